@@ -1,0 +1,1 @@
+"""The built-in catalogs, one YAML file each."""

@@ -1,0 +1,44 @@
+"""Builds the C extensions, and ships `layouts/` inside the package."""
+
+import os
+import sys
+from pathlib import Path
+
+from setuptools import Extension, find_packages, setup
+
+# BITLAYOUT_BUILD=strict makes a warning or a failed compile fatal; =sanitize adds ASan and UBSan.
+MODE = os.environ.get("BITLAYOUT_BUILD", "")
+SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] * (MODE == "sanitize")
+
+
+def compile_flags() -> list[str]:
+    if sys.platform == "win32":
+        return ["/std:c11", "/fp:precise"]
+    # A fused multiply-add would round differently from the Python engine.
+    flags = ["-std=c11", "-O3", "-ffp-contract=off", "-fvisibility=hidden", "-Wall", "-Wextra"]
+    if SANITIZE:
+        flags += [*SANITIZE, "-O1", "-fno-wrapv", "-fno-omit-frame-pointer"]
+    return flags + ["-Werror"] * bool(MODE)
+
+
+def extension(name: str, folder: str) -> Extension:
+    return Extension(
+        name,
+        sources=sorted(path.as_posix() for path in Path(folder).glob("*.c")),
+        depends=sorted(path.as_posix() for path in Path(folder).glob("*.h")),
+        extra_compile_args=compile_flags(),
+        extra_link_args=SANITIZE,
+        optional=not MODE,
+    )
+
+
+setup(
+    packages=[*find_packages("src"), "bitlayout.layouts"],
+    package_dir={"": "src", "bitlayout.layouts": "layouts"},
+    package_data={"": ["py.typed", "*.pyi"], "bitlayout.layouts": ["*.yaml"]},
+    include_package_data=False,
+    ext_modules=[
+        extension("bitlayout.engines._native", "src/bitlayout/engines/native"),
+        #        extension("bitlayout.columns._kernels", "src/bitlayout/columns/kernels"),
+    ],
+)

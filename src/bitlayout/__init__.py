@@ -1,0 +1,40 @@
+"""Declare a binary layout once, as a datasheet prints it, and read and write it exactly."""
+
+from bitlayout import numeric
+from bitlayout.codec.bits import RESET, Bits
+from bitlayout.codec.catalog import Catalog, Placement, load
+from bitlayout.codec.codec import Codec
+from bitlayout.codec.record import Record
+from bitlayout.compiler.bit_field import BitField
+from bitlayout.errors import DecodeError, EncodeError, LayoutError, Problem, SchemaError
+from bitlayout.schema.models import DocumentSchema, FieldSchema, LayoutSchema
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "RESET",
+    "BitField",
+    "Bits",
+    "Catalog",
+    "Codec",
+    "DecodeError",
+    "DocumentSchema",
+    "EncodeError",
+    "FieldSchema",
+    "LayoutError",
+    "LayoutSchema",
+    "Placement",
+    "Problem",
+    "Record",
+    "SchemaError",
+    "from_construct",
+    "load",
+    "numeric",
+]
+
+
+def from_construct(declaration: object) -> LayoutSchema:
+    """The layout of a fixed-size construct `Struct` or `BitStruct`."""
+    from bitlayout.importers.constructs import layout_of
+
+    return layout_of(declaration)

@@ -1,0 +1,1 @@
+"""What users hold: record classes, codecs and catalogs."""

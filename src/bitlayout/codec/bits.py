@@ -1,0 +1,55 @@
+"""What a field's annotation carries."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict, Unpack
+
+from bitlayout.numeric.floats import Overflow, Rounding
+from bitlayout.schema.models import Access, Endianness
+
+
+class _FieldKeys(TypedDict, total=False):
+    at: int | str | Sequence[int | str]
+    skip: int
+    type: Any
+    enum: Any
+    scale: float
+    offset: float
+    rounding: Rounding
+    overflow: Overflow
+    count: int
+    stride: int
+    byte_order: Endianness
+    view: str
+    when: Mapping[str, Any]
+    const: Any
+    default: Any
+    min: Any
+    max: Any
+    access: Access
+    unit: str
+    description: str
+
+
+class Bits:
+    """A field's schema keys, spelt as in a layout file: `Annotated[int, Bits(at="15:8")]`."""
+
+    __slots__ = ("_keys",)
+
+    def __init__(self, width: int | None = None, **keys: Unpack[_FieldKeys]) -> None:
+        self._keys: dict[str, Any] = {**({} if width is None else {"width": width}), **keys}
+
+    def __repr__(self) -> str:
+        return f"Bits({', '.join(f'{key}={value!r}' for key, value in self._keys.items())})"
+
+
+def keys_of(bits: Bits) -> dict[str, Any]:
+    return bits._keys
+
+
+class _Reset:
+    def __repr__(self) -> str:
+        return "RESET"
+
+
+RESET: Any = _Reset()
+"""As a field's value in a class: no default, but type checkers see the field as optional."""

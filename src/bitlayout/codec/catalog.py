@@ -1,0 +1,137 @@
+"""Catalogs: the layouts of one source, and where they live."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from bitlayout.codec.codec import Codec, EngineName, uses_native
+from bitlayout.codec.record import binding_for
+from bitlayout.engines.checks import Check
+from bitlayout.errors import Problem, UnknownLayoutError
+from bitlayout.importers.sources import compile_source
+from bitlayout.readers.documents import Compiled
+from bitlayout.schema.models import DocumentSchema, PlacementSchema
+from bitlayout.wording import counted, shown, suggestion
+
+
+class Placement:
+    """A layout at an address. It unpacks as `name, address, codec`."""
+
+    __slots__ = ("_address", "_codec", "_name")
+
+    def __init__(self, name: str, address: int, codec: Codec[Any]) -> None:
+        self._name, self._address = name, address
+        self._codec: Codec[Any] | Catalog = codec
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def address(self) -> int:
+        return self._address
+
+    @property
+    def codec(self) -> Codec[Any]:
+        # A catalog stands in for the codec, so that listing a map builds none.
+        return self._codec[self._name] if isinstance(self._codec, Catalog) else self._codec
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.name, self.address, self.codec))
+
+    def __eq__(self, other: object) -> bool:
+        return tuple(self) == tuple(other) if isinstance(other, Placement) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.address))
+
+    def __repr__(self) -> str:
+        return f"Placement(name={self.name!r}, address={self.address:#x})"
+
+
+class Catalog(Mapping[str, Codec[Any]]):
+    """Codecs by layout name, as `load` returns them. Map names work as keys too."""
+
+    def __init__(self, compiled: Compiled, check: Check, engine: EngineName) -> None:
+        self._compiled, self._check, self._engine = compiled, check, engine
+        self._codecs: dict[str, Codec[Any]] = {}
+        self._layout_of = {name: name for name in compiled.plans}
+        self._layout_of |= {entry.name: entry.layout for entry in compiled.schema.map}
+
+    @property
+    def schema(self) -> DocumentSchema:
+        """The whole source as one document."""
+        return self._compiled.schema
+
+    @property
+    def warnings(self) -> list[Problem]:
+        """What an importer had to repair or leave out."""
+        return list(self._compiled.warnings)
+
+    @property
+    def map(self) -> list[Placement]:
+        """Where the layouts live, in the source's order."""
+        return [self._placement(entry) for entry in self.schema.map]
+
+    def find(self, address: int) -> list[Placement]:
+        """The placements that start at `address`."""
+        return [self._placement(entry) for entry in self._by_address.get(address, ())]
+
+    @cached_property
+    def _by_address(self) -> dict[int, list[PlacementSchema]]:
+        entries: dict[int, list[PlacementSchema]] = {}
+        for entry in self.schema.map:
+            entries.setdefault(entry.address, []).append(entry)
+        return entries
+
+    def _placement(self, entry: PlacementSchema) -> Placement:
+        return Placement(entry.name, entry.address, self)  # type: ignore[arg-type]
+
+    def __getitem__(self, name: str) -> Codec[Any]:
+        if name not in self._layout_of:
+            raise UnknownLayoutError(
+                f"no layout {shown(name)}; {suggestion(name, self._layout_of)}"
+            )
+        layout = self._layout_of[name]
+        if layout not in self._codecs:
+            cls = binding_for(self._compiled.plans[layout]).cls
+            self._codecs.setdefault(layout, Codec(cls, check=self._check, engine=self._engine))
+        return self._codecs[layout]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._layout_of
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._compiled.plans)
+
+    def __len__(self) -> int:
+        return len(self._compiled.plans)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self.schema, self.warnings, self._check, self._engine)
+
+    def __repr__(self) -> str:
+        return f"<Catalog of {counted(len(self), 'layout')}>"
+
+
+Source = str | os.PathLike[str] | Sequence[str | Path] | Mapping[str, Any] | DocumentSchema
+
+
+def load(
+    source: Source, *, check: Check = "declared", engine: EngineName = "auto", **options: Any
+) -> Catalog:
+    """Read a file, a list of files, a built-in catalog, or a document given as a mapping.
+
+    The extension chooses the reader, and `options` go to it. Every problem in the source is
+    raised here, in one `SchemaError`; each codec is built on first use.
+    """
+    uses_native(check, engine)
+    return Catalog(compile_source(source, options), check, engine)
+
+
+def _restored(
+    schema: DocumentSchema, warnings: list[Problem], check: Check, engine: EngineName
+) -> Catalog:
+    return Catalog(compile_source(schema, {})._replace(warnings=warnings), check, engine)

@@ -1,0 +1,290 @@
+"""The codec: every way to turn one layout's bytes into values and back."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    Literal,
+    NoReturn,
+    TypeVar,
+    final,
+    get_args,
+    overload,
+)
+
+from bitlayout.codec.record import Record, binding_of, engine_for, recipe_of
+from bitlayout.compiler.conversions import as_integer
+from bitlayout.compiler.patterns import Image, ones
+from bitlayout.compiler.plan import Plan
+from bitlayout.engines import buffers, given, registers
+from bitlayout.engines.checks import Check, violations
+from bitlayout.engines.python import PythonEngine
+from bitlayout.engines.storage import native
+from bitlayout.errors import DecodeError, LayoutError, Problem
+from bitlayout.extras import require
+from bitlayout.schema.faults import dotted
+from bitlayout.schema.models import LayoutSchema
+from bitlayout.wording import listed, shown
+
+if TYPE_CHECKING:
+    from typing import SupportsIndex, TypeAlias
+
+    from numpy.typing import NDArray
+    from typing_extensions import Buffer as _Buffer
+
+    # NumPy's stubs make an array a Buffer only from Python 3.12 on.
+    Buffer: TypeAlias = _Buffer | NDArray[Any]
+
+EngineName = Literal["auto", "native", "python"]
+R = TypeVar("R", covariant=True)
+
+_HOT_METHODS = (
+    "unpack", "unpack_from", "unpack_dict", "unpack_tuple", "pack", "pack_tuple", "pack_into",
+)  # fmt: skip
+
+
+def uses_native(check: Check, engine: EngineName) -> bool:
+    """Check a codec's options, and say whether they lead to the native engine."""
+    for name, value, choices in (("check", check, Check), ("engine", engine, EngineName)):
+        if value not in get_args(choices):
+            raise LayoutError(f"{name} must be {listed(get_args(choices))}, not {shown(value)}")
+    if engine == "native" and native is None:
+        raise LayoutError("the native engine is not built; reinstall with a C compiler at hand")
+    return engine != "python" and native is not None
+
+
+@final
+class Codec(Generic[R]):
+    """Reads and writes one layout. Immutable, thread-safe and picklable.
+
+    `layout` is a `Record` class, a `LayoutSchema` or a mapping. `check` says what a record must
+    satisfy: "declared" (const, min and max), "strict" (also enum membership, and undeclared bits
+    equal to the reset) or "none". That a value fits its field is always checked.
+    """
+
+    _engine: PythonEngine
+
+    @overload
+    def __init__(
+        self, layout: type[R], *, check: Check = ..., engine: EngineName = ...
+    ) -> None: ...
+
+    @overload
+    def __init__(
+        self: "Codec[Any]",
+        layout: LayoutSchema | Mapping[str, Any],
+        *,
+        check: Check = ...,
+        engine: EngineName = ...,
+    ) -> None: ...
+
+    def __init__(
+        self, layout: object, *, check: Check = "declared", engine: EngineName = "auto"
+    ) -> None:
+        use_native = uses_native(check, engine)
+        python = engine_for(binding_of(layout), check, use_native)
+        # These shadow the methods below, so that a call reaches the engine with no frame between.
+        hot = {name: getattr(python.front, name) for name in _HOT_METHODS}
+        vars(self).update(hot, _engine=python)
+
+    @property
+    def size(self) -> int:
+        """Bytes in one record."""
+        return self._engine.size
+
+    @property
+    def schema(self) -> LayoutSchema:
+        """The layout, with any layouts that it nests by name written in place."""
+        return self.plan.schema
+
+    @property
+    def plan(self) -> Plan:
+        """The compiled layout; `plan.fields[name].words` are a field's `BitField`s."""
+        return self._engine.plan
+
+    @property
+    def engine(self) -> Literal["native", "python"]:
+        """Which engine runs."""
+        return "python" if self._engine.front is self._engine else "native"
+
+    def unpack(self, data: "Buffer") -> R:
+        """A record holding a copy of `data`, which must be exactly `size` bytes."""
+        record: R = self._engine.front.unpack(data)
+        return record
+
+    def unpack_from(self, buffer: "Buffer", offset: "SupportsIndex" = 0) -> R:
+        """The record that starts at `offset`."""
+        record: R = self._engine.front.unpack_from(buffer, offset)
+        return record
+
+    def iter_unpack(self, buffer: "Buffer") -> Iterator[R]:
+        """Each record in turn. The buffer must hold a whole number of them."""
+        view = buffers.byte_view(buffer)
+        if (length := len(view)) % self.size:
+            view.release()
+            raise buffers.ragged_end(length, self.size, self.plan.name)
+        return self._records(view)
+
+    def _records(self, view: memoryview) -> Iterator[R]:
+        unpack_from, offset = self.unpack_from, 0
+        with view:
+            try:
+                for offset in range(0, len(view), self.size):
+                    yield unpack_from(view, offset)
+            except DecodeError as error:
+                error.row = offset // self.size
+                raise
+
+    def unpack_dict(self, data: "Buffer") -> dict[str, Any]:
+        """The fields by name. Absent ones are left out, and nested layouts are dicts."""
+        values: dict[str, Any] = self._engine.front.unpack_dict(data)
+        return values
+
+    def unpack_tuple(self, data: "Buffer") -> tuple[Any, ...]:
+        """The fields in declared order. Absent ones are None, and nested layouts are tuples."""
+        values: tuple[Any, ...] = self._engine.front.unpack_tuple(data)
+        return values
+
+    def from_int(self, n: "SupportsIndex") -> R:
+        """The record whose integer, as `int(record)` gives it, is `n`."""
+        return self.unpack(self._engine.shuffle(self._image_of(n)))
+
+    def overlay(self, buffer: "Buffer", offset: "SupportsIndex" = 0) -> R:
+        """A record that reads and writes `buffer` in place. What is there now is not checked."""
+        record: R = self._engine.overlay(buffer, offset)
+        return record
+
+    def pack(self, values: Mapping[str, Any] | Record | None = None, /, **fields: Any) -> bytes:
+        """A record's bytes, from a mapping or a record with `fields` written over it."""
+        data: bytes = self._engine.front.pack(values, **fields)
+        return data
+
+    def pack_tuple(self, values: Sequence[Any]) -> bytes:
+        """A record's bytes, from one value for each field. None means not given."""
+        data: bytes = self._engine.front.pack_tuple(values)
+        return data
+
+    def pack_into(
+        self,
+        buffer: "Buffer",
+        offset: "SupportsIndex",
+        values: Mapping[str, Any] | Record | None = None,
+        /,
+        **fields: Any,
+    ) -> None:
+        """`pack`, written at `offset`. On an error the buffer is left as it was."""
+        self._engine.front.pack_into(buffer, offset, values, **fields)
+
+    def violations(self, record: Record) -> list[Problem]:
+        """Everything about `record` that `check="strict"` would refuse."""
+        if not isinstance(record, Record):
+            raise DecodeError(f"needs a record, not {shown(record)}; unpack it with check='none'")
+        faults = violations(self.plan, self._image_of(record), "strict")
+        return [Problem(dotted(fault.path), fault.message) for fault in faults]
+
+    def write_value(self, current: "SupportsIndex | Record", /, **fields: Any) -> int:
+        """The integer to write to a register that read `current`, so that only `fields` change."""
+        values = given.from_mapping(self._engine.binding, fields)
+        registers.refuse_read_only(values)
+        draft = self._engine.edited(self._image_of(current), values)
+        registers.neutralise(self.plan, draft.image, draft.taken)
+        return self.plan.shape.number(draft.image)
+
+    def unpack_columns(
+        self,
+        buffer: "Buffer",
+        *,
+        fields: Iterable[str] | None = None,
+        offset: int = 0,
+        stride: int | None = None,
+        count: int | None = None,
+        offsets: "Sequence[int] | NDArray[Any] | None" = None,
+        out: "Mapping[str, NDArray[Any]] | None" = None,
+        threads: int | None = None,
+    ) -> "dict[str, NDArray[Any]]":
+        """Many records as one NumPy array for each field."""
+        from bitlayout.columns import rows, unpack
+
+        found = rows.locate(self.plan, buffer, offset, stride, count, offsets)
+        return unpack.unpack_columns(self._engine, found, fields, out, threads)
+
+    def pack_columns(
+        self, columns: Any, *, base: "Buffer | None" = None, threads: int | None = None
+    ) -> memoryview:
+        """Many records' bytes, from a mapping of columns, an Arrow table or a data frame."""
+        from bitlayout.columns import pack
+
+        return pack.pack_columns(self._engine, columns, base, threads)
+
+    def unpack_arrow(
+        self,
+        buffer: "Buffer",
+        *,
+        fields: Iterable[str] | None = None,
+        offset: int = 0,
+        stride: int | None = None,
+        count: int | None = None,
+        offsets: "Sequence[int] | NDArray[Any] | None" = None,
+        threads: int | None = None,
+    ) -> Any:
+        """Many records as a `pyarrow.Table`."""
+        arrow = require("bitlayout.columns.arrow", "arrow", "Arrow output")
+        columns = self.unpack_columns(
+            buffer,
+            fields=fields,
+            offset=offset,
+            stride=stride,
+            count=count,
+            offsets=offsets,
+            threads=threads,
+        )
+        return arrow.table_of(self.plan, columns)
+
+    def as_construct(self) -> Any:
+        """This layout as a `construct.Construct`, which parses to records."""
+        from bitlayout.adapters.construct_field import LayoutConstruct
+
+        return LayoutConstruct(self._engine)
+
+    def _image_of(self, value: object) -> Image:
+        if isinstance(value, Record):
+            return self._engine.shuffle(given.record_bytes(self._engine.binding, value))
+        shape, number = self.plan.shape, as_integer(value)
+        if number is None or not 0 <= number <= ones(shape.width):
+            raise DecodeError(
+                f"{shown(value)} is not an integer that fits the {shape.width} bits of "
+                f"{self.plan.name} (0 to {shown(ones(shape.width))})"
+            )
+        return self.plan.image(number << shape.pad)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("a codec is immutable")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("a codec is immutable")
+
+    def __copy__(self) -> "Codec[R]":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Codec[R]":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        engine: EngineName = "auto" if self.engine == "native" else "python"
+        remake = partial(Codec, check=self._engine.check, engine=engine)
+        return remake, (recipe_of(self._engine.binding),)
+
+    def __repr__(self) -> str:
+        return f"<Codec {self.plan.name}: {self.size} bytes, {self.engine} engine>"
+
+    def _repr_svg_(self) -> str:
+        from bitlayout.diagrams.svg import svg_diagram
+
+        return svg_diagram(self.plan)
+
+
+def engine_of(codec: Codec[Any]) -> PythonEngine:
+    """For bitlayout's own later stages."""
+    return codec._engine

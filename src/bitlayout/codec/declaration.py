@@ -1,0 +1,96 @@
+"""Turns the body of a record class into a checked plan."""
+
+import ast
+import linecache
+import typing
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from types import FrameType, SimpleNamespace
+from typing import Any, ClassVar, NamedTuple
+
+from bitlayout.codec.annotations import Declared, declare, with_default
+from bitlayout.compiler.driver import Compiler
+from bitlayout.compiler.plan import Plan
+from bitlayout.compiler.report import BadKey, Report
+from bitlayout.schema.faults import KeyPath, schema_error
+from bitlayout.schema.models import LayoutSchema
+from bitlayout.schema.validation import BROKEN_FIELD, validate
+
+_BROKEN = Declared({}, None, None)
+
+
+class Declaration(NamedTuple):
+    """A class's layout keys and fields, with those it inherits. One with no fields has no plan."""
+
+    keys: dict[str, Any]
+    fields: dict[str, Declared]
+    plan: Plan | None
+
+
+def read_class(
+    name: str,
+    bases: tuple[type, ...],
+    namespace: dict[str, Any],
+    own_keys: Mapping[str, Any],
+    frame: FrameType,
+) -> Declaration:
+    """Check the class statement running in `frame`, and take the defaults out of `namespace`."""
+    keys: dict[str, Any] = {}
+    fields: dict[str, Declared] = {}
+    for base in bases:
+        if inherited := getattr(base, "__declaration__", None):
+            keys = inherited.keys | keys
+            fields |= {key: field for key, field in inherited.fields.items() if key not in fields}
+    keys |= own_keys
+
+    report = Report(())
+    annotations = namespace.get("__annotations__", {})
+    scope = {**frame.f_locals, **{k: v for k, v in namespace.items() if k not in annotations}}
+    for key, annotation in annotations.items():
+        hint = report.attempt(key, _evaluated, annotation, frame.f_globals, scope)
+        if hint is not ClassVar and typing.get_origin(hint) is not ClassVar:
+            fields[key] = (hint and report.attempt(key, declare, hint)) or _BROKEN
+    for key, field in fields.items():
+        if key in namespace and field is not _BROKEN:
+            fields[key] = report.attempt(key, with_default, field, namespace.pop(key)) or _BROKEN
+        if any(key in vars(ancestor) for base in bases for ancestor in base.__mro__):
+            report.field(key, None, "is also an attribute of a base class; rename one")
+
+    specs = {key: BROKEN_FIELD if f is _BROKEN else f.keys for key, f in fields.items()}
+    schema, faults = validate(LayoutSchema, {**keys, "fields": specs})
+    compiler = Compiler()
+    for field in fields.values():
+        if field.inner:
+            compiler.adopt(field.inner.plan)
+    plan = compiler.compile(schema, name) if schema and fields else None
+    if faults := report.faults + faults + compiler.faults:
+        named = (fault._replace(path=(name, *_without_fields(fault.path))) for fault in faults)
+        raise schema_error(named, partial(_locate, frame.f_code.co_filename, frame.f_lineno))
+    return Declaration(keys, fields, plan)
+
+
+def _evaluated(annotation: Any, module: dict[str, Any], scope: dict[str, Any]) -> Any:
+    if isinstance(annotation, str):
+        annotation = typing.ForwardRef(annotation, is_argument=False, is_class=True)
+    holder = SimpleNamespace(__annotations__={"field": annotation})
+    try:
+        return typing.get_type_hints(holder, module, scope, include_extras=True)["field"]
+    except NameError as error:
+        raise BadKey(None, f"{error}; define it before this class") from None
+    except TypeError as error:
+        raise BadKey(None, f"the annotation can't be used: {error}") from None
+
+
+def _without_fields(path: KeyPath) -> KeyPath:
+    return path[1:] if path[:1] == ("fields",) else path
+
+
+def _locate(file: str, class_line: int, path: KeyPath) -> tuple[str, int]:
+    with suppress(SyntaxError):
+        for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
+            if isinstance(node, ast.ClassDef) and node.lineno == class_line:
+                for item in node.body:
+                    if isinstance(item, ast.AnnAssign) and (ast.unparse(item.target),) == path[1:2]:
+                        return file, item.lineno
+    return file, class_line

@@ -1,0 +1,210 @@
+"""The base class of records."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, Self, dataclass_transform
+from weakref import WeakKeyDictionary, ref
+
+from bitlayout.codec.annotations import Declared
+from bitlayout.codec.declaration import read_class
+from bitlayout.compiler.conversions import Integer
+from bitlayout.compiler.driver import compile_layout
+from bitlayout.compiler.plan import Plan
+from bitlayout.engines.binding import Binding, class_name, members_for
+from bitlayout.engines.checks import Check
+from bitlayout.engines.factory import make_engine
+from bitlayout.engines.python import PythonEngine, is_attribute
+from bitlayout.engines.storage import native, storage
+from bitlayout.errors import Problem, SchemaError
+from bitlayout.schema.faults import schema_error
+from bitlayout.schema.models import BitOrder, Endianness
+from bitlayout.wording import shown
+
+
+class _RecordType(type):
+    def __new__(
+        mcs, name: str, bases: tuple[type, ...], namespace: dict[str, Any], **keys: Any
+    ) -> "_RecordType":
+        # With no __dict__, a misspelt field can't become an attribute.
+        namespace = {"__slots__": (), **namespace, "__engines__": {}, "__binding__": None}
+        if "__declaration__" in namespace:
+            return super().__new__(mcs, name, bases, namespace)
+        declaration = read_class(name, bases, namespace, keys, sys._getframe(1))
+        cls: Any = super().__new__(mcs, name, bases, {**namespace, "__declaration__": declaration})
+        if declaration.plan:
+            cls.__binding__ = _bind(declaration.plan, cls, declaration.fields)
+        return cls  # type: ignore[no-any-return]
+
+
+if TYPE_CHECKING:
+
+    class _Base:
+        """The storage class without its __getattr__, so that checkers catch a misspelt field."""
+
+        def __getitem__(self, name: str) -> Any: ...
+        def __setitem__(self, name: str, value: Any) -> None: ...
+        def __bytes__(self) -> bytes: ...
+
+else:
+    _Base = storage.RecordBase
+
+
+@dataclass_transform(kw_only_default=True)
+class Record(_Base, metaclass=_RecordType):
+    """Bytes whose fields are read and written by name. Subclass it to declare a layout."""
+
+    __declaration__ = None
+
+    if TYPE_CHECKING:
+
+        def __init_subclass__(
+            cls,
+            *,
+            width: int = ...,
+            byte_order: Endianness = ...,
+            bit_order: BitOrder = ...,
+            word_width: Literal[16, 32, 64] = ...,
+            union: bool = ...,
+            reset: int = ...,
+            description: str = ...,
+        ) -> None: ...
+
+    else:
+        __iter__ = None
+
+        def __new__(cls, /, **fields: Any) -> Self:
+            engine = cls.__engines__.get(_DEFAULT) or engine_for(binding_of(cls), *_DEFAULT)
+            return engine.front.unpack(engine.front.pack(fields))
+
+    def __int__(self) -> int:
+        return _engine(self).plan.shape.number(_engine(self).image_of(self))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Record):
+            return NotImplemented
+        return _engine(self).binding.same_layout(_engine(other).binding) and bytes(self) == bytes(
+            other
+        )
+
+    def __repr__(self) -> str:
+        values = ((name, self[name]) for name in _engine(self).plan.fields)
+        fields = (f"{name}={_repr(value)}" for name, value in values if value is not None)
+        return f"{type(self).__name__}({', '.join(fields)})"
+
+    def __dir__(self) -> Iterable[str]:
+        return [*dir(type(self)), *filter(is_attribute, _engine(self).plan.fields)]
+
+    def __copy__(self) -> Self:
+        copy: Self = _engine(self).record(bytes(self))
+        return copy
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.__copy__()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        engine = _engine(self)
+        recipe = recipe_of(engine.binding)
+        return _restored, (recipe, engine.check, engine.front is not engine, bytes(self))
+
+    def _repr_svg_(self) -> str:
+        from bitlayout.diagrams.svg import svg_diagram
+
+        return svg_diagram(_engine(self).plan, _engine(self).image_of(self))
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
+        from bitlayout.adapters.pydantic_field import core_schema_for
+
+        return core_schema_for(engine_for(binding_of(cls), *_DEFAULT))
+
+
+_DEFAULT: tuple[Check, bool] = ("declared", native is not None)
+_made: WeakKeyDictionary[Plan, ref[Binding]] = WeakKeyDictionary()
+
+
+def _engine(record: Any) -> PythonEngine:
+    engine: PythonEngine = storage.engine_of(record).python
+    return engine
+
+
+def _repr(value: object) -> str:
+    if isinstance(value, tuple):
+        items = [*map(_repr, value[:32]), *["..."] * (len(value) > 32)]
+        return f"({', '.join(items)}{',' * (len(value) == 1)})"
+    return repr(value) if not isinstance(value, int) or value.bit_length() <= 64 else hex(value)
+
+
+def _bind(plan: Plan, cls: type[Any], declared: Mapping[str, Declared]) -> Binding:
+    members: dict[str, Mapping[int, int]] = {}
+    inners = {}
+    for name, field in plan.fields.items():
+        _, enum, inner = declared.get(name, (None, None, None))
+        if field.inner:
+            inners[name] = inner or binding_for(field.inner)
+        elif enum:
+            members[name] = {item.value: item for item in enum.__members__.values()}  # type: ignore[misc]
+        elif isinstance(field.conversion, Integer) and field.conversion.labels:
+            members[name] = members_for(name, tuple(field.conversion.labels.items()))
+    return Binding(plan, cls, members, inners, bool(declared))
+
+
+def binding_for(plan: Plan) -> Binding:
+    """The binding of a plan that no class declared, with a record class made for it."""
+    binding = _made[plan]() if plan in _made else None
+    if binding is None:
+        cls: Any = _RecordType(class_name(plan.name), (Record,), {"__declaration__": None})
+        binding = cls.__binding__ = _bind(plan, cls, {})
+        _made[plan] = ref(binding)
+    return binding
+
+
+def binding_of(layout: object, name: str = "Record") -> Binding:
+    """The binding of a record class, a `LayoutSchema` or a mapping."""
+    if isinstance(layout, _RecordType):
+        binding: Binding | None = layout.__binding__  # type: ignore[attr-defined]
+        if binding is None:
+            message = "has no fields; declare one, as in a: Annotated[int, Bits(8)]"
+            raise SchemaError([Problem(layout.__name__, message)])
+        return binding
+    if isinstance(layout, (str, type, Record)):
+        message = (
+            f"{shown(layout)} is not a layout; give a Record class, a LayoutSchema or a mapping"
+        )
+        raise SchemaError([Problem("", message + ", or use load() for a file or a catalog")])
+    plan, faults = compile_layout(layout, name)
+    if plan is None:
+        raise schema_error(faults)
+    return binding_for(plan)
+
+
+def engine_for(binding: Binding, check: Check, use_native: bool) -> PythonEngine:
+    engines: dict[tuple[Check, bool], PythonEngine] = binding.cls.__engines__
+    key = check, use_native and native is not None
+    return engines.get(key) or engines.setdefault(key, make_engine(binding, *key))
+
+
+class _Recipe:
+    """Pickles as the binding of a schema. A pickle holds it once, however many records use it."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _class_for, (self._plan.schema, self._plan.name)
+
+
+def recipe_of(binding: Binding) -> Any:
+    """What unpickles as the binding's class."""
+    if binding.declared:
+        return binding.cls
+    if "__recipe__" not in vars(binding.cls):
+        binding.cls.__recipe__ = _Recipe(binding.plan)
+    return binding.cls.__recipe__
+
+
+def _class_for(schema: object, name: str) -> type[Any]:
+    return binding_of(schema, name).cls
+
+
+def _restored(cls: type[Record], check: Check, use_native: bool, data: bytes) -> Any:
+    return engine_for(binding_of(cls), check, use_native).record(data)

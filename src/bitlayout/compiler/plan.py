@@ -1,0 +1,220 @@
+"""The compiled form of a layout: all that engines, exporters and diagrams know of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from bitlayout.compiler.bit_field import BitField
+from bitlayout.compiler.byte_order import ByteOrder
+from bitlayout.compiler.conversions import Leaf
+from bitlayout.compiler.patterns import Image, Pattern, merged, ones, read_span
+from bitlayout.compiler.site import Piece, Site, range_text, runs_of
+from bitlayout.numeric import UInt128, round_up_div
+from bitlayout.schema.models import FieldSchema, LayoutSchema
+from bitlayout.wording import listed
+
+# For each selector, the raw values under which a field exists; selectors' own conditions included.
+Conditions = Mapping[str, frozenset[int]]
+
+
+class Limits(NamedTuple):
+    """`min` and `max`, as bounds on `conversion.stored(raw)`."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A layout's size and numbering."""
+
+    width: int
+    byte_order: str
+    bit_order: str
+    order: ByteOrder
+
+    @cached_property
+    def size(self) -> int:
+        return round_up_div(self.width, 8)
+
+    @cached_property
+    def pad(self) -> int:
+        """Padding bits at the low end of the record's integer."""
+        return -self.width % 8 if self.bit_order == "msb0" else 0
+
+    def number(self, image: Image) -> int:
+        """The record's integer without its padding."""
+        return int.from_bytes(image, "little") >> self.pad & ones(self.width)
+
+    def renumbered(self, piece: Piece) -> Piece:
+        """Bit numbers to places in the record's integer, or back."""
+        return piece if self.bit_order == "lsb0" else Piece(8 * self.size - piece.end, piece.width)
+
+    def bits_text(self, mask: int, start: int = 0) -> str:
+        """The bits of `mask << start` in the layout's own numbers: `bit 3`, `bits 7:4 and 9`."""
+        runs = sorted(self.renumbered(Piece(start + at, width)) for at, width in runs_of(mask, 13))
+        text = listed((range_text(run, self.bit_order) for run in runs), "and")
+        return f"bit {text}" if mask.bit_count() == 1 else f"bits {text}"
+
+
+@dataclass(frozen=True, eq=False)
+class Nested:
+    """A layout inside a field.
+
+    With `order`, the raw integer gives the inner record's bytes, as for a `bytes` field; without,
+    it is the inner record's integer.
+    """
+
+    plan: "Plan"
+    order: ByteOrder | None
+
+    def unwrap(self, raw: int) -> Image:
+        inner = self.plan.shape
+        if self.order is None:
+            return Image((raw << inner.pad).to_bytes(inner.size, "little"))
+        return inner.order.shuffle(self.order.to_bytes(raw, inner.size))
+
+    def wrap(self, image: Image | int) -> int:
+        inner = self.plan.shape
+        number = image if isinstance(image, int) else int.from_bytes(image, "little")
+        if self.order is None:
+            return number >> inner.pad & ones(inner.width)
+        return self.order.to_int(inner.order.to_bytes(number, inner.size))
+
+    def wrapped(self, pattern: Pattern) -> Pattern:
+        """A pattern of the inner record as one of the field's raw integer."""
+        start, mask, bits = pattern
+        return Pattern(0, self.wrap(mask << start), self.wrap(bits << start))
+
+
+Conversion = Leaf | Nested
+
+
+@dataclass(frozen=True, eq=False, slots=True, repr=False)
+class FieldPlan:
+    """One field. `words` is public; the rest is for bitlayout's own stages."""
+
+    name: str
+    schema: FieldSchema
+    site: Site
+    conversion: Conversion
+    when: Conditions
+    limits: Limits | None
+    const: Pattern | None
+    # What the field's own `const` or `default` writes in a new record.
+    default: Pattern | None
+    # The same, over the defaults and reset of a nested layout.
+    preset: Pattern | None
+
+    @property
+    def words(self) -> tuple[BitField, ...]:
+        """What holds the field (an array's first element), least significant first."""
+        return self.site.words()
+
+    @property
+    def inner(self) -> "Plan | None":
+        return self.conversion.plan if isinstance(self.conversion, Nested) else None
+
+    def read(self, image: Image, element: int = 0) -> int:
+        """One element's raw integer."""
+        site = self.site
+        if site.width <= 128:
+            words = site.words(element)
+            if len(words) == 1:
+                return words[0].get(image)
+            if len(words) == 2 and words[0].width == 64:
+                return int(UInt128.from_words(words[0].get(image), words[1].get(image)))
+        raw = 0
+        for start, width in reversed(site.pieces):
+            raw = raw << width | read_span(image, start + element * site.step, width)
+        return raw
+
+    def write(self, image: Image, raw: int, element: int = 0) -> None:
+        site = self.site
+        if len(site.pieces) > 1 or site.width > 128:
+            site.pattern(raw, element=element).write(image)
+        else:
+            halves = UInt128(raw)
+            for word, half in zip(site.words(element), (halves.lo, halves.hi), strict=False):
+                word.set(image, half)
+
+    def __repr__(self) -> str:
+        return f"<field {self.name!r}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan:
+    """One layout. `fields` is public; the rest is for bitlayout's own stages."""
+
+    name: str
+    # Self-contained: layouts that were nested by name are written in place.
+    schema: LayoutSchema
+    shape: Shape
+    fields: Mapping[str, FieldPlan]
+    # A new record, before any arm's defaults.
+    preset: Pattern
+    depth: int
+    field_count: int
+
+    @cached_property
+    def varying(self) -> tuple[FieldPlan, ...]:
+        """Fields that come and go, or that hold such fields; selectors before what they select."""
+        fields = (f for f in self.fields.values() if f.when or (f.inner and f.inner.varying))
+        return tuple(sorted(fields, key=lambda field: len(field.when)))
+
+    @cached_property
+    def armed(self) -> tuple[FieldPlan, ...]:
+        """Those of `varying` that bring defaults."""
+        return tuple(
+            f for f in self.varying if (f.when and f.preset) or (f.inner and f.inner.armed)
+        )
+
+    @cached_property
+    def constrained(self) -> tuple[FieldPlan, ...]:
+        """Fields with a `const`, `min` or `max`, or that hold such fields."""
+        return tuple(
+            f
+            for f in self.fields.values()
+            if f.const or f.limits or (f.inner and f.inner.constrained)
+        )
+
+    @cached_property
+    def reset(self) -> Pattern:
+        """The stated reset, or else the stated resets of nested layouts that are always there."""
+        if self.schema.reset is not None:
+            pad = self.shape.pad
+            return Pattern(0, ones(self.shape.width) << pad, self.schema.reset << pad)
+        return merged(
+            field.site.everywhere(inner.bits, inner.mask)
+            for field in self.fields.values()
+            if isinstance(field.conversion, Nested) and not field.when
+            for inner in [field.conversion.wrapped(field.conversion.plan.reset)]
+        )
+
+    @cached_property
+    def declared(self) -> int:
+        """The bits of the fields that are always there."""
+        return merged(
+            field.site.everywhere(mask=nested.wrap(nested.plan.declared))
+            if isinstance(nested := field.conversion, Nested)
+            else field.site.everywhere()
+            for field in self.fields.values()
+            if not field.when
+        ).mask
+
+    def image(self, number: int = 0) -> Image:
+        return Image(number.to_bytes(self.shape.size, "little"))
+
+    def unmet(self, field: FieldPlan, image: Image) -> str | None:
+        """The selector that rules `field` out; None if the field is there."""
+        for selector, raws in field.when.items():
+            if self.fields[selector].read(image) not in raws:
+                return selector
+        return None
+
+    def present(self, field: FieldPlan, image: Image) -> bool:
+        return not field.when or self.unmet(field, image) is None
+
+    def __repr__(self) -> str:
+        return f"<plan of {self.name!r}: {self.shape.size} bytes, {len(self.fields)} fields>"

@@ -1,0 +1,51 @@
+"""The Python types that a plan's values take."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+from typing import Any, SupportsIndex
+
+from bitlayout.compiler.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    """A plan with its record class and, by field name, its enum members and nested bindings."""
+
+    plan: Plan
+    cls: type[Any]
+    members: Mapping[str, Mapping[int, int]]
+    inners: Mapping[str, "Binding"]
+    # Whether a user wrote `cls`; otherwise it was made for a schema.
+    declared: bool
+
+    def same_layout(self, other: "Binding") -> bool:
+        if self is other or (self.declared and other.declared):
+            return self is other
+        return self.plan.schema == other.plan.schema
+
+
+_Labels = tuple[tuple[str, int], ...]
+
+
+class _MadeEnum(IntEnum):
+    """No module holds these classes, so their members pickle as the recipe."""
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        labels = tuple((label, int(member)) for label, member in type(self).__members__.items())
+        return _member, (type(self).__name__, labels, int(self))
+
+
+@lru_cache(maxsize=4096)
+def members_for(name: str, labels: _Labels) -> dict[int, int]:
+    made: Any = _MadeEnum(class_name(name), labels)  # type: ignore[call-arg, arg-type]
+    return {int(member): member for member in made}
+
+
+def _member(name: str, labels: _Labels, number: int) -> int:
+    return members_for(name, labels)[number]
+
+
+def class_name(name: str) -> str:
+    return name.replace("\0", "")

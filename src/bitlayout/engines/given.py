@@ -1,0 +1,89 @@
+"""The values that a caller gives, checked one by one and turned into raw integers."""
+
+from collections.abc import Mapping, Set
+from typing import Any, TypeAlias
+
+from bitlayout.compiler.conversions import Refusal
+from bitlayout.compiler.plan import FieldPlan, Nested, Plan
+from bitlayout.engines.binding import Binding
+from bitlayout.engines.checks import data_error, element_path
+from bitlayout.engines.storage import storage
+from bitlayout.errors import EncodeError
+from bitlayout.schema.faults import KeyPath
+from bitlayout.wording import counted, shown, suggestion
+
+# For each field, its elements: a raw integer, some fields of a nested layout, or None if not given.
+Given: TypeAlias = dict[FieldPlan, list["int | Given | None"]]
+
+
+def no_such_field(plan: Plan, name: object) -> str:
+    return f"{plan.name} has no field {shown(name)}; {suggestion(name, plan.fields)}"
+
+
+def from_mapping(binding: Binding, values: Mapping[Any, Any], path: KeyPath = ()) -> Given:
+    given: Given = {}
+    for name, value in list(values.items()):
+        field = binding.plan.fields.get(name)
+        if field is None:
+            error = data_error(EncodeError, path, no_such_field(binding.plan, name))
+            error.field = ".".join(filter(None, [error.field, str(name)]))
+            raise error
+        if value is not None:
+            given[field] = _elements(binding, field, value, path)
+    return given
+
+
+def from_sequence(binding: Binding, values: Any, path: KeyPath = ()) -> Given:
+    names = binding.plan.fields
+    items = _items(values, len(names), f"one for each field of {binding.plan.name}", path)
+    return from_mapping(binding, dict(zip(names, items, strict=True)), path)
+
+
+def record_bytes(binding: Binding, record: Any, path: KeyPath = ()) -> bytes:
+    other = storage.engine_of(record).python.binding
+    if not binding.same_layout(other):
+        message = (
+            f"needs a {binding.plan.name} record, not one of another layout, {other.plan.name}"
+        )
+        raise data_error(EncodeError, path, message)
+    return storage.load(record)
+
+
+def _items(values: Any, count: int, what: str, path: KeyPath) -> tuple[Any, ...]:
+    ordered = not isinstance(values, (str, Mapping, Set, storage.RecordBase))
+    if not (ordered and hasattr(values, "__len__") and getattr(values, "ndim", 1)):
+        found = shown(values)
+    elif len(values) == count and len(items := tuple(values)) == count:
+        return items
+    else:
+        found = str(len(values))
+    raise data_error(EncodeError, path, f"needs {counted(count, 'value')}, {what}, not {found}")
+
+
+def _elements(
+    binding: Binding, field: FieldPlan, value: Any, path: KeyPath
+) -> list["int | Given | None"]:
+    count = field.site.count
+    items = _items(value, count, "one for each element", (*path, field.name)) if count else [value]
+    return [
+        None if item is None else _element(binding, field, item, element_path(path, field, i))
+        for i, item in enumerate(items)
+    ]
+
+
+def _element(binding: Binding, field: FieldPlan, value: Any, path: KeyPath) -> "int | Given":
+    conversion = field.conversion
+    if not isinstance(conversion, Nested):
+        try:
+            return conversion.encode(value)
+        except Refusal as refusal:
+            raise data_error(EncodeError, path, str(refusal)) from None
+    inner = binding.inners[field.name]
+    if isinstance(value, storage.RecordBase):
+        return conversion.wrap(inner.plan.shape.order.shuffle(record_bytes(inner, value, path)))
+    if isinstance(value, Mapping):
+        return from_mapping(inner, value, path)
+    if isinstance(value, (tuple, list)):
+        return from_sequence(inner, value, path)
+    message = f"{shown(value)} is not a {inner.plan.name}; give a record, a mapping or a tuple"
+    raise data_error(EncodeError, path, message)

@@ -1,0 +1,90 @@
+/* Reads and writes one field of a record, loading only the words that it needs. */
+#include "pack.h"
+#include "record.h"
+#include "unpack.h"
+
+HOT void load_span(const Engine *engine, const Record *record, const Field *field, uint64_t *image)
+{
+    for (Py_ssize_t i = field->first_word; i <= field->last_word + 1; i++)
+        image[i] = load_word(record->data, engine->order, engine->size, i);
+}
+
+/* True if the field is present. */
+HOT int load_field(const Engine *engine, const Record *record, const Field *field, uint64_t *image)
+{
+    for (Py_ssize_t i = 0; i < field->when_count; i++)
+        load_span(engine, record, engine->fields + field->when[i].selector, image);
+    load_span(engine, record, field, image);
+    return is_present(engine, field, image);
+}
+
+static PyObject *nested_records(Record *record, const Field *field)
+{
+    if (!field->count)
+        return record_within(record, field->inner, field->address);
+    PyObject *records = PyTuple_New(field->count);
+    for (Py_ssize_t i = 0; records && i < field->count; i++) {
+        PyObject *inner = record_within(record, field->inner, field->address + i * field->address_step);
+        if (inner)
+            PyTuple_SET_ITEM(records, i, inner);
+        else
+            Py_CLEAR(records);
+    }
+    return records;
+}
+
+Outcome get_field(const Engine *engine, Record *record, const Field *field, PyObject **value)
+{
+    Scratch image;
+    if (field->plain) {
+        uint64_t words[2] = {load_word(record->data, engine->order, engine->size, field->first_word), 0};
+        if (field->last_word != field->first_word)
+            words[1] = load_word(record->data, engine->order, engine->size, field->last_word);
+        *value = decode_integer(field, get_bits(words, field->start % 64, field->mask));
+    } else if (field->kind == NESTED) {
+        if (field->address == -1)
+            return DEFER;
+        *value = nested_records(record, field);
+    } else if (scratch_open(&image, engine->words)) {
+        int present = load_field(engine, record, field, image.words);
+        *value = present ? read_value(engine, field, image.words, AS_TUPLE) : Py_NewRef(Py_None);
+        scratch_close(&image);
+    }
+    return *value ? DONE : FAILED;
+}
+
+/* Byte by byte, since an overlay's other bytes may belong to a device or another process. */
+static void store_taken(const Draft *draft, Record *record, const Field *field)
+{
+    const Engine *engine = draft->engine;
+    for (Py_ssize_t word = field->first_word; word <= field->last_word; word++) {
+        uint64_t mask = draft->taken[word], bits = draft->image[word] & mask;
+        for (Py_ssize_t byte = 8 * word; mask; byte++, mask >>= 8, bits >>= 8) {
+            if (mask & 0xFF) {
+                uint8_t *target = record->data + byte_address(engine->order, engine->size, byte);
+                *target = (uint8_t)((*target & ~mask) | bits);
+            }
+        }
+    }
+}
+
+Outcome set_field(const Engine *engine, Record *record, const Field *field, PyObject *value)
+{
+    if (field->kind == NESTED || field->python_checks || record->read_only || value == Py_None)
+        return DEFER;
+    Scratch scratch;
+    if (!scratch_open(&scratch, 2 * engine->words))
+        return FAILED;
+    Draft draft = {engine, scratch.words, scratch.words + engine->words, NULL};
+    Outcome outcome = load_field(engine, record, field, draft.image) ? DONE : DEFER;
+    for (Py_ssize_t i = field->first_word; i <= field->last_word + 1; i++)
+        draft.taken[i] = 0;
+    if (outcome == DONE)
+        outcome = give_value(&draft, field, value);
+    if (outcome == DONE && field->checked)
+        outcome = check_field(field, draft.image);
+    if (outcome == DONE)
+        store_taken(&draft, record, field);
+    scratch_close(&scratch);
+    return outcome;
+}

@@ -1,0 +1,247 @@
+#include "pack.h"
+
+#include "record.h"
+#include "unpack.h"
+
+static Outcome give_all(Draft *draft, PyObject *values);
+
+/* DEFER if the bits disagree with those given before. */
+static Outcome give_wide(Draft *draft, const Field *field, Py_ssize_t element, uint64_t *raw)
+{
+    if (draft->taken) {
+        Py_ssize_t words = image_words(raw_bytes(field));
+        uint64_t *before = raw + words, *taken = before + words;
+        gather(field, draft->image, element, before);
+        gather(field, draft->taken, element, taken);
+        for (Py_ssize_t i = 0; i < words; i++) {
+            if ((before[i] ^ raw[i]) & taken[i])
+                return DEFER;
+            taken[i] = UINT64_MAX;
+        }
+        scatter(field, draft->taken, element, taken);
+    }
+    scatter(field, draft->image, element, raw);
+    return DONE;
+}
+
+HOT Outcome give_narrow(Draft *draft, const Field *field, Py_ssize_t element, uint64_t raw)
+{
+    if (draft->taken) {
+        uint64_t taken = read_raw(field, draft->taken, element);
+        if (taken && (read_raw(field, draft->image, element) ^ raw) & taken)
+            return DEFER;
+        write_raw(field, draft->taken, element, field->mask);
+    }
+    write_raw(field, draft->image, element, raw);
+    return DONE;
+}
+
+static Outcome give_record(Draft *draft, const Record *record)
+{
+    const Engine *engine = draft->engine;
+    for (Py_ssize_t i = 0; i < engine->words - 1; i++) {
+        uint64_t word = load_word(record->data, engine->order, engine->size, i);
+        if (draft->taken && (draft->image[i] ^ word) & draft->taken[i])
+            return DEFER;
+        draft->image[i] = word;
+        if (draft->taken)
+            draft->taken[i] = UINT64_MAX;
+    }
+    return DONE;
+}
+
+static Outcome give_nested(Draft *draft, const Field *field, Py_ssize_t element, PyObject *value)
+{
+    const Engine *engine = field->inner;
+    const Record *record = record_for(engine, value);
+    Scratch scratch;
+    /* An inner arm can only be confirmed once the outermost record is whole. */
+    if (engine->varying && !record)
+        return DEFER;
+    if (!scratch_open(&scratch, 4 * engine->words))
+        return FAILED;
+    Draft inner = {engine, scratch.words, draft->taken ? scratch.words + 2 * engine->words : NULL, NULL};
+    unwrap(field, draft->image, element, inner.image);
+    if (inner.taken)
+        unwrap(field, draft->taken, element, inner.taken);
+    Outcome outcome = record ? give_record(&inner, record) : give_all(&inner, value);
+    wrap(field, draft->image, element, inner.image);
+    if (inner.taken)
+        wrap(field, draft->taken, element, inner.taken);
+    scratch_close(&scratch);
+    return outcome;
+}
+
+static Outcome give_element(Draft *draft, const Field *field, Py_ssize_t element, PyObject *value)
+{
+    if (field->kind == NESTED)
+        return give_nested(draft, field, element, value);
+    Scratch raw;
+    if (!scratch_open(&raw, 3 * image_words(raw_bytes(field))))
+        return FAILED;
+    Outcome outcome = encode_element(draft->engine, field, value, raw.words);
+    if (outcome == DONE)
+        outcome = field->width <= 64 ? give_narrow(draft, field, element, raw.words[0])
+                                     : give_wide(draft, field, element, raw.words);
+    scratch_close(&raw);
+    return outcome;
+}
+
+/* A list is copied, because a value's __index__ could change it. */
+HOT Outcome as_tuple(PyObject *values, Py_ssize_t count, PyObject **tuple)
+{
+    if (!(PyTuple_Check(values) || PyList_CheckExact(values)))
+        return DEFER;
+    if (!(*tuple = PyTuple_Check(values) ? Py_NewRef(values) : PyList_AsTuple(values)))
+        return FAILED;
+    if (PyTuple_GET_SIZE(*tuple) == count)
+        return DONE;
+    Py_CLEAR(*tuple);
+    return DEFER;
+}
+
+Outcome give_value(Draft *draft, const Field *field, PyObject *value)
+{
+    if (value == Py_None)
+        return DONE;
+    if (field->when_count && draft->named)
+        put_bits(draft->named, field - draft->engine->fields, 1, 1);
+    if (!field->count)
+        return give_element(draft, field, 0, value);
+    PyObject *elements = NULL;
+    Outcome outcome = as_tuple(value, field->count, &elements);
+    for (Py_ssize_t i = 0; outcome == DONE && i < field->count; i++)
+        if (PyTuple_GET_ITEM(elements, i) != Py_None)
+            outcome = give_element(draft, field, i, PyTuple_GET_ITEM(elements, i));
+    Py_XDECREF(elements);
+    return outcome;
+}
+
+HOT Outcome give(Draft *draft, const Field *field, PyObject *value)
+{
+    uint64_t raw;
+    if (field->plain && PyLong_Check(value) && encode_integer(field, value, &raw)) {
+        if (draft->taken)
+            return give_narrow(draft, field, 0, raw);
+        put_bits(draft->image, field->start, field->mask, raw);
+        return DONE;
+    }
+    Py_INCREF(value);
+    Outcome outcome = give_value(draft, field, value);
+    Py_DECREF(value);
+    return outcome;
+}
+
+/* Names tend to come in declared order, and then need no lookup. */
+HOT Outcome give_named(Draft *draft, Py_ssize_t *expected, PyObject *name, PyObject *value)
+{
+    const Engine *engine = draft->engine;
+    const Field *field = engine->fields + *expected;
+    if (*expected == engine->field_count || field->name != name)
+        if (!(field = find_field(engine, name)))
+            return DEFER;
+    *expected = field - engine->fields + 1;
+    return give(draft, field, value);
+}
+
+static Outcome give_all(Draft *draft, PyObject *values)
+{
+    const Engine *engine = draft->engine;
+    Outcome outcome = DONE;
+    if (PyDict_CheckExact(values)) {
+        PyObject *name, *value;
+        Py_ssize_t position = 0, expected = 0, left = PyDict_GET_SIZE(values);
+        for (; outcome == DONE && left && PyDict_Next(values, &position, &name, &value); left--)
+            outcome = give_named(draft, &expected, name, value);
+        return outcome == DONE && left ? DEFER : outcome;
+    }
+    PyObject *tuple = NULL;
+    outcome = as_tuple(values, engine->field_count, &tuple);
+    for (Py_ssize_t i = 0; outcome == DONE && i < engine->field_count; i++)
+        outcome = give(draft, engine->fields + i, PyTuple_GET_ITEM(tuple, i));
+    Py_XDECREF(tuple);
+    return outcome;
+}
+
+/* Keywords must agree with each other, but are written over what came before. */
+static Outcome give_keywords(Draft draft, const Arguments *arguments)
+{
+    uint64_t *earlier = draft.taken;
+    Outcome outcome = DONE;
+    Py_ssize_t expected = 0;
+    if (earlier)
+        draft.taken += draft.engine->words;
+    for (Py_ssize_t i = 0; outcome == DONE && i < PyTuple_GET_SIZE(arguments->names); i++)
+        outcome = give_named(&draft, &expected, PyTuple_GET_ITEM(arguments->names, i), arguments->keywords[i]);
+    for (Py_ssize_t i = 0; earlier && i < draft.engine->words; i++)
+        earlier[i] |= draft.taken[i];
+    return outcome;
+}
+
+static void fill_arms(Draft *draft)
+{
+    const Engine *engine = draft->engine;
+    for (Py_ssize_t index = 0; index < engine->armed_count; index++) {
+        const Field *field = engine->fields + engine->armed[index];
+        if (!is_present(engine, field, draft->image))
+            continue;
+        for (Py_ssize_t i = 0, at = field->preset.first; i < field->preset.count; i++, at++) {
+            uint64_t mask = field->preset.words[2 * i] & ~draft->taken[at];
+            draft->image[at] = (draft->image[at] & ~mask) | (field->preset.words[2 * i + 1] & mask);
+        }
+    }
+}
+
+static Outcome confirm_arms(const Draft *draft)
+{
+    const Engine *engine = draft->engine;
+    for (Py_ssize_t i = 0; i < engine->field_count; i++)
+        if (draft->named[i / 64] >> i % 64 & 1 && !is_present(engine, engine->fields + i, draft->image))
+            return DEFER;
+    return DONE;
+}
+
+HOT Outcome build(Draft *draft, const Arguments *arguments)
+{
+    const Engine *engine = draft->engine;
+    PyObject *values = arguments->mapping ? arguments->mapping : arguments->sequence;
+    Outcome outcome = values ? give_all(draft, values) : DONE;
+    if (outcome == DONE && arguments->names)
+        outcome = give_keywords(*draft, arguments);
+    if (outcome == DONE && engine->varying) {
+        if (!arguments->base)
+            fill_arms(draft);
+        outcome = confirm_arms(draft);
+    }
+    return outcome == DONE && engine->checks ? check_record(engine, draft->image) : outcome;
+}
+
+Outcome pack_record(const Engine *engine, const Arguments *arguments, PyObject **bytes)
+{
+    const Record *base = arguments->base ? record_for(engine, arguments->base) : NULL;
+    if (engine->python_packs || (arguments->base && !base))
+        return DEFER;
+    Py_ssize_t words = engine->words;
+    Py_ssize_t marks = engine->shared ? 2 * words + engine->field_count / 64 + 2 : 0;
+    Scratch scratch;
+    Draft draft = {engine, scratch_open(&scratch, words + marks), NULL, NULL};
+    if (!draft.image)
+        return FAILED;
+    if (marks) {
+        draft.taken = memset(draft.image + words, 0, 8 * marks);
+        draft.named = draft.taken + 2 * words;
+    }
+    if (base)
+        load_image(draft.image, base->data, engine->order, engine->size);
+    else
+        memcpy(draft.image, engine->initial, 8 * words);
+    Outcome outcome = build(&draft, arguments);
+    if (outcome == DONE) {
+        if ((*bytes = PyBytes_FromStringAndSize(NULL, engine->size)))
+            store_image((uint8_t *)PyBytes_AS_STRING(*bytes), draft.image, engine->order, engine->size);
+        else
+            outcome = FAILED;
+    }
+    scratch_close(&scratch);
+    return outcome;
+}

@@ -1,0 +1,220 @@
+#include "values.h"
+
+#include <math.h>
+
+static const Order LITTLE = {0, 0};
+
+void gather(const Field *field, const uint64_t *image, Py_ssize_t element, uint64_t *raw)
+{
+    size_t filled = field->kind == NESTED ? field->pad : 0;
+    memset(raw, 0, 8 * image_words(raw_bytes(field)));
+    for (Py_ssize_t i = 0; i < field->piece_count; i++) {
+        Piece piece = field->pieces[i];
+        copy_bits(raw, filled, image, piece.start + element * field->step, piece.width);
+        filled += piece.width;
+    }
+}
+
+void scatter(const Field *field, uint64_t *image, Py_ssize_t element, const uint64_t *raw)
+{
+    size_t used = field->kind == NESTED ? field->pad : 0;
+    for (Py_ssize_t i = 0; i < field->piece_count; i++) {
+        Piece piece = field->pieces[i];
+        copy_bits(image, piece.start + element * field->step, raw, used, piece.width);
+        used += piece.width;
+    }
+}
+
+static void reorder(uint64_t *image, const Engine *inner, Order from, Order to)
+{
+    if (from.reverse == to.reverse && from.flip == to.flip)
+        return;
+    uint8_t *bytes = (uint8_t *)(image + inner->words);
+    store_image(bytes, image, from, inner->size);
+    load_image(image, bytes, to, inner->size);
+}
+
+void unwrap(const Field *field, const uint64_t *image, Py_ssize_t element, uint64_t *inner)
+{
+    gather(field, image, element, inner);
+    reorder(inner, field->inner, field->order, field->inner->order);
+}
+
+void wrap(const Field *field, uint64_t *image, Py_ssize_t element, uint64_t *inner)
+{
+    reorder(inner, field->inner, field->inner->order, field->order);
+    scatter(field, image, element, inner);
+}
+
+static double from_bits(uint64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, 8);
+    return value;
+}
+
+double finite_value(const Field *field, uint64_t raw)
+{
+    uint64_t magnitude = raw & field->mask >> 1;
+    if (magnitude > field->max_finite)
+        return Py_NAN;
+    if (field->width == 64)
+        return from_bits(raw);
+    int exponent = (int)(magnitude >> field->fraction_bits);
+    uint64_t steps = magnitude & low_ones(field->fraction_bits);
+    if (exponent)
+        steps |= (uint64_t)1 << field->fraction_bits;
+    else
+        exponent = 1;
+    double unit = from_bits((uint64_t)(1023 + exponent - field->bias - field->fraction_bits) << 52);
+    return raw == magnitude ? (double)steps * unit : -((double)steps * unit);
+}
+
+/* False for what is not finite or not in range, which Python decides. */
+static int encode_float(const Field *field, double value, uint64_t *raw)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, 8);
+    if (!isfinite(value) || field->width == 64) {
+        *raw = bits;
+        return isfinite(value);
+    }
+    int negative = (int)(bits >> 63), biased = (int)(bits >> 52 & 0x7FF);
+    uint64_t digits = (bits & low_ones(52)) | (uint64_t)(biased != 0) << 52;
+    int exponent = Py_MAX(biased, 1) - 1023, kept = Py_MAX(exponent, 1 - field->bias);
+    int dropped = Py_MIN(52 - field->fraction_bits + kept - exponent, 60);
+    uint64_t unit = (uint64_t)1 << dropped, rest = digits & (unit - 1);
+    uint64_t magnitude = ((uint64_t)(kept + field->bias - 1) << field->fraction_bits) + (digits >> dropped);
+    if (field->rounding == NEAREST_EVEN)
+        magnitude += 2 * rest + (magnitude & 1) > unit;
+    else
+        magnitude += rest && field->rounding == (negative ? DOWN : UP);
+    *raw = magnitude | (uint64_t)negative << (field->width - 1);
+    return magnitude <= field->max_finite;
+}
+
+static int encode_scaled(const Field *field, double value, uint64_t *raw)
+{
+    double index = nearbyint((value - field->offset) / field->scale) + (double)field->sign;
+    if (!(index >= 0 && index <= (double)field->mask))
+        return 0;
+    *raw = (uint64_t)index ^ field->sign;
+    return 1;
+}
+
+/* A float, or an int that a float holds exactly. */
+static int as_double(PyObject *value, double *result)
+{
+    if (PyFloat_Check(value)) {
+        *result = PyFloat_AS_DOUBLE(value);
+        return 1;
+    }
+    int overflow = 1;
+    long long number = PyLong_CheckExact(value) ? PyLong_AsLongLongAndOverflow(value, &overflow) : 0;
+    *result = (double)number;
+    return !overflow && -(1LL << 53) <= number && number <= 1LL << 53;
+}
+
+static int encode_exponent(const Field *field, PyObject *value, uint64_t *raw)
+{
+    int overflow;
+    long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
+    if (overflow || number <= 0 || (number & (number - 1)))
+        return 0;
+    for (*raw = 0; number > 1; number >>= 1)
+        ++*raw;
+    return *raw <= field->mask;
+}
+
+/* The common values. False leaves the value to Python, which may still take it. */
+static int encode_common(const Field *field, PyObject *value, uint64_t *raw)
+{
+    double real;
+    switch (field->kind) {
+    case INTEGER:
+        if (field->labels && PyUnicode_CheckExact(value))
+            value = PyDict_GetItem(field->labels, value);
+        return value && PyLong_Check(value) && encode_integer(field, value, raw);
+    case BOOL:
+        if (PyBool_Check(value))
+            return *raw = value == Py_True, 1;
+        return PyLong_Check(value) && encode_integer(field, value, raw) && *raw <= 1;
+    case POW2:
+        return PyLong_Check(value) && encode_exponent(field, value, raw);
+    case SCALED:
+        return as_double(value, &real) && encode_scaled(field, real, raw);
+    case FLOAT:
+        return as_double(value, &real) && encode_float(field, real, raw);
+    case BYTES:
+        if (!PyBytes_CheckExact(value) || PyBytes_GET_SIZE(value) != raw_bytes(field))
+            return 0;
+        load_image(raw, (const uint8_t *)PyBytes_AS_STRING(value), field->order, raw_bytes(field));
+        return 1;
+    default:
+        return 0;
+    }
+}
+
+Outcome encode_element(const Engine *engine, const Field *field, PyObject *value, uint64_t *raw)
+{
+    if (encode_common(field, value, raw))
+        return DONE;
+    Py_ssize_t index = field - engine->fields;
+    PyObject *bytes = PyObject_CallMethod(engine->python, "encode_raw", "nO", index, value);
+    if (!bytes)
+        return PyErr_ExceptionMatches(PyExc_ValueError) ? (PyErr_Clear(), DEFER) : FAILED;
+    int sound = PyBytes_Check(bytes) && PyBytes_GET_SIZE(bytes) == raw_bytes(field);
+    if (sound)
+        load_image(raw, (const uint8_t *)PyBytes_AS_STRING(bytes), LITTLE, raw_bytes(field));
+    Py_DECREF(bytes);
+    return sound ? DONE : DEFER;
+}
+
+static PyObject *element_bytes(const Field *field, const uint64_t *image, Py_ssize_t element, Order order)
+{
+    Scratch raw;
+    if (!scratch_open(&raw, image_words(raw_bytes(field))))
+        return NULL;
+    gather(field, image, element, raw.words);
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, raw_bytes(field));
+    if (bytes)
+        store_image((uint8_t *)PyBytes_AS_STRING(bytes), raw.words, order, raw_bytes(field));
+    scratch_close(&raw);
+    return bytes;
+}
+
+static PyObject *as_member(const Field *field, PyObject *number)
+{
+    PyObject *member = number && field->members ? PyDict_GetItem(field->members, number) : NULL;
+    if (member)
+        Py_SETREF(number, Py_NewRef(member));
+    return number;
+}
+
+PyObject *decode_element(const Engine *engine, const Field *field, const uint64_t *image, Py_ssize_t element)
+{
+    uint64_t raw = field->width <= 64 ? read_raw(field, image, element) : 0;
+    double real;
+    switch (field->kind) {
+    case INTEGER:
+        return as_member(field, decode_integer(field, raw));
+    case BOOL:
+        return PyBool_FromLong(raw != 0);
+    case POW2:
+        return PyLong_FromUnsignedLongLong((uint64_t)1 << raw);
+    case SCALED:
+        real = (double)(raw ^ field->sign) - (double)field->sign;
+        return PyFloat_FromDouble(real * field->scale + field->offset);
+    case BYTES:
+        return element_bytes(field, image, element, field->order);
+    case FLOAT:
+        if (!isnan(real = finite_value(field, raw)))
+            return PyFloat_FromDouble(real);
+        break;
+    default:
+        break;
+    }
+    PyObject *bytes = element_bytes(field, image, element, LITTLE);
+    Py_ssize_t index = field - engine->fields;
+    return bytes ? PyObject_CallMethod(engine->python, "decode_raw", "nN", index, bytes) : NULL;
+}

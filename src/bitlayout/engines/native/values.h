@@ -1,0 +1,57 @@
+/* Between one element's bits and its Python value. */
+#ifndef BITLAYOUT_VALUES_H
+#define BITLAYOUT_VALUES_H
+
+#include "plan.h"
+
+HOT PyObject *decode_integer(const Field *field, uint64_t raw)
+{
+    uint64_t value = field->least + (raw ^ field->flip) * field->grid;
+    if (field->negative || value <= INT64_MAX)
+        return PyLong_FromLongLong((long long)value);
+    return PyLong_FromUnsignedLongLong(value);
+}
+
+/* `value` is an int. False if it does not fit. */
+HOT int encode_integer(const Field *field, PyObject *value, uint64_t *raw)
+{
+    int overflow;
+    long long small = PyLong_AsLongLongAndOverflow(value, &overflow);
+    uint64_t number = (uint64_t)small;
+    if (overflow > 0 && !field->negative) {
+        number = PyLong_AsUnsignedLongLong(value);
+        if (PyErr_Occurred())
+            return PyErr_Clear(), 0;
+    } else if (overflow || (small < 0 && !field->negative)) {
+        return 0;
+    }
+    /* A number below the least wraps round to more than the span. */
+    uint64_t steps = number - field->least;
+    if (field->grid != 1) {
+        if (steps % field->grid)
+            return 0;
+        steps /= field->grid;
+    }
+    *raw = steps ^ field->flip;
+    return steps <= field->mask;
+}
+
+/* The value of a finite float; NaN for the other patterns. */
+double finite_value(const Field *field, uint64_t raw);
+
+/* For any field but a nested one. */
+PyObject *decode_element(const Engine *engine, const Field *field, const uint64_t *image, Py_ssize_t element);
+/* `raw` has room for image_words() of the field's bytes. */
+Outcome encode_element(const Engine *engine, const Field *field, PyObject *value, uint64_t *raw);
+
+/* An element of any width, to and from an image of its own that starts with `pad` zero bits. */
+void gather(const Field *field, const uint64_t *image, Py_ssize_t element, uint64_t *raw);
+void scatter(const Field *field, uint64_t *image, Py_ssize_t element, const uint64_t *raw);
+
+/* The same for the image of a nested record. `inner` has room for two such images. */
+void unwrap(const Field *field, const uint64_t *image, Py_ssize_t element, uint64_t *inner);
+void wrap(const Field *field, uint64_t *image, Py_ssize_t element, uint64_t *inner);
+
+HOT Py_ssize_t raw_bytes(const Field *field) { return (field->width + 7) / 8; }
+
+#endif

@@ -1,0 +1,1 @@
+"""Other tools' descriptions, turned into the ordinary schema and nothing else."""

@@ -1,0 +1,1 @@
+"""Readers of layout files. Each gives plain data, the lines of its keys, and its faults."""

@@ -1,0 +1,84 @@
+"""Layout files and mappings, read, validated and compiled as one document."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from bitlayout.compiler.driver import compile_document
+from bitlayout.compiler.plan import Plan
+from bitlayout.errors import Problem, SchemaError
+from bitlayout.readers.source import Parsed, Unreadable, file_error, read_source
+from bitlayout.schema.faults import Fault, KeyPath, schema_error
+from bitlayout.schema.frozen import FrozenDict
+from bitlayout.schema.models import DocumentSchema, LayoutSchema, PlacementSchema
+from bitlayout.schema.validation import validate
+
+READERS = {".yaml": "yaml", ".yml": "yaml", ".json": "json", ".toml": "toml"}
+
+
+class Compiled(NamedTuple):
+    schema: DocumentSchema
+    plans: dict[str, Plan]
+    warnings: list[Problem]
+
+
+class Part:
+    """One source's share of a document."""
+
+    def __init__(self, file: str | None, parsed: Parsed) -> None:
+        self.file = file
+        self._lines = cache(parsed.lines)
+        if parsed.data is None:
+            self.schema, faults = None, [Fault((), "is empty: there is no layout in it")]
+        else:
+            self.schema, faults = validate(DocumentSchema, parsed.data)
+        self.faults = parsed.faults + faults
+
+    @classmethod
+    def of_mapping(cls, data: Mapping[str, object] | DocumentSchema) -> "Part":
+        return cls(None, Parsed(data, dict))
+
+    @classmethod
+    def of_file(cls, path: Path) -> "Part":
+        reader = import_module(f"{__package__}.{READERS[path.suffix.lower()]}_reader")
+        try:
+            return cls(str(path), reader.read(read_source(path)))
+        except Unreadable as error:
+            raise file_error(path, error.message, error.line) from None
+
+    def locate(self, path: KeyPath) -> tuple[str | None, int | None]:
+        """The line of `path`, or of the nearest key around it."""
+        lines = self._lines()
+        around = (lines.get(path[:length]) for length in range(len(path), 0, -1))
+        return self.file, next(filter(None, around), 1 if self.file else None)
+
+
+def compile_parts(parts: Sequence[Part], warnings: Sequence[Problem] = ()) -> Compiled:
+    """Join the parts, so that one may nest or place another's layouts, and compile them."""
+    layouts: dict[str, LayoutSchema] = {}
+    entries: list[PlacementSchema] = []
+    # Where each layout and map entry of the joined document stands in its own part.
+    origins: dict[KeyPath, tuple[Part, KeyPath]] = {}
+    for part in parts:
+        for name, layout in part.schema.layouts.items() if part.schema else ():
+            path = ("layouts", name)
+            if name in layouts:
+                other = origins[path][0].file or "another source"
+                part.faults.append(Fault(path, f"is also declared in {other}; rename one"))
+            layouts.setdefault(name, layout)
+            origins.setdefault(path, (part, path))
+        for index, entry in enumerate(part.schema.map if part.schema else ()):
+            origins["map", len(entries)] = part, ("map", index)
+            entries.append(entry)
+
+    document = DocumentSchema.model_construct(layouts=FrozenDict(layouts), map=tuple(entries))
+    plans, faults = compile_document(document) if any(p.schema for p in parts) else ({}, [])
+    for fault in faults:
+        part, head = origins.get(fault.path[:2], (parts[0], fault.path[:2]))
+        part.faults.append(fault._replace(path=(*head, *fault.path[2:])))
+    problems = [p for part in parts for p in schema_error(part.faults, part.locate).problems]
+    if problems:
+        raise SchemaError(problems)
+    return Compiled(document, plans, list(warnings))

@@ -1,0 +1,181 @@
+"""The validated types that the models' keys take. Each error is worded for a person."""
+
+import math
+import operator
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from enum import Enum
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, WithJsonSchema
+
+from bitlayout.schema import limits, literals
+from bitlayout.schema.frozen import FrozenDict
+from bitlayout.wording import shown
+
+
+def _any_integer(value: Any) -> int:
+    if isinstance(value, str):
+        return literals.parse_integer(value)
+    if not isinstance(value, bool):
+        with suppress(TypeError):
+            return int(operator.index(value))
+    raise ValueError(f"{shown(value)} is not an integer; write one such as 12 or 0x1F")
+
+
+def integer(value: Any) -> int:
+    number = value if type(value) is int else _any_integer(value)
+    if number.bit_length() > limits.INTEGER_BITS:
+        raise ValueError(f"{shown(number)} is past the limit of {limits.INTEGER_BITS:,} bits")
+    return number
+
+
+def _unsigned(value: Any) -> int:
+    number = _any_integer(value)
+    if number < 0:
+        raise ValueError(f"must be 0 or more, not {shown(number)}")
+    return number
+
+
+def _bits_from(least: int) -> Callable[[Any], int]:
+    def validate(value: Any) -> int:
+        number = value if type(value) is int else _any_integer(value)
+        if number < least:
+            raise ValueError(f"must be {least} or more, not {shown(number)}")
+        if number > limits.RECORD_BITS:
+            raise ValueError(f"{shown(number)} is too large: {limits.RECORD_TOO_LARGE}")
+        return number
+
+    return validate
+
+
+_bit_number = _bits_from(0)
+
+
+def _piece(value: Any) -> int | str:
+    if isinstance(value, Mapping):
+        raise ValueError("a range has no space after its colon; write it as 15:8")
+    if not isinstance(value, str) or literals.reads_as_number(value):
+        return _bit_number(value)
+    low, high = literals.parse_bit_range(value)
+    return f"{_bit_number(high)}:{_bit_number(low)}"
+
+
+def _position(value: Any) -> int | str | tuple[int | str, ...]:
+    if not isinstance(value, (list, tuple)):
+        return _piece(value)
+    pieces = tuple(map(_piece, value))
+    if not pieces:
+        raise ValueError("the list of pieces is empty; write one such as [31, 7, 30:25]")
+    return pieces[0] if len(pieces) == 1 and isinstance(pieces[0], str) else pieces
+
+
+def _factor(value: Any) -> int | float:
+    number = literals.parse_number(value) if isinstance(value, str) else value
+    if not isinstance(number, float):
+        return integer(number)
+    if not math.isfinite(number):
+        raise ValueError(f"must be a finite number, not {number}")
+    return float(number)
+
+
+def _flag(value: Any) -> bool:
+    flag = literals.parse_flag(value) if isinstance(value, str) else value
+    if not isinstance(flag, bool):
+        raise ValueError(f"must be true or false, not {shown(value)}")
+    return flag
+
+
+def text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{shown(value)} is not text; put it in quotes")
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        raise ValueError(f"{shown(value)} is not valid Unicode; remove the surrogate") from None
+    return value
+
+
+def name(value: Any) -> str:
+    if not text(value).strip():
+        raise ValueError("a name can't be empty")
+    return str(value)
+
+
+def label(value: Any) -> str:
+    """An enum label, which must not pass for a number and must suit `IntEnum`."""
+    if type(value) is int or literals.reads_as_number(name(value)):
+        raise ValueError(
+            f"the label {shown(value)} reads as a number; an enum maps labels to numbers, "
+            "as in {OFF: 0, DIV_2: 1}"
+        )
+    if value == "mro" or (len(value) > 2 and value[0] == value[-1] == "_"):
+        raise ValueError(f"Python's IntEnum reserves the label {value!r}; choose another")
+    return str(value)
+
+
+def _value(value: Any) -> Any:
+    """Plain, immutable data. What it means depends on the field, so the compiler reads it."""
+    if isinstance(value, Enum):
+        return _value(value.value)
+    if isinstance(value, (bool, str)):
+        return value
+    if isinstance(value, float):
+        return float(value)
+    if isinstance(value, (bytes, bytearray)):
+        return bytes(value)
+    if isinstance(value, Mapping):
+        return FrozenDict({name(key): _value(item) for key, item in value.items()})
+    if isinstance(value, (list, tuple)):
+        return tuple(map(_value, value))
+    if hasattr(value, "__index__"):
+        return _any_integer(value)
+    raise ValueError(f"{shown(value)} can't be a field's value; write a number, label or text")
+
+
+def _choices(value: Any) -> tuple[Any, ...]:
+    many = isinstance(value, (list, tuple, range))
+    items = sorted(value, key=repr) if isinstance(value, (set, frozenset)) else None
+    choices = tuple(map(_value, items or (value if many else [value])))
+    if not choices:
+        raise ValueError("the list of values is empty, so the field could never exist")
+    return tuple(map(_as_choice, choices))
+
+
+def _as_choice(choice: Any) -> Any:
+    if isinstance(choice, str) and literals.reads_as_number(choice):
+        return integer(choice)
+    return choice == "true" if choice in ("true", "false") else choice
+
+
+_INTEGER_JSON = [{"type": "integer"}, {"type": "string", "pattern": r"^\s*[+-]?[0-9]\w*\s*$"}]
+_PIECE_JSON = [*_INTEGER_JSON, {"type": "string", "pattern": r"^\[?\s*\w+\s*:\s*\w+\s*\]?$"}]
+_CHOICE_JSON = {"type": ["integer", "string", "boolean"]}
+
+
+def _json(*choices: dict[str, Any]) -> WithJsonSchema:
+    return WithJsonSchema({"anyOf": list(choices)})
+
+
+INTEGER_JSON = _json(*_INTEGER_JSON)
+
+Integer = Annotated[int, BeforeValidator(integer), INTEGER_JSON]
+Unsigned = Annotated[int, BeforeValidator(_unsigned), INTEGER_JSON]
+BitCount = Annotated[int, BeforeValidator(_bits_from(1)), INTEGER_JSON]
+BitGap = Annotated[int, BeforeValidator(_bit_number), INTEGER_JSON]
+Position = Annotated[
+    int | str | tuple[int | str, ...],
+    BeforeValidator(_position),
+    _json(*_PIECE_JSON, {"type": "array", "items": {"anyOf": _PIECE_JSON}, "minItems": 1}),
+]
+Factor = Annotated[int | float, BeforeValidator(_factor), _json({"type": ["number", "string"]})]
+Flag = Annotated[bool, BeforeValidator(_flag)]
+Text = Annotated[str, BeforeValidator(text)]
+Name = Annotated[str, BeforeValidator(name)]
+Label = Annotated[str, BeforeValidator(label)]
+Value = Annotated[Any, BeforeValidator(lambda value: value if value is None else _value(value))]
+Choices = Annotated[
+    tuple[Any, ...],
+    BeforeValidator(_choices),
+    _json(_CHOICE_JSON, {"type": "array", "items": _CHOICE_JSON, "minItems": 1}),
+]

@@ -1,0 +1,154 @@
+"""Runs the models over raw data, rewords their errors, and salvages the sound parts.
+
+The salvage lets the compiler look at what is left, so that one report holds every problem.
+"""
+
+from collections.abc import Mapping
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from bitlayout.schema.faults import Fault, KeyPath
+from bitlayout.schema.models import (
+    INLINE_TAG,
+    NAMED_TAG,
+    DocumentSchema,
+    FieldSchema,
+    LayoutSchema,
+    PlacementSchema,
+)
+from bitlayout.schema.size_guard import runaway
+from bitlayout.wording import shown, suggestion
+
+_M = TypeVar("_M", DocumentSchema, LayoutSchema)
+
+# Stands in for a field or layout whose fault is already reported. Compare with `is`.
+BROKEN_FIELD = FieldSchema.model_construct()
+BROKEN_LAYOUT = LayoutSchema.model_construct(fields={"": BROKEN_FIELD})
+
+_EXAMPLES: dict[type[BaseModel], str] = {
+    DocumentSchema: "layouts: {my_layout: {fields: {a: {width: 8}}}}",
+    LayoutSchema: "fields: {a: {width: 8}}",
+    FieldSchema: "{width: 8} or {at: 7:4}",
+    PlacementSchema: "{name: CTRL, address: 0x1000, layout: ctrl}",
+}
+_MAPPING_EXAMPLES = {
+    "layouts": _EXAMPLES[DocumentSchema],
+    "fields": _EXAMPLES[LayoutSchema],
+    "enum": "enum: {OFF: 0, ON: 1}",
+    "when": "when: {kind: [1, 2]}",
+}
+_CHILDREN: dict[tuple[type[BaseModel], str | int], tuple[type[BaseModel], int]] = {
+    (DocumentSchema, "layouts"): (LayoutSchema, 2),
+    (DocumentSchema, "map"): (PlacementSchema, 2),
+    (LayoutSchema, "fields"): (FieldSchema, 2),
+    (FieldSchema, "type"): (LayoutSchema, 1),
+}
+_ORDER_KEYS = ("byte_order", "bit_order", "word_width")
+# Without one of these keys a field still has the same bits and means the same by them.
+_HARMLESS_KEYS = ("const", "default", "min", "max", "access", "unit", "description")
+
+
+class Validated(NamedTuple, Generic[_M]):
+    """With faults, `schema` is only what could be salvaged, or None."""
+
+    schema: _M | None
+    faults: list[Fault]
+
+
+def validate(model: type[_M], data: object) -> Validated[_M]:
+    if isinstance(data, model):
+        return Validated(data, [])
+    if fault := runaway(data):
+        return Validated(None, [fault])
+    try:
+        return Validated(model.model_validate(data), [])
+    except ValidationError as error:
+        faults = [_reworded(model, details) for details in error.errors(include_url=False)]
+    salvage: Any = _salvage_document if model is DocumentSchema else _salvage_layout
+    return Validated(salvage(data), faults)
+
+
+def _reworded(model: type[BaseModel], details: ErrorDetails) -> Fault:
+    path = tuple(step for step in details["loc"] if step not in (NAMED_TAG, INLINE_TAG, "[key]"))
+    kind, found = details["type"], details["input"]
+    names_a_key = kind in ("extra_forbidden", "missing", "invalid_key")
+    owner = _model_at(model, path[:-1] if names_a_key else path)
+    if kind == "value_error":
+        return Fault(path, str(details["ctx"]["error"]))
+    if kind == "missing":
+        return Fault(path[:-1], f"{path[-1]!r} is missing; write it as in {_EXAMPLES[owner]}")
+    if names_a_key:
+        return Fault(path, f"unknown key {shown(path[-1])}; {_key_hint(owner, path[-1], found)}")
+    if kind == "literal_error":
+        return Fault(path, f"must be {details['ctx']['expected']}, not {shown(found)}")
+    what = "nothing" if found is None else shown(found)
+    if kind == "dict_type":
+        return Fault(
+            path, f"found {what}; write a mapping, as in {_MAPPING_EXAMPLES[str(path[-1])]}"
+        )
+    if kind == "tuple_type":
+        return Fault(path, f"found {what}; write a list of {_EXAMPLES[PlacementSchema]}")
+    return Fault(path, f"found {what}; write a mapping, as in {_EXAMPLES[owner]}")
+
+
+def _model_at(model: type[BaseModel], path: KeyPath) -> type[BaseModel]:
+    while path and (model, path[0]) in _CHILDREN:
+        model, steps = _CHILDREN[model, path[0]]
+        path = path[steps:]
+    return model
+
+
+def _key_hint(owner: type[BaseModel], key: str | int, value: object) -> str:
+    if owner is DocumentSchema and key in LayoutSchema.model_fields:
+        return f"it belongs to a named layout, as in {_EXAMPLES[DocumentSchema]}"
+    if value is None and isinstance(key, str) and ":" in key:
+        return "put a space after the colon that ends a key"
+    if value is None and isinstance(key, str) and " " in key:
+        return "inside { }, put quotes around text that holds a comma"
+    return suggestion(key, owner.model_fields)
+
+
+def _sound_keys(model: type[BaseModel], data: Mapping[Any, Any]) -> dict[str, Any]:
+    """`data` without the keys that `model` refuses."""
+    try:
+        model.model_validate(data)
+    except ValidationError as error:
+        refused = {details["loc"][0] for details in error.errors(include_url=False)}
+        return {key: data[key] for key in data if key in model.model_fields and key not in refused}
+    return dict(data)
+
+
+def _salvage_field(data: object) -> FieldSchema:
+    if not isinstance(data, Mapping):
+        return data if isinstance(data, FieldSchema) else BROKEN_FIELD
+    if isinstance(data.get("type"), Mapping):
+        data = {**data, "type": _salvage_layout(data["type"])}
+    sound = _sound_keys(FieldSchema, data)
+    if any(key not in sound and key not in _HARMLESS_KEYS for key in data):
+        return BROKEN_FIELD
+    return FieldSchema.model_validate(sound)
+
+
+def _salvage_layout(data: object) -> LayoutSchema:
+    if not isinstance(data, Mapping) or not isinstance(data.get("fields"), Mapping):
+        return data if isinstance(data, LayoutSchema) else BROKEN_LAYOUT
+    sound = _sound_keys(LayoutSchema, {**data, "fields": {}})
+    if any(key in data and key not in sound for key in _ORDER_KEYS):
+        # Overlaps and ranges are the same in every order, so any valid one will do.
+        sound |= {"byte_order": "little", "bit_order": "lsb0", "word_width": None}
+    fields = {str(name): _salvage_field(field) for name, field in data["fields"].items()}
+    if len(sound) < len(data):
+        fields[""] = BROKEN_FIELD
+    return LayoutSchema.model_validate(sound).model_copy(update={"fields": fields})
+
+
+def _salvage_document(data: object) -> DocumentSchema | None:
+    if not isinstance(data, Mapping) or not isinstance(data.get("layouts"), Mapping):
+        return None
+    sound = _sound_keys(DocumentSchema, {**data, "layouts": {}})
+    if "format" in data and "format" not in sound:
+        return None
+    layouts = {str(name): _salvage_layout(layout) for name, layout in data["layouts"].items()}
+    return DocumentSchema.model_validate(sound).model_copy(update={"layouts": layouts})

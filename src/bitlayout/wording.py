@@ -1,0 +1,51 @@
+"""Small pieces that error messages share."""
+
+import difflib
+from collections.abc import Collection, Iterable
+from enum import Enum
+from itertools import islice
+
+_LONGEST = 80
+_MOST_LISTED = 12
+_MOST_COMPARED = 2000
+
+
+def shown(value: object) -> str:
+    """`value` for a message: its repr, kept short even when it is huge or deeply nested."""
+    if isinstance(value, Enum):
+        return value.name
+    if isinstance(value, int) and value.bit_length() > 128:
+        text = hex(value)
+    elif isinstance(value, (str, bytes)):
+        text = repr(value[: _LONGEST + 1])
+    elif isinstance(value, (list, tuple)):
+        return f"a list of {len(value)}"
+    elif isinstance(value, dict):
+        return "a mapping"
+    else:
+        try:
+            text = repr(value)
+        except ValueError:  # Python won't print an integer of thousands of digits.
+            return f"a huge {type(value).__name__}"
+    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..."
+
+
+def listed(items: Iterable[object], last: str = "or") -> str:
+    """`a, b or c`, cut short when there are many."""
+    words = [str(item) for item in islice(items, _MOST_LISTED + 1)]
+    if len(words) > _MOST_LISTED:
+        return ", ".join(words[:-1]) + ", ..."
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def suggestion(name: object, known: Collection[str]) -> str:
+    """The nearest of `known` as a question, or else what there is to choose from."""
+    if isinstance(name, str) and len(name) <= 4 * _LONGEST:
+        folded = {other.lower(): other for other in islice(known, _MOST_COMPARED)}
+        if nearest := difflib.get_close_matches(name.lower(), folded, n=1):
+            return f"did you mean {folded[nearest[0]]!r}?"
+    return f"choose from {listed(known)}" if known else "there is none to choose from"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{shown(count)} {noun}" + "s" * (count != 1)

@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from bitlayout.engines.storage import native
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    # A strict build promises the extension; without this, its tests would only be skipped.
+    if os.environ.get("BITLAYOUT_BUILD") and native is None:
+        raise pytest.UsageError("the C extension is not built")
+
+
+@pytest.fixture(params=["native", "python"])
+def engine(request):
+    if request.param == "native" and native is None:
+        pytest.skip("installed without a C compiler")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    folder = os.environ.get("BITLAYOUT_CORPUS")
+    if not folder:
+        pytest.skip("BITLAYOUT_CORPUS does not name the folder of outside data")
+    return Path(folder).resolve()
