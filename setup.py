@@ -39,6 +39,6 @@ setup(
     include_package_data=False,
     ext_modules=[
         extension("bitlayout.engines._native", "src/bitlayout/engines/native"),
-        #        extension("bitlayout.columns._kernels", "src/bitlayout/columns/kernels"),
+        extension("bitlayout.columns._kernels", "src/bitlayout/columns/kernels"),
     ],
 )

@@ -180,6 +180,13 @@ class Plan:
         )
 
     @cached_property
+    def shares_bits(self) -> bool:
+        """Whether any two fields, here or nested, are allowed to overlap."""
+        views = {field.schema.view for field in self.fields.values()}
+        nested = any(field.inner.shares_bits for field in self.fields.values() if field.inner)
+        return bool(self.varying) or self.schema.union or len(views) > 1 or nested
+
+    @cached_property
     def reset(self) -> Pattern:
         """The stated reset, or else the stated resets of nested layouts that are always there."""
         if self.schema.reset is not None:

@@ -108,3 +108,17 @@ def declared_and_reset(plan: Plan, image: Image) -> tuple[int, Pattern]:
             field.site.pattern(bits, mask, i).mark(stated)
     own, mask, bits = (int.from_bytes(part, "little") for part in (declared, stated, reset))
     return own, Pattern(0, mask, bits)
+
+
+def constants(plan: Plan, image: Image) -> Iterator[Pattern]:
+    """The `const` of every field that this record has, nested ones too."""
+    for field in plan.constrained:
+        if not plan.present(field, image):
+            continue
+        if field.const:
+            yield field.const
+        if isinstance(nested := field.conversion, Nested):
+            for i in range(field.site.elements):
+                for inner in constants(nested.plan, nested.unwrap(field.read(image, i))):
+                    _, mask, bits = nested.wrapped(inner)
+                    yield field.site.pattern(bits, mask, i)

@@ -42,7 +42,7 @@ class Draft:
             write.pattern.mark(self.taken)
 
     def fill_arms(self) -> None:
-        _fill_arms(self.plan, self.image, self.taken)
+        fill_arms(self.plan, self.image, self.taken)
 
     def confirm_arms(self) -> None:
         """Refuse a given field that the finished record does not have."""
@@ -98,7 +98,8 @@ def _nan_masks(field: FieldPlan, raw: int) -> tuple[int, ...]:
     return (format.infinity, format.fraction_mask) if format.infinity else (format.nan, format.nan)
 
 
-def _fill_arms(plan: Plan, image: Image, taken: Image) -> None:
+def fill_arms(plan: Plan, image: Image, taken: Image) -> None:
+    """Outside `taken`, write the defaults of the arms that the selectors choose."""
     for field in plan.armed:
         if not plan.present(field, image):
             continue
@@ -110,7 +111,7 @@ def _fill_arms(plan: Plan, image: Image, taken: Image) -> None:
                 field.default.mark(kept)
             for i in range(field.site.elements):
                 inner = nested.unwrap(field.read(image, i))
-                _fill_arms(nested.plan, inner, nested.unwrap(field.read(kept, i)))
+                fill_arms(nested.plan, inner, nested.unwrap(field.read(kept, i)))
                 field.write(image, nested.wrap(inner), i)
 
 

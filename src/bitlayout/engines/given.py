@@ -1,6 +1,6 @@
 """The values that a caller gives, checked one by one and turned into raw integers."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Collection, Mapping, Set
 from typing import Any, TypeAlias
 
 from bitlayout.compiler.conversions import Refusal
@@ -16,8 +16,8 @@ from bitlayout.wording import counted, shown, suggestion
 Given: TypeAlias = dict[FieldPlan, list["int | Given | None"]]
 
 
-def no_such_field(plan: Plan, name: object) -> str:
-    return f"{plan.name} has no field {shown(name)}; {suggestion(name, plan.fields)}"
+def no_such_field(plan: Plan, name: object, known: Collection[str] = ()) -> str:
+    return f"{plan.name} has no field {shown(name)}; {suggestion(name, known or plan.fields)}"
 
 
 def from_mapping(binding: Binding, values: Mapping[Any, Any], path: KeyPath = ()) -> Given:

@@ -47,7 +47,7 @@ def native_twin(engine: PythonEngine) -> Any:
             Pattern(0, undeclared, plan.reset.bits & undeclared) if strict else None
         ),
         armed=tuple(index[field.name] for field in plan.armed),
-        shared=_shares_bits(plan) or any(twin.shared for twin in twins),
+        shared=plan.shares_bits,
         python_reads=any(plan.fields[name].site.width > 64 for name in selectors)
         or any(twin.python_reads for twin in twins),
         python_packs=any(field.inner and field.inner.armed for field in plan.armed),
@@ -55,11 +55,6 @@ def native_twin(engine: PythonEngine) -> Any:
         or any(field.get("python_checks") for field in fields)
         or any(twin.python_checks for twin in twins),
     )
-
-
-def _shares_bits(plan: Plan) -> bool:
-    views = {field.schema.view for field in plan.fields.values()}
-    return bool(plan.varying) or plan.schema.union or len(views) > 1
 
 
 def _pattern(pattern: Pattern | None) -> tuple[int, bytes, bytes] | None:

@@ -217,7 +217,6 @@ static PyMethodDef engine_methods[] = {
 
 static PyMemberDef engine_members[] = {
     {"python", T_OBJECT_EX, offsetof(Engine, python), READONLY, NULL},
-    {"shared", T_BOOL, offsetof(Engine, shared), READONLY, NULL},
     {"python_reads", T_BOOL, offsetof(Engine, python_reads), READONLY, NULL},
     {"python_checks", T_BOOL, offsetof(Engine, python_checks), READONLY, NULL},
     {0},

@@ -1,0 +1,108 @@
+"""Where the records of a bulk call are in its buffer."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitlayout.compiler.conversions import as_integer
+from bitlayout.compiler.plan import Plan
+from bitlayout.engines.buffers import byte_view, ragged_end
+from bitlayout.errors import DecodeError
+from bitlayout.wording import counted, shown
+
+Array = NDArray[Any]
+
+
+class Rows(NamedTuple):
+    """`length` records of `size` bytes: at `offsets`, or else `stride` apart from byte 0."""
+
+    data: memoryview
+    size: int
+    length: int
+    stride: int
+    offsets: Array | None = None
+
+    def record(self, row: int) -> bytes:
+        start = row * self.stride if self.offsets is None else int(self.offsets[row])
+        return self.data[start : start + self.size].tobytes()
+
+    def matrix(self, start: int, stop: int) -> Array:
+        """A row of bytes for each record. Without `offsets` it is a view."""
+        data = np.frombuffer(self.data, np.uint8)
+        windows = np.lib.stride_tricks.sliding_window_view(data, self.size, writeable=True)
+        if self.offsets is None:
+            return windows[:: self.stride][start:stop]
+        return windows[self.offsets[start:stop]]
+
+
+def whole_number(name: str, value: object, least: int) -> int:
+    number = as_integer(value)
+    if number is None or number < least:
+        raise DecodeError(f"{name} must be an integer of {least} or more, not {shown(value)}")
+    return number
+
+
+def record_count(plan: Plan, length: int, offset: int, stride: int, count: int | None) -> int:
+    """How many records to take from `length` bytes. The last one needs no padding after it."""
+    size = plan.shape.size
+    if offset > length:
+        raise DecodeError(
+            f"offset {shown(offset)} is outside the {counted(length, 'byte')} of input"
+        )
+    whole, rest = divmod(length - offset, stride)
+    found = whole + (rest >= size)
+    if count is None and 0 < rest < size:
+        error = ragged_end(length - offset, stride, plan.name)
+        error.row = whole
+        raise error
+    if count is not None and count > found:
+        wanted = offset + (count - 1) * stride + size
+        raise DecodeError(
+            f"{counted(count, 'record')} of {plan.name} take {shown(wanted)} bytes, but found {length}"
+        )
+    return found if count is None else count
+
+
+def spacing(
+    plan: Plan, offset: object, stride: object, count: object
+) -> tuple[int, int, int | None]:
+    size = plan.shape.size
+    return (
+        whole_number("offset", offset, 0),
+        size if stride is None else whole_number("stride", stride, size),
+        None if count is None else whole_number("count", count, 0),
+    )
+
+
+def locate(
+    plan: Plan,
+    buffer: object,
+    offset: object = 0,
+    stride: object = None,
+    count: object = None,
+    offsets: Any = None,
+) -> Rows:
+    view, size = byte_view(buffer), plan.shape.size
+    start, step, wanted = spacing(plan, offset, stride, count)
+    if offsets is None:
+        length = record_count(plan, len(view), start, step, wanted)
+        return Rows(view[start:], size, length, step if length > 1 else size)
+    if stride is not None or count is not None:
+        raise DecodeError("offsets places every record, so it can't go with stride or count")
+    record_count(plan, len(view), start, size, 0)
+    # Objects keep a list's integers exact, however large.
+    places = offsets if isinstance(offsets, np.ndarray) else np.asarray(offsets, dtype=object)
+    integers = places.dtype.kind in "iu" or all(
+        isinstance(place, (int, np.integer)) and not isinstance(place, bool)
+        for place in places.flat
+    )
+    if places.ndim != 1 or not integers:
+        raise DecodeError("offsets must be a flat sequence of integers")
+    for row in np.flatnonzero((places < 0) | (places > len(view) - start - size))[:1]:
+        raise DecodeError(
+            f"{plan.name} takes {counted(size, 'byte')} at offset {shown(int(places[row]) + start)}, "
+            f"which is outside the buffer of {len(view)}",
+            row=int(row),
+        )
+    return Rows(view[start:], size, len(places), size, places.astype(np.int64))

@@ -1,0 +1,146 @@
+"""Questions about many records: which arms they hold, and which of them may break a rule."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from bitlayout.columns import floats
+from bitlayout.columns.column import Column, any_in_row, columns_of, spread
+from bitlayout.columns.decoding import python_ints
+from bitlayout.columns.lanes import Reading, lanes_of
+from bitlayout.columns.mover import Mover, is_swapped
+from bitlayout.columns.rows import Array, Rows
+from bitlayout.compiler.conversions import Float
+from bitlayout.compiler.leaves import LeafField
+from bitlayout.compiler.patterns import Image, Pattern, merged, ones
+from bitlayout.engines.checks import constants, declared_and_reset
+from bitlayout.engines.python import PythonEngine
+
+_COUNTABLE_BITS = 16
+
+
+class Survey:
+    def __init__(self, engine: PythonEngine, mover: Mover, rows: Rows) -> None:
+        self._engine, self._plan, self._mover, self._rows = engine, engine.plan, mover, rows
+        self._selectors: dict[LeafField, Array] = {}
+
+    def present(self, column: Column) -> Array:
+        """Whether each element of a column with conditions exists."""
+        shape = (self._rows.length, *column.dims)
+        present = np.ones(shape, bool)
+        for leaf, raws in column.conditions:
+            selector = columns_of(self._plan).by_leaf[leaf]
+            if leaf not in self._selectors:
+                self._selectors[leaf] = selector.raw(self._mover, self._rows)
+            present &= spread(_among(selector, self._selectors[leaf], raws), shape)
+        return present
+
+    def arms(self, *others: Rows) -> tuple[list[int], Array]:
+        """One row for each setting of the selectors, and for every row the index of its like.
+
+        Rows are alike only if the same bits are also alike in `others`.
+        """
+        if not self._plan.varying:
+            return [0], np.zeros(1, np.intp)
+        bits = self._selector_bits
+        keys = np.hstack([self._bits(rows, bits) for rows in (self._rows, *others)])
+        width = len(bits) * keys.shape[1]
+        if width <= _COUNTABLE_BITS:  # Sorting millions of rows is what this avoids.
+            key = sum(keys[:, i] << np.uint64(i * len(bits)) for i in range(keys.shape[1]))
+            example = np.full(1 << width, -1)
+            example[key] = np.arange(self._rows.length)
+            return example[example >= 0].tolist(), (np.cumsum(example >= 0) - 1)[key]
+        whole = keys.view(f"V{8 * keys.shape[1]}").ravel()
+        _, examples, likes = np.unique(whole, return_index=True, return_inverse=True)
+        return examples.tolist(), likes
+
+    def selector_mask(self) -> bytes:
+        """A record with the bits of every selector set."""
+        bits = np.zeros(8 * self._rows.size, bool)
+        bits[self._selector_bits] = True
+        return np.packbits(bits, bitorder="little").tobytes()
+
+    def image(self, rows: Rows, row: int) -> Image:
+        return self._engine.shuffle(rows.record(row))
+
+    def suspects(self) -> Array | None:
+        """Whether each row may fail the engine's check; None if no row can."""
+        check = self._engine.check
+        if check == "none" or (check == "declared" and not self._plan.constrained):
+            return None
+        suspects = np.zeros(self._rows.length, bool)
+        if self._rows.length:
+            for unfit in (*self._unfit_bits(), *self._unfit_values()):
+                suspects |= any_in_row(unfit)
+        return suspects
+
+    @cached_property
+    def _selector_bits(self) -> Array:
+        columns = columns_of(self._plan).by_leaf.values()
+        selectors = {leaf for column in columns for leaf, _ in column.conditions}
+        return np.unique(np.concatenate([leaf.memory_bits().ravel() for leaf in selectors]))
+
+    def _bits(self, rows: Rows, bits: Array) -> Array:
+        return self._mover.read(rows, Reading(lanes_of(bits, is_swapped(self._plan))), np.uint64)
+
+    def _required(self, image: Image) -> Iterator[Pattern]:
+        if self._engine.check == "strict":
+            declared, reset = declared_and_reset(self._plan, image)
+            undeclared = ones(8 * len(image)) & ~declared
+            yield Pattern(0, undeclared, reset.bits & undeclared)
+        yield from constants(self._plan, image)
+
+    def _unfit_bits(self) -> Iterator[Array]:
+        """Constants and undeclared bits, which are the same for all rows with the same arms."""
+        examples, likes = self.arms()
+        size, order = self._plan.shape.size, self._plan.shape.order
+        masks, wanted, clashing = bytearray(), bytearray(), []
+        for row in examples:
+            patterns = list(self._required(self.image(self._rows, row)))
+            total = merged(patterns)
+            masks += order.to_bytes(total.mask, size)
+            wanted += order.to_bytes(total.bits, size)
+            clashing.append(total != merged(reversed(patterns)))
+        table = np.frombuffer(masks, np.uint8).reshape(-1, size)
+        bits = np.flatnonzero(np.unpackbits(np.bitwise_or.reduce(table), bitorder="little"))
+        if len(bits):
+            mask, value = (
+                self._bits(Rows(memoryview(data), size, len(examples), size), bits)[likes]
+                for data in (masks, wanted)
+            )
+            yield self._bits(self._rows, bits) & mask != value
+            yield np.array(clashing)[likes]
+
+    def _unfit_values(self) -> Iterator[Array]:
+        for column in columns_of(self._plan).by_leaf.values():
+            limits = column.leaf.field.limits
+            labels = self._engine.check == "strict" and column.leaf.field.schema.enum
+            if not (limits or labels):
+                continue
+            raw = column.raw(self._mover, self._rows)
+            present = self.present(column) if column.conditions else True
+            if limits:
+                yield ~_within(column, raw, *limits) & present
+            if labels:
+                listed = frozenset(map(column.conversion.encode, labels.values()))
+                yield ~_among(column, raw, listed) & present
+
+
+def _among(column: Column, raw: Array, raws: frozenset[int]) -> Array:
+    if column.raw_tail:
+        found = [number in raws for number in python_ints(raw, True)]
+        return np.array(found, bool).reshape(raw.shape[:-1])
+    return np.isin(raw, np.array(list(raws), raw.dtype), kind="sort" if raw.itemsize > 2 else None)
+
+
+def _within(column: Column, raw: Array, low: float, high: float) -> Array:
+    conversion = column.conversion
+    if column.raw_tail:
+        found = [low <= conversion.stored(number) <= high for number in python_ints(raw, True)]
+        return np.array(found, bool).reshape(raw.shape[:-1])
+    if isinstance(conversion, Float):
+        stored = floats.widened(floats.decoded(conversion.format, raw))
+        return (low <= stored) & (stored <= high)
+    number, sign = raw.dtype.type, -conversion.type.min
+    return np.asarray((raw ^ number(sign)) - number(low + sign) <= number(high - low))
