@@ -205,7 +205,8 @@ class Codec(Generic[R]):
         threads: int | None = None,
     ) -> "dict[str, NDArray[Any]]":
         """Many records as one NumPy array for each field."""
-        from bitlayout.columns import rows, unpack
+        import bitlayout.columns.rows as rows
+        import bitlayout.columns.unpack as unpack
 
         found = rows.locate(self.plan, buffer, offset, stride, count, offsets)
         return unpack.unpack_columns(self._engine, found, fields, out, threads)

@@ -1,5 +1,6 @@
 """The columns of a layout: their names, dtypes and shapes, and how each is read."""
 
+import math
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -39,6 +40,7 @@ class Column:
             self.raw_dtype, self.raw_tail = np.dtype(np.uint8), (self.width // 8,)
         self.dtype, self.tail = self._value_dtype()
         self.shape = (*self.dims, *self.tail)
+        self.row_bytes = math.prod(self.shape) * self.dtype.itemsize
 
     def _value_dtype(self) -> tuple[np.dtype[Any], tuple[int, ...]]:
         conversion = self.conversion
@@ -129,5 +131,6 @@ def spread(array: Array, shape: tuple[int, ...]) -> Array:
 
 
 def any_in_row(array: Array) -> Array:
-    found: Array = np.asarray(array.any(axis=tuple(range(1, array.ndim))))
-    return found
+    if array.size == len(array):
+        return array.reshape(-1)
+    return np.asarray(array.any(axis=tuple(range(1, array.ndim))))

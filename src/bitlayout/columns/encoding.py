@@ -8,7 +8,7 @@ from bitlayout.columns import floats
 from bitlayout.columns.column import Column, any_in_row, spread
 from bitlayout.columns.decoding import array_of, python_ints
 from bitlayout.columns.inputs import Input
-from bitlayout.columns.lanes import Writing
+from bitlayout.columns.lanes import SCALED_BITS, Writing
 from bitlayout.columns.rows import Array
 from bitlayout.compiler.conversions import Boolean, Bytes, Float, Integer, Refusal, Scaled, Text
 from bitlayout.compiler.patterns import ones
@@ -121,21 +121,21 @@ def _plain(column: Column, values: Array) -> tuple[Writing, Array | None] | None
             return _raws(column, values.view(column.raw_dtype)), None
         doubles, inexact = _doubles(values)
         raw, undecided = floats.encoded(conversion, doubles)
-        return _raws(column, raw), undecided | inexact
-    if isinstance(conversion, Scaled) and conversion.type.max < _EXACT_IN_A_DOUBLE:
+        return _raws(column, raw), undecided if inexact is None else undecided | inexact
+    if isinstance(conversion, Scaled) and column.width <= SCALED_BITS:
         doubles, inexact = _doubles(values)
-        with np.errstate(all="ignore"):
-            steps = np.rint((doubles - conversion.offset) / conversion.scale)
-        stored = np.clip(np.nan_to_num(steps), conversion.type.min, conversion.type.max)
-        unfit = np.isnan(steps) if conversion.overflow == "saturate" else stored != steps
-        return _raws(column, stored.astype(np.int64).view(_U64)), unfit | inexact
+        if conversion.overflow == "saturate":
+            doubles = np.clip(doubles, *conversion.range)
+        bounds = conversion.type.min % 2**64, ones(column.width), 0
+        factors = conversion.scale, conversion.offset
+        return Writing(column.lanes, doubles, True, None, *bounds, factors), inexact
     return None
 
 
-def _doubles(values: Array) -> tuple[Array, Any]:
-    """The values as float64, and where that rounded an integer."""
+def _doubles(values: Array) -> tuple[Array, Array | None]:
+    """The values as float64, and where that may have rounded an integer."""
     doubles = floats.widened(values)
-    return doubles, values.dtype.kind != "f" and np.abs(doubles) >= _EXACT_IN_A_DOUBLE
+    return doubles, None if values.dtype.kind == "f" else np.abs(doubles) >= _EXACT_IN_A_DOUBLE
 
 
 def _integers(column: Column, values: Array) -> tuple[Writing, Array | None] | None:

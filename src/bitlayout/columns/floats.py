@@ -31,7 +31,7 @@ def decoded(format: FloatFormat, raw: Array) -> Array:
 def widened(values: Array) -> Array:
     """As float64. A float32 NaN keeps its bits, which a cast would change if it is signalling."""
     with np.errstate(invalid="ignore"):
-        doubles = values.astype(np.float64)
+        doubles = values.astype(np.float64, copy=False)
     if values.dtype == np.float32 and (is_nan := np.isnan(values)).any():
         signalling = is_nan & (values.view(np.uint32) & 1 << 22 == 0)
         doubles.view(_U64)[signalling] &= ~_U64(1 << 51)

@@ -12,6 +12,10 @@ import numpy as np
 from bitlayout.columns.rows import Array
 
 
+# The widest field whose float scale a kernel undoes.
+SCALED_BITS = 50
+
+
 class Lanes(NamedTuple):
     """Lane i has runs `starts[i]` to `starts[i + 1]`; a run is (plane, rotation, mask, half).
 
@@ -62,6 +66,7 @@ class Writing(NamedTuple):
     """raw = value - offset, for each value that is not masked out by `skip`.
 
     A row is suspect if a value is not from `low` to `low + span`. All three are modulo 2^64.
+    With `factors`, values are float64, and (value - offset) / scale, rounded, takes their place.
     """
 
     lanes: Lanes
@@ -71,3 +76,13 @@ class Writing(NamedTuple):
     low: int = 0
     span: int = 2**64 - 1
     offset: int = 0
+    factors: tuple[float, float] | None = None
+
+
+def integers_of(writing: Writing, values: Array) -> Array:
+    """Some of a writing's values as uint64. A float that no field can hold becomes 2^63."""
+    if writing.factors:
+        with np.errstate(all="ignore"):
+            steps = np.rint((values - writing.factors[1]) / writing.factors[0])
+        values = np.where(np.abs(steps) < 2**SCALED_BITS, steps, -(2.0**63)).astype(np.int64)
+    return values.astype(np.uint64)

@@ -33,7 +33,7 @@ def is_swapped(plan: Plan) -> bool:
 
 class Mover:
     def __init__(self, engine: PythonEngine, threads: object) -> None:
-        self._threads = as_integer(threads)
+        self._threads = None if threads is None else as_integer(threads)
         if threads is not None and (self._threads or 0) < 1:
             raise LayoutError(f"threads must be 1 or more, or None, not {shown(threads)}")
         self._kernels = (engine.front is not engine and native_kernels) or numpy_kernels

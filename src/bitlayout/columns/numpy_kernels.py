@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bitlayout.columns.lanes import Lanes, Reading, Writing
+from bitlayout.columns.lanes import Lanes, Reading, Writing, integers_of
 from bitlayout.columns.rows import Array, Rows
 
 _BLOCK_VALUES = 1 << 18
@@ -44,7 +44,7 @@ def extract(
             parts = (_rotated(planes[:, plane], rotation) & mask).astype(_U64) << half
             raw = np.bitwise_or.reduceat(parts, starts[:-1], axis=1)
             value = (raw ^ _U64(reading.flip)) * _U64(reading.grid) + _U64(reading.least)
-            target = out.reshape(rows.length, -1)[block]
+            target = np.asarray(out).reshape(rows.length, -1)[block]
             if reading.factors:
                 target[:] = value.view(np.int64) * reading.factors[0] + reading.factors[1]
             else:
@@ -75,7 +75,7 @@ def insert(
 def _insert_one(planes: Array, job: Writing, length: int, block: slice) -> Array:
     plane, rotation, mask, half, starts = _tables(job.lanes)
     lane = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    values = job.values.reshape(length, -1)[block].astype(_U64)
+    values = integers_of(job, job.values.reshape(length, -1)[block])
     unfit = values - _U64(job.low) > _U64(job.span)
     masks = np.broadcast_to(mask, (len(values), len(mask)))
     if job.skip is not None:

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from bitlayout.columns.allocation import aligned_bytes
 from bitlayout.columns.column import Column, any_in_row, columns_of
 from bitlayout.columns.encoding import Encoded, cell, encoded, row_of
 from bitlayout.columns.inputs import Input, inputs_of
-from bitlayout.columns.lanes import Writing
+from bitlayout.columns.lanes import Writing, integers_of
 from bitlayout.columns.mover import Mover
 from bitlayout.columns.rows import Array, Rows
 from bitlayout.columns.survey import Survey
@@ -72,8 +73,7 @@ def _length(inputs: dict[Any, Input], bases: memoryview | None, size: int) -> in
 
 
 def _new_rows(size: int, length: int) -> Rows:
-    # NumPy asks for huge pages and does not clear them first; a bytearray does neither.
-    return Rows(np.empty(size * length, np.uint8).data, size, length, size)
+    return Rows(aligned_bytes(size * length).data, size, length, size)
 
 
 def _write(
@@ -106,7 +106,7 @@ def _write(
 
 def _overwritten(column: Column, writing: Writing, found: Array) -> Array:
     """Where another view has since changed what this column wrote."""
-    changed = (writing.values.astype(np.uint64) - np.uint64(writing.offset)) ^ found
+    changed = (integers_of(writing, writing.values) - np.uint64(writing.offset)) ^ found
     top = changed[..., -1:] if column.raw_tail else changed
     top <<= np.uint64(56 if column.is_blob else -column.width % 64)
     return np.asarray((changed != 0) & (True if writing.skip is None else ~writing.skip))

@@ -47,11 +47,11 @@ class Survey:
         keys = np.hstack([self._bits(rows, bits) for rows in (self._rows, *others)])
         width = len(bits) * keys.shape[1]
         if width <= _COUNTABLE_BITS:  # Sorting millions of rows is what this avoids.
-            key = sum(keys[:, i] << np.uint64(i * len(bits)) for i in range(keys.shape[1]))
+            key = sum(keys[:, i].astype(np.intp) << i * len(bits) for i in range(keys.shape[1]))
             example = np.full(1 << width, -1)
             example[key] = np.arange(self._rows.length)
             return example[example >= 0].tolist(), (np.cumsum(example >= 0) - 1)[key]
-        whole = keys.view(f"V{8 * keys.shape[1]}").ravel()
+        whole = keys.view(f"V{keys.itemsize * keys.shape[1]}").ravel()
         _, examples, likes = np.unique(whole, return_index=True, return_inverse=True)
         return examples.tolist(), likes
 
@@ -82,7 +82,8 @@ class Survey:
         return np.unique(np.concatenate([leaf.memory_bits().ravel() for leaf in selectors]))
 
     def _bits(self, rows: Rows, bits: Array) -> Array:
-        return self._mover.read(rows, Reading(lanes_of(bits, is_swapped(self._plan))), np.uint64)
+        dtype = np.min_scalar_type(ones(min(len(bits), 64)))
+        return self._mover.read(rows, Reading(lanes_of(bits, is_swapped(self._plan))), dtype)
 
     def _required(self, image: Image) -> Iterator[Pattern]:
         if self._engine.check == "strict":
@@ -110,6 +111,7 @@ class Survey:
                 for data in (masks, wanted)
             )
             yield self._bits(self._rows, bits) & mask != value
+        if any(clashing):
             yield np.array(clashing)[likes]
 
     def _unfit_values(self) -> Iterator[Array]:

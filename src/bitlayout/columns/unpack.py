@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from bitlayout.columns.allocation import new_arrays
 from bitlayout.columns.column import Column, columns_of, spread
 from bitlayout.columns.decoding import values_of
 from bitlayout.columns.mover import Mover
@@ -34,18 +35,14 @@ def unpack_columns(
             error.row = int(row)
             raise
 
-    arrays, jobs, unfinished = {}, [], []
+    arrays = new_arrays([c for c in columns if c.name not in out] if out else columns, rows.length)
+    if out:
+        arrays |= out
+        arrays = {column.name: arrays[column.name] for column in columns}
+    mover.extract(
+        rows, [(column.direct, arrays[column.name]) for column in columns if column.direct]
+    )
     for column in columns:
-        if out and column.name in out:
-            array = arrays[column.name] = out[column.name]
-        else:
-            array = arrays[column.name] = np.empty((rows.length, *column.shape), column.dtype)
-        if column.direct:
-            jobs.append((column.direct, np.asarray(array)))
-        if column.conditions or not column.direct:
-            unfinished.append(column)
-    mover.extract(rows, jobs)
-    for column in unfinished:
         array = arrays[column.name]
         if not column.direct:
             np.asarray(array)[...] = values_of(column, column.raw(mover, rows))

@@ -28,17 +28,18 @@ INLINE void join_runs(const Task *task, const Run *run, const Run *end, uint32_t
 }
 
 /* The commonest lane: at most two runs, which only need their sign extended. */
-INLINE void extract_short(const Task *task, const Job *job, const Run *runs, int two,
+INLINE void extract_short(const Task *task, const Job *job, const Run *runs, int two, int shifted,
     char *restrict items, int size, size_t count)
 {
     Run first = runs[0], second = runs[two];
     const uint32_t *restrict a = plane_at(task, first.plane), *restrict b = plane_at(task, second.plane);
     uint32_t flip = (uint32_t)job->flip, least = (uint32_t)job->least;
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         uint32_t raw = rotated(a[i], first.rotation) & first.mask;
         if (two)
             raw |= rotated(b[i], second.rotation) & second.mask;
-        put_item(items, i, size, (raw ^ flip) + least);
+        put_item(items, i, size, shifted ? (raw ^ flip) + least : raw);
     }
 }
 
@@ -72,10 +73,12 @@ INLINE void extract_lane(const Task *task, const Job *job, size_t lane, size_t r
     char *items = job->items + (row * job->lanes + lane) * size;
     int wide = end[-1].half;
     if (size < 8 && job->lanes == 1 && job->grid == 1 && !wide && end - runs <= 2) {
-        if (end - runs == 1)
-            extract_short(task, job, runs, 0, items, size, count);
+        if (end - runs == 2)
+            extract_short(task, job, runs, 1, 1, items, size, count);
+        else if (job->flip || job->least)
+            extract_short(task, job, runs, 0, 1, items, size, count);
         else
-            extract_short(task, job, runs, 1, items, size, count);
+            extract_short(task, job, runs, 0, 0, items, size, count);
         return;
     }
     uint32_t low[MOST_BLOCK], high[MOST_BLOCK];
@@ -98,6 +101,7 @@ INLINE void extract_all(const Task *task)
             move_planes(task, task->data + row * task->stride, NULL, task->stride, count, 0);
         swap_planes(task, count);
         for (const Job *job = task->jobs; job < task->jobs + task->job_count; job++) {
+            prefetch_next(task, job, row);
             for (size_t lane = 0; lane < job->lanes; lane++) {
                 switch (job->item_size) {
                 case 1: extract_lane(task, job, lane, row, 1, count); break;

@@ -16,9 +16,19 @@ INLINE uint64_t get_item(const char *items, size_t index, int size)
 
 INLINE uint64_t sign_of(const Job *job, int size) { return (uint64_t)job->is_signed << (8 * size - 1); }
 
+/* Adding 1.5 * 2^52 rounds to the nearest integer, ties to even, and leaves it in the low bits.
+ * What is too large for that, or no number, comes out far outside any field's range. */
+INLINE uint64_t unscaled(const char *items, size_t index, double scale, double shift)
+{
+    double sum = (((const double *)items)[index] - shift) / scale + 0x1.8p52;
+    uint64_t bits;
+    memcpy(&bits, &sum, 8);
+    return bits - 0x4338000000000000u;
+}
+
 /* Splits the raw integers into halves. True if any value, even a skipped one, is out of range. */
 INLINE int split_items(const Job *job, const char *restrict items, size_t step, int size,
-    uint32_t *restrict low, uint32_t *restrict high, size_t count)
+    int scaled, uint32_t *restrict low, uint32_t *restrict high, size_t count)
 {
     uint64_t sign = sign_of(job, size), least = job->low, offset = job->offset;
     if (size < 8 && !high) {
@@ -32,8 +42,10 @@ INLINE int split_items(const Job *job, const char *restrict items, size_t step, 
         return farthest > job->span;
     }
     uint64_t unfit = 0, span = job->span;
+    double scale = job->scale, shift = job->shift;
     for (size_t i = 0; i < count; i++) {
-        uint64_t value = (get_item(items, i * step, size) ^ sign) - sign;
+        uint64_t value = scaled ? unscaled(items, i * step, scale, shift)
+                                : (get_item(items, i * step, size) ^ sign) - sign;
         unfit |= value - least > span;
         low[i] = (uint32_t)(value - offset);
         if (high)
@@ -49,6 +61,8 @@ INLINE int mark_suspects(const Task *task, const Job *job, size_t lane, size_t r
     for (size_t i = row; i < row + count; i++) {
         size_t index = i * job->lanes + lane;
         uint64_t value = (get_item(job->items, index, job->item_size) ^ sign) - sign;
+        if (job->item_size == 8 && job->scaled)
+            value = unscaled(job->items, index, job->scale, job->shift);
         if (value - job->low > job->span && !(job->skip && job->skip[index]))
             any = task->suspects[i] = 1;
     }
@@ -72,12 +86,14 @@ INLINE int insert_lane(const Task *task, const Job *job, size_t lane, size_t row
     const char *items = job->items + index * size;
     uint32_t low[MOST_BLOCK], high[MOST_BLOCK];
     int wide = end[-1].half, unfit;
-    if (job->lanes != 1)
-        unfit = split_items(job, items, job->lanes, size, low, high, count);
+    if (size == 8 && job->scaled)
+        unfit = split_items(job, items, job->lanes, size, 1, low, high, count);
+    else if (job->lanes != 1)
+        unfit = split_items(job, items, job->lanes, size, 0, low, high, count);
     else if (wide)
-        unfit = split_items(job, items, 1, size, low, high, count);
+        unfit = split_items(job, items, 1, size, 0, low, high, count);
     else
-        unfit = split_items(job, items, 1, size, low, NULL, count);
+        unfit = split_items(job, items, 1, size, 0, low, NULL, count);
     for (; run < end; run++) {
         const uint32_t *half = wide && run->half ? high : low;
         if (job->skip)
@@ -93,9 +109,9 @@ INLINE void start_planes(const Task *task, size_t row, size_t count)
     size_t loaded = task->base_stride ? count : 1;
     move_planes(task, (uint8_t *)task->base + row * task->base_stride, NULL, task->size, loaded, 0);
     swap_planes(task, loaded);
-    for (size_t slot = 0; slot < task->slots; slot++) {
+    for (size_t slot = 0; slot < task->slots && loaded < count; slot++) {
         uint32_t *plane = task->planes + slot * task->pitch, word = plane[0];
-        for (size_t i = 0; loaded < count && i < count; i++)
+        for (size_t i = 0; i < count; i++)
             plane[i] = word;
     }
 }
@@ -107,6 +123,7 @@ INLINE int insert_all(const Task *task)
         size_t count = task->stop - row < task->block ? task->stop - row : task->block;
         start_planes(task, row, count);
         for (const Job *job = task->jobs; job < task->jobs + task->job_count; job++) {
+            prefetch_next(task, job, row);
             for (size_t lane = 0; lane < job->lanes; lane++) {
                 switch (job->item_size) {
                 case 1: any |= insert_lane(task, job, lane, row, 1, count); break;

@@ -19,9 +19,10 @@ typedef struct {
     char *items;
     int item_size;
 
-    uint64_t flip, grid, least; /* reading */
     int scaled;
     double scale, shift;
+
+    uint64_t flip, grid, least; /* reading */
 
     uint64_t low, span, offset; /* writing */
     int is_signed;
@@ -32,7 +33,7 @@ typedef struct {
     uint8_t *data;
     const int64_t *offsets; /* of rows `start` onwards; or NULL, and they are `stride` apart */
     size_t size, stride, start, stop;
-    int swapped;
+    int swapped, prefetches;
     const Job *jobs;
     size_t job_count;
 

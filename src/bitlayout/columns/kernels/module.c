@@ -15,6 +15,8 @@
 
 /* The planes of a block should stay in the first-level cache. */
 #define BLOCK_WORDS 4096
+/* Prefetching only costs time when the records are in a cache already. */
+#define CACHED_BYTES (2 << 20)
 
 static const Variant *variants[3], *variant;
 static size_t variant_count;
@@ -105,6 +107,13 @@ static int read_column(Call *call, Job *job, PyObject *lanes, PyObject *array, i
     return 1;
 }
 
+static int read_factors(Job *job, PyObject *factors)
+{
+    if ((job->scaled = factors != Py_None))
+        REQUIRE(PyTuple_Check(factors) && PyArg_ParseTuple(factors, "dd", &job->scale, &job->shift));
+    return 1;
+}
+
 static int read_reading(Call *call, Job *job, PyObject *spec)
 {
     PyObject *reading, *array, *lanes, *factors;
@@ -112,19 +121,17 @@ static int read_reading(Call *call, Job *job, PyObject *spec)
     REQUIRE(PyTuple_Check(spec) && PyArg_ParseTuple(spec, "O!O", &PyTuple_Type, &reading, &array));
     REQUIRE(PyArg_ParseTuple(reading, "OKKKO", &lanes, &flip, &grid, &least, &factors));
     job->flip = flip, job->grid = grid, job->least = least;
-    if ((job->scaled = factors != Py_None))
-        REQUIRE(PyTuple_Check(factors) && PyArg_ParseTuple(factors, "dd", &job->scale, &job->shift));
-    return read_column(call, job, lanes, array, PyBUF_WRITABLE);
+    return read_factors(job, factors) && read_column(call, job, lanes, array, PyBUF_WRITABLE);
 }
 
 static int read_writing(Call *call, Job *job, PyObject *spec)
 {
-    PyObject *lanes, *array, *skip;
+    PyObject *lanes, *array, *skip, *factors;
     unsigned long long low, span, offset;
     REQUIRE(PyTuple_Check(spec));
-    REQUIRE(PyArg_ParseTuple(spec, "OOpOKKK", &lanes, &array, &job->is_signed, &skip, &low, &span, &offset));
+    REQUIRE(PyArg_ParseTuple(spec, "OOpOKKKO", &lanes, &array, &job->is_signed, &skip, &low, &span, &offset, &factors));
     job->low = low, job->span = span, job->offset = offset;
-    REQUIRE(read_column(call, job, lanes, array, 0));
+    REQUIRE(read_factors(job, factors) && read_column(call, job, lanes, array, 0));
     if (skip != Py_None) {
         Py_buffer *view = hold(call, skip, 0);
         REQUIRE(view && holds_rows(call, view, job->lanes));
@@ -148,6 +155,7 @@ static int make_planes(Call *call, int all)
             task->plane_of[task->slots++] = plane;
         }
     }
+    task->prefetches = (task->stop - task->start) * task->stride > CACHED_BYTES;
     size_t fitting = BLOCK_WORDS / Py_MAX(task->slots, 1) / 64 * 64;
     task->block = Py_MIN(Py_MIN(Py_MAX(fitting, 32), MOST_BLOCK), task->stop - task->start + 1);
     task->pitch = task->slots <= 8 ? MOST_BLOCK : (task->block + 15) / 16 * 16;

@@ -19,6 +19,28 @@
 #define HOST_SWAPS 0
 #endif
 
+#if defined(__GNUC__)
+#define PREFETCH(address) __builtin_prefetch(address, 0, 3)
+#else
+#define PREFETCH(address) (void)(address)
+#endif
+
+/* A block is loaded, then worked on, so memory would stand idle half the time. Instead each column
+ * asks for its own next block, and for its share of the next block of records. */
+INLINE void prefetch_next(const Task *task, const Job *job, size_t row)
+{
+    size_t next = row + task->block;
+    if (next + task->block > task->stop || !task->prefetches)
+        return;
+    size_t row_bytes = job->lanes * job->item_size;
+    for (size_t at = 0; row_bytes <= 64 && at < task->block * row_bytes; at += 64)
+        PREFETCH(job->items + next * row_bytes + at);
+    size_t share = task->block * task->stride / task->job_count + 1;
+    const uint8_t *records = task->data + next * task->stride + (job - task->jobs) * (share - 1);
+    for (size_t at = 0; !task->offsets && task->stride <= 128 && at < share; at += 64)
+        PREFETCH(records + at);
+}
+
 INLINE uint32_t rotated(uint32_t word, uint32_t left) { return word << left | word >> (-left & 31); }
 
 INLINE uint32_t *plane_at(const Task *task, uint32_t plane)

@@ -1,0 +1,143 @@
+"""Many records at once, against NumPy, Numba, ccsdspy and a plain copy."""
+
+import io
+import logging
+from functools import partial
+
+import ccsdspy
+import numba
+import numpy as np
+from harness import (
+    NAMES,
+    STARTS,
+    TEN_FIELDS,
+    WIDTHS,
+    best_seconds,
+    compare,
+    comparison_table,
+    describe_machine,
+    duration,
+    row,
+    table,
+)
+
+import bitlayout as bl
+from bitlayout.columns.mover import native_kernels
+
+FEW, MANY = 50_000, 8_000_000
+DTYPES = [np.min_scalar_type(2**width - 1) for width in WIDTHS]
+U = np.uint64
+
+
+def noise(size):
+    return np.frombuffer(np.random.default_rng(0).bytes(size), np.uint8).copy()
+
+
+def with_numpy(buffer):
+    words = buffer.view("<u8").reshape(-1, 2)
+    columns = []
+    for start, width, dtype in zip(STARTS, WIDTHS, DTYPES, strict=True):
+        value = words[:, start // 64] >> U(start % 64)
+        if start % 64 + width > 64:
+            value |= words[:, 1] << U(64 - start)
+        columns.append((value & U(2**width - 1)).astype(dtype))
+    return columns
+
+
+@numba.njit
+def numba_loop(words, a, b, c, d, e, f, g, h, j, k):
+    for i in range(len(a)):
+        low, high = words[2 * i], words[2 * i + 1]
+        a[i] = low & U(0x7)
+        b[i] = low >> U(3) & U(0x1)
+        c[i] = low >> U(4) & U(0x7F)
+        d[i] = low >> U(11) & U(0x1FFF)
+        e[i] = low >> U(24) & U(0xFFFFF)
+        f[i] = low >> U(44) & U(0x3FFF)
+        g[i] = (low >> U(58) | high << U(6)) & U(0xFFFFFFFF)
+        h[i] = high >> U(26) & U(0x1FF)
+        j[i] = high >> U(35) & U(0xFFF)
+        k[i] = high >> U(47)
+
+
+def with_numba(buffer):
+    columns = [np.empty(len(buffer) // 16, dtype) for dtype in DTYPES]
+    numba_loop(buffer.view(np.uint64), *columns)
+    return columns
+
+
+def agree(ours, theirs):
+    if not all(np.array_equal(a, b) for a, b in zip(ours, theirs, strict=True)):
+        raise SystemExit("a peer gave other values")
+
+
+def against_loops(codec):
+    buffer = noise(16 * FEW)
+    ours = partial(codec.unpack_columns, buffer, threads=1)
+    for name, peer, target in (("NumPy shifts", with_numpy, 8), ("Numba loop", with_numba, 2)):
+        agree(ours().values(), peer(buffer))
+        times = best_seconds(ours, partial(peer, buffer))
+        compare("unpack 50,000, one thread", times[0], name, times[1], target)
+
+
+def against_a_copy(codec, label, count, targets=(None, None)):
+    buffer = noise(codec.size * count)
+    columns = codec.unpack_columns(buffer)
+    calls = partial(codec.unpack_columns, buffer), partial(codec.pack_columns, columns)
+    *ours, copy = best_seconds(*calls, buffer.copy, rounds=7)
+    for verb, seconds, target in zip(("unpack", "pack"), ours, targets, strict=True):
+        compare(f"{verb} {label}", seconds, "`buffer.copy()`", copy, target)
+
+
+def against_ccsdspy():
+    logging.getLogger("ccsdspy").setLevel(logging.ERROR)
+    widths = dict(zip(NAMES, WIDTHS, strict=True))
+    header = bl.load("ccsds")["primary_header"]
+    fields = {"header": {"type": header.schema}} | {
+        name: {"width": w} for name, w in widths.items()
+    }
+    codec = bl.Codec({"byte_order": "big", "bit_order": "msb0", "fields": fields})
+    packets = noise(22 * 1_000_000).reshape(-1, 22)
+    packets[:, :6] = list(header.pack(apid=5, data_length=16))
+    data = packets.tobytes()
+    peer = ccsdspy.FixedLength([ccsdspy.PacketField(n, "uint", w) for n, w in widths.items()])
+    ours = partial(codec.unpack_columns, data, fields=NAMES)
+    agree(ours().values(), peer.load(io.BytesIO(data)).values())
+    times = best_seconds(ours, lambda: peer.load(io.BytesIO(data)), rounds=7)
+    compare("unpack 1 million 22-byte CCSDS packets", times[0], "ccsdspy", times[1], 20)
+
+
+def other_shapes():
+    shapes = {
+        "4-byte records, 5 fields": [{"width": w} for w in (7, 5, 3, 5, 12)],
+        "6-byte records, 7 fields": [{"width": w} for w in (3, 1, 1, 11, 2, 14, 16)],
+        "64-byte records, 40 fields": [{"width": w} for w in WIDTHS * 4],
+        "8-byte records, 4 float scales": [{"width": 16, "scale": 0.01, "offset": -67.67}] * 4,
+    }
+    for label, fields in shapes.items():
+        codec = bl.Codec({"fields": {f"f{i}": field for i, field in enumerate(fields)}})
+        against_a_copy(codec, f"128 MB of {label}", 16 * MANY // codec.size)
+
+
+def each_variant(codec):
+    table("Kernels", "unpack 50,000", "pack 50,000")
+    buffer = noise(16 * FEW)
+    columns = codec.unpack_columns(buffer)
+    for variant in native_kernels.variants():
+        native_kernels.use(variant)
+        calls = partial(codec.unpack_columns, buffer), partial(codec.pack_columns, columns)
+        row(variant, *map(duration, best_seconds(*calls)))
+
+
+if __name__ == "__main__":
+    describe_machine()
+    # Freeing a large block stops glibc from returning the heap to the system after every call,
+    # which would otherwise have all rivals timing page faults.
+    noise(16 << 20)
+    ten_fields = bl.Codec(TEN_FIELDS)
+    comparison_table()
+    against_loops(ten_fields)
+    against_a_copy(ten_fields, "8 million", MANY, (1 / 2, 1 / 2.5))
+    against_ccsdspy()
+    other_shapes()
+    each_variant(ten_fields)
