@@ -37,7 +37,10 @@ class SchemaError(LayoutError):
         return type(self), (self.problems,)
 
 
-class _DataError(LayoutError):
+class DataError(LayoutError):
+    # The way to the value, with array indices, for those who report it in a form of their own.
+    path: tuple[str | int, ...] = ()
+
     def __init__(self, message: str, field: str | None = None, row: int | None = None) -> None:
         super().__init__(message)
         self.field = field
@@ -48,11 +51,11 @@ class _DataError(LayoutError):
         return message if self.row is None else f"row {self.row}: {message}"
 
 
-class EncodeError(_DataError):
+class EncodeError(DataError):
     """Values that can't be written. `field` and `row` say where, if known."""
 
 
-class DecodeError(_DataError):
+class DecodeError(DataError):
     """Bytes that are not a valid record. `field` and `row` say where, if known."""
 
 

@@ -49,3 +49,9 @@ def suggestion(name: object, known: Collection[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{shown(count)} {noun}" + "s" * (count != 1)
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with control characters spelt out so that nothing acts on them."""
+    line = " ".join(text.split())
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, NamedTuple
 
-from bitlayout.columns.rows import record_count
+from bitlayout.columns.rows import Rows, record_count
 from bitlayout.compiler.plan import Plan
 from bitlayout.errors import DecodeError, EncodeError
 
@@ -12,20 +12,22 @@ BLOCK_BYTES = 4 << 20
 
 
 class Block(NamedTuple):
-    """`length` records, `stride` apart, of which the first is row `first_row` of the stream."""
-
-    data: bytes
-    stride: int
-    length: int
+    rows: Rows
     first_row: int
 
 
 def blocks(
-    plan: Plan, stream: IO[bytes], offset: int, stride: int, count: int | None, most_rows: int
+    plan: Plan,
+    stream: IO[bytes],
+    offset: int,
+    stride: int,
+    count: int | None,
+    most_rows: int,
+    live: bool,
 ) -> Iterator[Block]:
-    """Each block holds what has arrived, so that a live pipe is decoded as it comes."""
+    """If `live`, a block holds what has arrived, so that a pipe is decoded as it comes."""
     size, rows, consumed, skip = plan.shape.size, 0, 0, offset
-    read = getattr(stream, "read1", stream.read)
+    read = getattr(stream, "read1", stream.read) if live else stream.read
     pending = b""
     while rows != count:
         wanted = min(most_rows, count - rows if count else most_rows) * stride
@@ -39,7 +41,9 @@ def blocks(
             continue
         pending += chunk
         if length := (len(pending) + stride - size) // stride:
-            yield Block(pending, stride, length, rows)
+            yield Block(
+                Rows(memoryview(pending), size, length, stride if length > 1 else size), rows
+            )
             rows += length
             pending, skip = pending[length * stride :], max(0, length * stride - len(pending))
 
@@ -50,5 +54,5 @@ def rows_from(first_row: int) -> Iterator[None]:
     try:
         yield
     except (DecodeError, EncodeError) as error:
-        error.row = first_row + (error.row or 0)
+        error.row = None if error.row is None else first_row + error.row
         raise

@@ -1,6 +1,6 @@
 """Questions about many records: which arms they hold, and which of them may break a rule."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ from bitlayout.columns.rows import Array, Rows
 from bitlayout.compiler.conversions import Float
 from bitlayout.compiler.leaves import LeafField
 from bitlayout.compiler.patterns import Image, Pattern, merged, ones
-from bitlayout.engines.checks import constants, declared_and_reset
+from bitlayout.engines.checks import constants, undeclared
 from bitlayout.engines.python import PythonEngine
 
 _COUNTABLE_BITS = 16
@@ -71,7 +71,7 @@ class Survey:
             return None
         suspects = np.zeros(self._rows.length, bool)
         if self._rows.length:
-            for unfit in (*self._unfit_bits(), *self._unfit_values()):
+            for unfit in (*self.unfit_bits(self._required), *self._unfit_values()):
                 suspects |= any_in_row(unfit)
         return suspects
 
@@ -87,18 +87,16 @@ class Survey:
 
     def _required(self, image: Image) -> Iterator[Pattern]:
         if self._engine.check == "strict":
-            declared, reset = declared_and_reset(self._plan, image)
-            undeclared = ones(8 * len(image)) & ~declared
-            yield Pattern(0, undeclared, reset.bits & undeclared)
+            yield undeclared(self._plan, image)
         yield from constants(self._plan, image)
 
-    def _unfit_bits(self) -> Iterator[Array]:
-        """Constants and undeclared bits, which are the same for all rows with the same arms."""
+    def unfit_bits(self, required: Callable[[Image], Iterable[Pattern]]) -> Iterator[Array]:
+        """Where rows lack bits that are required alike of all rows with the same arms."""
         examples, likes = self.arms()
         size, order = self._plan.shape.size, self._plan.shape.order
         masks, wanted, clashing = bytearray(), bytearray(), []
         for row in examples:
-            patterns = list(self._required(self.image(self._rows, row)))
+            patterns = list(required(self.image(self._rows, row)))
             total = merged(patterns)
             masks += order.to_bytes(total.mask, size)
             wanted += order.to_bytes(total.bits, size)
@@ -127,6 +125,15 @@ class Survey:
             if labels:
                 listed = frozenset(map(column.conversion.encode, labels.values()))
                 yield ~_among(column, raw, listed) & present
+
+
+def first_stray_row(engine: PythonEngine, rows: Rows) -> int | None:
+    """The first row whose undeclared bits differ from the reset."""
+    survey = Survey(engine, Mover(engine, None), rows)
+    for unfit in survey.unfit_bits(lambda image: [undeclared(engine.plan, image)]):
+        if unfit.any():
+            return int(any_in_row(unfit).argmax())
+    return None
 
 
 def _among(column: Column, raw: Array, raws: frozenset[int]) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, TypeVar
 
 from bitlayout.compiler.conversions import Integer, Number
-from bitlayout.compiler.patterns import Image, Pattern
+from bitlayout.compiler.patterns import Image, Pattern, ones
 from bitlayout.compiler.plan import FieldPlan, Nested, Plan
 from bitlayout.compiler.stated_values import bounds_text
 from bitlayout.errors import DecodeError, EncodeError
@@ -18,7 +18,9 @@ _E = TypeVar("_E", EncodeError, DecodeError)
 def data_error(kind: type[_E], path: KeyPath, message: str) -> _E:
     """The message shows array indices; `.field` is the dotted name without them."""
     field = ".".join(step for step in path if isinstance(step, str))
-    return kind(f"{dotted(path)}: {message}" if path else message, field or None)
+    error = kind(f"{dotted(path)}: {message}" if path else message, field or None)
+    error.path = path
+    return error
 
 
 def element_path(path: KeyPath, field: FieldPlan, element: int) -> KeyPath:
@@ -79,12 +81,19 @@ def field_violations(
 
 def stray_bits(plan: Plan, image: Image) -> Fault | None:
     """The fault, if bits that belong to no field of this record differ from the reset."""
-    declared, reset = declared_and_reset(plan, image)
-    stray = (int.from_bytes(image, "little") ^ reset.bits) & ~declared
+    wanted = undeclared(plan, image)
+    stray = wanted.found_in(image) ^ wanted.bits
     if not stray:
         return None
     verb = "differs" if stray.bit_count() == 1 else "differ"
     return Fault((), f"undeclared {plan.shape.bits_text(stray)} {verb} from the reset value")
+
+
+def undeclared(plan: Plan, image: Image) -> Pattern:
+    """The bits that belong to no field of this record, as the reset has them."""
+    declared, reset = declared_and_reset(plan, image)
+    mask = ones(8 * plan.shape.size) & ~declared
+    return Pattern(0, mask, reset.bits & mask)
 
 
 def declared_and_reset(plan: Plan, image: Image) -> tuple[int, Pattern]:

@@ -7,6 +7,7 @@ from typing import Any
 from bitlayout.compiler.conversions import Boolean, Bytes, Float, Integer, PowerOfTwo, Scaled
 from bitlayout.compiler.patterns import Pattern, ones
 from bitlayout.compiler.plan import FieldPlan, Nested, Plan
+from bitlayout.engines.checks import undeclared
 from bitlayout.engines.python import PythonEngine, is_attribute
 from bitlayout.engines.storage import native
 from bitlayout.numeric import int_bit, is_cast_valid, round_up_div, uint_bit
@@ -35,7 +36,6 @@ def native_twin(engine: PythonEngine) -> Any:
     selectors = {selector for field in plan.varying for selector in field.when}
     twins = [inner.front for inner in engine.inners.values()]
     strict = check == "strict"
-    undeclared = ones(8 * plan.shape.size) & ~plan.declared if strict and not plan.varying else 0
     return native.Engine(
         python=engine,
         cls=engine.binding.cls,
@@ -44,7 +44,7 @@ def native_twin(engine: PythonEngine) -> Any:
         fields=fields,
         preset=_pattern(plan.preset),
         undeclared=_pattern(
-            Pattern(0, undeclared, plan.reset.bits & undeclared) if strict else None
+            undeclared(plan, plan.image()) if strict and not plan.varying else None
         ),
         armed=tuple(index[field.name] for field in plan.armed),
         shared=plan.shares_bits,

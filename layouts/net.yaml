@@ -1,0 +1,96 @@
+format: 1
+layouts:
+  ethernet:
+    description: Ethernet II header. Follows IEEE 802.3.
+    byte_order: big
+    bit_order: msb0
+    fields:
+      destination: {width: 48, type: bytes, description: MAC address of the receiver}
+      source: {width: 48, type: bytes, description: MAC address of the sender}
+      ethertype:
+        width: 16
+        enum: {IPV4: 0x0800, ARP: 0x0806, VLAN: 0x8100, IPV6: 0x86DD, LLDP: 0x88CC, PTP: 0x88F7}
+        description: Protocol of the payload; up to 1500 it is a length instead
+
+  ipv4:
+    description: IPv4 header without its options. Follows RFC 791, RFC 2474 and RFC 3168.
+    byte_order: big
+    bit_order: msb0
+    fields:
+      version: {width: 4, const: 4}
+      ihl: {width: 4, min: 5, default: 5, unit: words, description: Header size in 32-bit words}
+      dscp: {width: 6, description: Differentiated services code point}
+      ecn: {width: 2, enum: {NOT_ECT: 0, ECT1: 1, ECT0: 2, CE: 3}, description: Congestion marks}
+      total_length: {width: 16, unit: bytes, description: Header and payload}
+      identification: {width: 16, description: Shared by the fragments of one datagram}
+      dont_fragment: {type: bool, skip: 1}
+      more_fragments: {type: bool}
+      fragment_offset: {width: 13, scale: 8, unit: bytes}
+      ttl: {width: 8, description: Hops left}
+      protocol:
+        width: 8
+        enum: &protocols
+          HOP_BY_HOP: 0
+          ICMP: 1
+          IGMP: 2
+          TCP: 6
+          UDP: 17
+          IPV6: 41
+          ROUTING: 43
+          FRAGMENT: 44
+          GRE: 47
+          ESP: 50
+          AH: 51
+          ICMPV6: 58
+          NO_NEXT_HEADER: 59
+          DESTINATION_OPTIONS: 60
+          SCTP: 132
+      checksum: {width: 16, description: Over the header; stored and not computed}
+      source: {width: 32, description: Address of the sender}
+      destination: {width: 32, description: Address of the receiver}
+
+  ipv6:
+    description: IPv6 header. Follows RFC 8200.
+    byte_order: big
+    bit_order: msb0
+    fields:
+      version: {width: 4, const: 6}
+      traffic_class: {width: 8}
+      flow_label: {width: 20}
+      payload_length: {width: 16, unit: bytes, description: All that follows this header}
+      next_header: {width: 8, enum: *protocols}
+      hop_limit: {width: 8}
+      source: {width: 128, description: Address of the sender}
+      destination: {width: 128, description: Address of the receiver}
+
+  tcp:
+    description: TCP header without its options. Follows RFC 9293.
+    byte_order: big
+    bit_order: msb0
+    fields:
+      source_port: {width: 16}
+      destination_port: {width: 16}
+      sequence_number: {width: 32}
+      acknowledgment_number: {width: 32}
+      data_offset: {width: 4, min: 5, default: 5, unit: words, description: Header size in 32-bit words}
+      cwr: {type: bool, skip: 4, description: Congestion window reduced}
+      ece: {type: bool, description: Echoes a congestion mark}
+      urg: {type: bool, description: urgent_pointer is valid}
+      ack: {type: bool, description: acknowledgment_number is valid}
+      psh: {type: bool, description: Deliver without waiting}
+      rst: {type: bool, description: Abort the connection}
+      syn: {type: bool, description: Open the connection}
+      fin: {type: bool, description: No more data}
+      window: {width: 16, description: Room to receive; before any window scaling}
+      checksum: {width: 16, description: Stored and not computed}
+      urgent_pointer: {width: 16}
+
+  udp:
+    description: UDP header. Follows RFC 768.
+    byte_order: big
+    bit_order: msb0
+    fields:
+      source_port: {width: 16}
+      destination_port: {width: 16}
+      length: {width: 16, unit: bytes, description: Header and payload}
+      checksum: {width: 16, description: Stored and not computed}

@@ -1,0 +1,3 @@
+from bitlayout.cli import main
+
+main()

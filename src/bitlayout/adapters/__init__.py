@@ -1,0 +1,1 @@
+"""A layout as a part of another library's declarations."""

@@ -1,0 +1,7 @@
+"""The `bitlayout` command."""
+
+
+def main() -> None:
+    from bitlayout.cli.app import run
+
+    run()

@@ -1,0 +1,116 @@
+"""One record as a table of its fields."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from bitlayout.cli import terminal
+from bitlayout.cli.cells import Cell, cells_of
+from bitlayout.codec.codec import Codec, engine_of
+from bitlayout.compiler.patterns import Image
+from bitlayout.compiler.plan import Nested, Plan
+from bitlayout.compiler.site import Piece
+from bitlayout.diagrams import captions
+from bitlayout.errors import Problem
+from bitlayout.schema.faults import Fault, dotted
+
+
+class Line(NamedTuple):
+    """One cell of one record. `raw` tells apart what prints alike, such as two NaNs."""
+
+    cell: Cell
+    raw: int
+    value: Any
+
+    def text(self) -> str:
+        value = self.value
+        if type(value) is int and value > 9:
+            return f"{value:#x} ({value})" if value.bit_length() <= 64 else hex(value)
+        return str(value) if type(value) is int else captions.brief(value)
+
+    def label(self) -> str:
+        return captions.label_for(self.cell.field, self.value) or ""
+
+    def labelled(self) -> str:
+        return f"{self.label()} {self.text()}".strip()
+
+
+Change = tuple[Cell, Line | None, Line | None]
+
+
+def lines_of(plan: Plan, image: Image) -> dict[str, Line]:
+    """The cells that this record has, by name."""
+    return {line.cell.name: line for cell in cells_of(plan) for line in _read(plan, image, cell)}
+
+
+def _read(plan: Plan, image: Image, cell: Cell) -> Iterator[Line]:
+    indices = (step for step in cell.path if isinstance(step, int))
+    for field in cell.chain:
+        if not plan.present(field, image):
+            return
+        raw = field.read(image, next(indices) if field.site.count else 0)
+        if isinstance(field.conversion, Nested):
+            plan, image = field.conversion.plan, field.conversion.unwrap(raw)
+        else:
+            yield Line(cell, raw, field.conversion.decode(raw))
+
+
+def bits_of(plan: Plan, cell: Cell) -> str:
+    """A nested field's bits are its own layout's, after those of the field that holds it."""
+    indices, parts = (step for step in cell.path if isinstance(step, int)), []
+    for field in cell.chain:
+        site = field.site
+        shift = next(indices) * site.stride if site.count else 0
+        numbers = tuple(Piece(start + shift, width) for start, width in site.numbers)
+        parts.append(site._replace(numbers=numbers, count=None).text(plan.shape.bit_order))
+        plan = field.inner or plan
+    return " > ".join(parts)
+
+
+def heading(codec: Codec[Any], image: Image) -> str:
+    plan = codec.plan
+    data = engine_of(codec).shuffle(image).hex(" ")
+    return f"number: {captions.number_text(plan, plan.shape.number(image))}\nbytes:  {data}"
+
+
+def record_table(plan: Plan, image: Image, faults: list[Fault]) -> None:
+    wrong = defaultdict(list)
+    for fault in faults:
+        wrong[dotted(fault.path)].append(fault.message)
+    rows = [
+        [
+            name,
+            bits_of(plan, line.cell),
+            line.text(),
+            line.label(),
+            line.cell.field.schema.unit or "",
+            "; ".join(f"<- {message}" for message in wrong.get(name, ())),
+        ]
+        for name, line in lines_of(plan, image).items()
+    ]
+    marked = [index for index, row in enumerate(rows) if row[-1]]
+    terminal.table(["Field", "Bits", "Value", "Label", "Unit", "Wrong"], rows, marked)
+
+
+def differences(plan: Plan, first: Image, second: Image) -> list[Change]:
+    before, after = lines_of(plan, first), lines_of(plan, second)
+    pairs = ((cell, before.get(cell.name), after.get(cell.name)) for cell in cells_of(plan))
+    return [(cell, a, b) for cell, a, b in pairs if (a and a.raw) != (b and b.raw)]
+
+
+def difference_table(plan: Plan, changes: list[Change], headings: tuple[str, str]) -> None:
+    rows = [
+        [
+            cell.name,
+            bits_of(plan, cell),
+            *(line.labelled() if line else "absent" for line in lines),
+            cell.field.schema.unit or "",
+        ]
+        for cell, *lines in changes
+    ]
+    terminal.table(["Field", "Bits", *headings, "Unit"], rows)
+
+
+def complain_of(kind: str, faults: list[Fault]) -> None:
+    for fault in faults:
+        terminal.complain(kind, Problem(dotted(fault.path), fault.message))

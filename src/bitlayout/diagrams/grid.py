@@ -1,0 +1,151 @@
+"""Lays a plan out as rows of bits. Each row has a strip for every view or arm that uses it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from bitlayout.compiler.conversions import Integer
+from bitlayout.compiler.patterns import Image, ones
+from bitlayout.compiler.plan import FieldPlan, Nested, Plan
+from bitlayout.compiler.site import Piece, range_text, runs_of
+from bitlayout.diagrams import captions
+from bitlayout.numeric import msb_pos, round_up_div
+from bitlayout.numeric.arithmetic import is_pow2
+from bitlayout.wording import printable
+
+_MOST_ELEMENTS = 64
+_MOST_REPEATED_ROWS = 4
+
+
+class Cell(NamedTuple):
+    """`width` bits from `column`, counted from the left. One with no name is reserved."""
+
+    column: int
+    width: int
+    name: str = ""
+    value: str = ""
+
+
+class Strip(NamedTuple):
+    title: str
+    cells: list[Cell]
+
+
+class Row(NamedTuple):
+    """`numbers` are those of its columns. It stands for `repeats` more rows just like it."""
+
+    numbers: range
+    strips: list[Strip]
+    repeats: int
+
+
+class _Span(NamedTuple):
+    bits: Piece
+    name: str
+    value: str
+
+
+def rows_of(plan: Plan, row_bits: int, image: Image | None = None) -> list[Row]:
+    """With `image`, cells carry that record's values, and arms that it lacks are left out."""
+    lanes: dict[str, list[_Span]] = defaultdict(list)
+    lanes[""] = []
+    for field in plan.fields.values():
+        if image is None or plan.present(field, image):
+            lanes[_lane(plan, field, image is not None)] += _spans(field, image)
+    spans = [span for lane in lanes.values() for span in lane]
+    width = plan.shape.width
+    # Rows in which something starts or ends are drawn; between them, all rows look alike.
+    edges = {bit // row_bits for s in spans for bit in (s.bits.start, s.bits.end - 1)}
+    edges |= {0, (width - 1) // row_bits}
+    repeats = {}
+    for row, following in pairwise([*sorted(edges), round_up_div(width, row_bits)]):
+        if following - row > _MOST_REPEATED_ROWS:
+            repeats |= {row: 0, row + 1: following - row - 2}
+        else:
+            repeats |= dict.fromkeys(range(row, following), 0)
+
+    order = sorted(repeats)
+    position = {row: index for index, row in enumerate(order)}
+    crossing: list[dict[str, list[_Span]]] = [defaultdict(list) for _ in order]
+    for title, lane in lanes.items():
+        for span in lane:
+            first, last = (
+                position[bit // row_bits] for bit in (span.bits.start, span.bits.end - 1)
+            )
+            for index in range(first, last + 1):
+                crossing[index][title].append(span)
+    return [
+        _row(plan, Piece(row * row_bits, min(row_bits, width - row * row_bits)), here, repeats[row])
+        for row, here in zip(order, crossing, strict=True)
+    ]
+
+
+def _lane(plan: Plan, field: FieldPlan, one_record: bool) -> str:
+    site = field.site
+    interleaved = site.elements > _MOST_ELEMENTS and site.stride != site.width
+    if plan.schema.union or interleaved:
+        return printable(field.name)
+    if one_record:
+        return printable(f"view {field.schema.view}" if field.schema.view else "")
+    return printable(captions.arm_text(field))
+
+
+def _spans(field: FieldPlan, image: Image | None) -> Iterator[_Span]:
+    site, conversion, name = field.site, field.conversion, printable(field.name)
+    if site.elements > _MOST_ELEMENTS:
+        whole = Piece(min(site.numbers).start, site.end - site.start)
+        yield _Span(whole, f"{name}[0..{site.elements - 1}]", "")
+        return
+    # As datasheets do, count a scattered value's bits with its implied zeros.
+    scale = conversion.scale if isinstance(conversion, Integer) and not conversion.offset else 1
+    implied = msb_pos(scale) if is_pow2(scale) else 0
+    for element in range(site.elements):
+        label = name if site.count is None else f"{name}[{element}]"
+        value = "" if image is None else _value(field, field.read(image, element))
+        top = site.width + implied
+        for start, width in site.numbers:
+            top -= width
+            part = f"[{range_text(Piece(top, width), 'lsb0')}]" * (len(site.numbers) > 1)
+            yield _Span(Piece(start + element * site.stride, width), label + part, value)
+
+
+def _value(field: FieldPlan, raw: int) -> str:
+    if isinstance(field.conversion, Nested):
+        text = hex(raw)
+    else:
+        value = field.conversion.decode(raw)
+        text = captions.label_for(field, value) or captions.brief(
+            int(value) if isinstance(value, bool) else value
+        )
+    return printable(text if len(text) <= 48 else f"{text[:45]}...")
+
+
+def _row(plan: Plan, bits: Piece, lanes: dict[str, list[_Span]], repeats: int) -> Row:
+    numbers = range(bits.start, bits.end)
+    if plan.shape.bit_order == "lsb0":
+        numbers = numbers[::-1]
+
+    def cell(span: _Span) -> Cell:
+        low, high = max(span.bits.start, bits.start), min(span.bits.end, bits.end) - 1
+        return Cell(min(numbers.index(low), numbers.index(high)), high - low + 1, *span[1:])
+
+    strips = {title: [cell(span) for span in spans] for title, spans in lanes.items()}
+    free = ones(bits.width)
+    for used in (used for cells in strips.values() for used in cells):
+        free &= ~(ones(used.width) << used.column)
+    if free:
+        strips = {"": [], **strips}
+        strips[""] = strips[""] + [Cell(*run) for run in runs_of(free, bits.width)]
+    return Row(numbers, [Strip(title, sorted(cells)) for title, cells in strips.items()], repeats)
+
+
+def numbered_columns(row: Row) -> list[int]:
+    """The columns at the ends of cells, whose bit numbers get printed."""
+    cells = (cell for strip in row.strips for cell in strip.cells)
+    return sorted({end for cell in cells for end in (cell.column, cell.column + cell.width - 1)})
+
+
+def repeats_text(row: Row) -> str:
+    last = max(row.numbers) + row.repeats * len(row.numbers)
+    return f"and so on, to bit {last}"

@@ -1,0 +1,94 @@
+"""Layout files, in YAML and JSON, that load back equal."""
+
+import json
+import math
+from typing import Any
+
+import yaml
+from pydantic import BaseModel
+
+from bitlayout.readers.documents import Compiled
+from bitlayout.schema import limits
+from bitlayout.schema.models import FORMAT, FieldSchema, PlacementSchema
+
+_HEX_KEYS = ("reset", "address")
+_LINE = 100
+
+
+class _Hex(int):
+    pass
+
+
+class _Inline(dict[str, Any]):
+    """A mapping that is short enough for one line."""
+
+
+def stated_keys(model: BaseModel) -> dict[str, Any]:
+    """The keys that differ from their defaults."""
+    fields = type(model).model_fields
+    return {key: value for key, value in model if value != fields[key].default}
+
+
+def _is_short(mapping: dict[str, Any]) -> bool:
+    return len(json.dumps(_for_json(mapping))) < _LINE
+
+
+def _plain(value: Any, key: str = "") -> Any:
+    if isinstance(value, BaseModel):
+        keys = {key: _plain(item, key) for key, item in stated_keys(value).items()}
+        nests = isinstance(keys.get("type"), dict)
+        is_leaf = isinstance(value, (FieldSchema, PlacementSchema)) and not nests
+        return _Inline(keys) if is_leaf and _is_short(keys) else keys
+    if key == "when":
+        return _Inline(
+            {name: _plain(one[0] if len(one) == 1 else one) for name, one in value.items()}
+        )
+    if isinstance(value, dict):
+        items = {name: _plain(item) for name, item in value.items()}
+        return _Inline(items) if key == "enum" and _is_short(items) else items
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    if type(value) is int and (key in _HEX_KEYS or value.bit_length() > limits.INTEGER_BITS):
+        return _Hex(value)
+    return value
+
+
+def _document(compiled: Compiled) -> dict[str, Any]:
+    return {"format": FORMAT, **_plain(compiled.schema)}
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_data(self, data: Any) -> Any:
+        if isinstance(data, _Hex):
+            return self.represent_scalar("tag:yaml.org,2002:int", hex(data))
+        if isinstance(data, _Inline):
+            return self.represent_mapping("tag:yaml.org,2002:map", data, flow_style=True)
+        if isinstance(data, list):
+            scalars = not any(isinstance(item, dict) for item in data)
+            return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=scalars)
+        if isinstance(data, str) and not data.isprintable():
+            return self.represent_scalar("tag:yaml.org,2002:str", data, style='"')
+        return super().represent_data(data)
+
+
+def render_yaml(compiled: Compiled) -> str:
+    return yaml.dump(
+        _document(compiled), None, _Dumper, sort_keys=False, allow_unicode=True, width=120
+    )
+
+
+def _for_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _for_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_for_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return hex(value) if isinstance(value, _Hex) else value
+
+
+def render_json(compiled: Compiled) -> str:
+    return json.dumps(_for_json(_document(compiled)), indent=2) + "\n"
