@@ -47,8 +47,8 @@ def read_records(
     step = max(1, budget // stride)
     names = [paths] if isinstance(paths, (str, os.PathLike)) else paths
     files = []
-    for name in map(os.fspath, names):
-        found = fsspec.open_files(name, "rb", **storage_options or {})
+    for name in names:
+        found = fsspec.open_files(os.fspath(name), "rb", **storage_options or {})
         if not found:
             raise FileNotFoundError(f"no file matches {name}")
         files += found

@@ -4,7 +4,7 @@ import json
 import textwrap
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -162,6 +162,6 @@ def export(
 def schema() -> None:
     """Print the JSON Schema of layout files, for an editor."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    document = dialect | DocumentSchema.model_json_schema()
+    document: dict[str, Any] = dialect | DocumentSchema.model_json_schema()
     document["properties"]["$schema"] = {"type": "string"}
     print(json.dumps(document, indent=2))

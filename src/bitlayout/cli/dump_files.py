@@ -7,7 +7,9 @@ from typing import NamedTuple
 from bitlayout.errors import DecodeError
 from bitlayout.wording import shown
 
-# OpenOCD `0x40000000: 0000abcd`, GDB `0x40000000 <name+4>:\t0x0000abcd`, J-Link `40000000 = 0000ABCD`.
+# OpenOCD  0x40000000: 0000abcd
+# GDB      0x40000000 <name+4>:   0x0000abcd
+# J-Link   40000000 = 0000ABCD
 _LINE = re.compile(
     r"(?:\[[^\]]*\]|\(gdb\)|J-Link>|[>\s])*+"
     r"(?:0x(?P<hex>[0-9a-f]{1,16})(?P<symbol> <.*>)?:|(?P<bare>[0-9a-f]{8}|[0-9a-f]{16}) =)"

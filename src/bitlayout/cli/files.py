@@ -58,7 +58,7 @@ def output(path: Path | None) -> Iterator[IO[bytes]]:
 @contextmanager
 def as_text(stream: IO[bytes], encoding: str = "utf-8") -> Iterator[IO[str]]:
     """`stream` as text, left open afterwards."""
-    wrapper = io.TextIOWrapper(stream, encoding, newline="")  # type: ignore[arg-type, type-var]
+    wrapper = io.TextIOWrapper(stream, encoding, newline="")
     try:
         yield wrapper
     finally:

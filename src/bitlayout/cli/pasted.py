@@ -26,7 +26,8 @@ def integer(text: str, other_choice: str = "") -> int:
     if bare and not re.fullmatch(r"0|[1-9][0-9_]*", text):
         decimal = f"{text.lstrip('0_') or 0:.40} for decimal, " * text.replace("_", "").isdigit()
         raise ValueError(
-            f"{shown(text)} is ambiguous: write {decimal}0x{text:.40} for a hex number{other_choice}"
+            f"{shown(text)} is ambiguous: "
+            f"write {decimal}0x{text:.40} for a hex number{other_choice}"
         )
     # C++ sets digits apart with ', and WinDbg with `.
     return literals.parse_integer(_C_SUFFIX.sub("", re.sub(r"(?<=\w)['`](?=\w{3})", "_", text)))

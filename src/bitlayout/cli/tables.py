@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bitlayout.cli import terminal
@@ -62,7 +63,7 @@ def bits_of(plan: Plan, cell: Cell) -> str:
         site = field.site
         shift = next(indices) * site.stride if site.count else 0
         numbers = tuple(Piece(start + shift, width) for start, width in site.numbers)
-        parts.append(site._replace(numbers=numbers, count=None).text(plan.shape.bit_order))
+        parts.append(replace(site, numbers=numbers, count=None).text(plan.shape.bit_order))
         plan = field.inner or plan
     return " > ".join(parts)
 

@@ -76,9 +76,9 @@ def encoded(column: Column, given: Input) -> Encoded:
     if not values.dtype.isnative or not values.flags.aligned:
         values = values.astype(values.dtype.newbyteorder("="))
     values = np.ascontiguousarray(values)
-    partly = None
+    partly: Any = None
     if has_tail and missing is not None:
-        partly, missing = missing.any(axis=-1), missing.all(axis=-1)
+        partly, missing = missing.any(axis=-1), np.asarray(missing.all(axis=-1))
     result = _with_tail(column, values) if has_tail else _plain(column, values)
     if result is None:
         return _one_by_one(column, Input(values, given.missing))

@@ -33,7 +33,7 @@ def inputs_of(table: Any) -> dict[Any, Input]:
         pairs = [(name, table[name]) for name in table.dtype.names]
     else:
         raise EncodeError(
-            f"needs a mapping of columns, an Arrow table or a data frame, not {type(table).__name__}"
+            f"needs a mapping, an Arrow table or a data frame, not {type(table).__name__}"
         )
     for name, times in Counter(name for name, _ in pairs).items():
         if times > 1:

@@ -11,7 +11,6 @@ import numpy as np
 
 from bitlayout.columns.rows import Array
 
-
 # The widest field whose float scale a kernel undoes.
 SCALED_BITS = 50
 

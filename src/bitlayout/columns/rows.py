@@ -59,7 +59,8 @@ def record_count(plan: Plan, length: int, offset: int, stride: int, count: int |
     if count is not None and count > found:
         wanted = offset + (count - 1) * stride + size
         raise DecodeError(
-            f"{counted(count, 'record')} of {plan.name} take {shown(wanted)} bytes, but found {length}"
+            f"{counted(count, 'record')} of {plan.name} take {shown(wanted)} bytes, "
+            f"but found {length}"
         )
     return found if count is None else count
 
@@ -101,8 +102,8 @@ def locate(
         raise DecodeError("offsets must be a flat sequence of integers")
     for row in np.flatnonzero((places < 0) | (places > len(view) - start - size))[:1]:
         raise DecodeError(
-            f"{plan.name} takes {counted(size, 'byte')} at offset {shown(int(places[row]) + start)}, "
-            f"which is outside the buffer of {len(view)}",
+            f"{plan.name} takes {counted(size, 'byte')} at offset "
+            f"{shown(int(places[row]) + start)}, which is outside the buffer of {len(view)}",
             row=int(row),
         )
     return Rows(view[start:], size, len(places), size, places.astype(np.int64))

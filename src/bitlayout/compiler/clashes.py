@@ -11,7 +11,7 @@ from bitlayout.compiler.plan import Conditions
 
 
 class Claim(NamedTuple):
-    """From bit `start`, a field needs `ones` set and `zeros` clear. Asking both shuts others out."""
+    """From bit `start`, a field needs `ones` set and `zeros` clear. Both: sole use."""
 
     start: int
     ones: int

@@ -241,7 +241,7 @@ class Float:
 
     def encode(self, value: Any) -> int:
         real = _real(value)
-        if self.is_scaled and abs(real) < math.inf:
+        if self.is_scaled and -math.inf < real < math.inf:
             real = _unscaled(Fraction(real), self.scale, self.offset)
         elif self.scale < 0:
             real = -real
@@ -250,7 +250,8 @@ class Float:
         except ValueError as error:
             raise Refusal(f"{shown(value)} scaled: {error}" if self.is_scaled else error) from None
 
-    parse = Scaled.parse
+    def parse(self, value: Any) -> Any:
+        return literals.parse_number(value) if isinstance(value, str) else value
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,7 @@ def _compile(
     sound = {
         key
         for key, field in layout.fields.items()
-        if field is not BROKEN_FIELD and inners.get(key, 1)
+        if field is not BROKEN_FIELD and inners.get(key, True)
     }
     shape, sites, adrift = place(layout, inners, sound, report)
     typed = {
@@ -122,7 +122,9 @@ def _compile(
     check_overlaps(layout, shape, fixed, conditions, report)
 
     fields = {
-        key: FieldPlan(key, layout.fields[key], *typed[key], conditions[key], *values[key])
+        key: FieldPlan(
+            key, layout.fields[key], typed[key][0], typed[key][1], conditions[key], *values[key]
+        )
         for key in fixed
         if key in typed and all(selector not in adrift for selector in conditions[key])
     }

@@ -1,6 +1,7 @@
 """Pass: choose each field's conversion."""
 
 import math
+from dataclasses import replace
 
 from bitlayout.compiler.byte_order import LITTLE, ByteOrder
 from bitlayout.compiler.conversions import Boolean, Bytes, Float, Integer, PowerOfTwo, Scaled, Text
@@ -128,4 +129,4 @@ def _in_memory_order(site: Site, shape: Shape, what: str) -> tuple[Site, ByteOrd
     if site.width > _RAGGED_WORD_BITS:
         raise BadKey(None, f"{what} this long must be one range of whole {word}-bit words")
     by_address = sorted(bytewise(site.pieces), key=lambda at: order.address(at.start // 8, 0))
-    return site._replace(pieces=tuple(by_address)), LITTLE
+    return replace(site, pieces=tuple(by_address)), LITTLE

@@ -1,4 +1,4 @@
-"""A plan flattened to the fields that hold values, and the place in memory of each of their bits."""
+"""A plan flattened to the fields that hold values, and where each of their bits is in memory."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -60,7 +60,7 @@ class LeafField(NamedTuple):
             if site.count:
                 bits = np.add.outer(np.arange(site.count) * site.step, bits)
             bits = bits.astype(np.int32)
-        return _shuffled(bits, self.plan.shape.order, self.plan.shape.size)
+        return np.asarray(_shuffled(bits, self.plan.shape.order, self.plan.shape.size))
 
 
 def _shuffled(bits: Any, order: ByteOrder, size: int) -> Any:

@@ -40,6 +40,7 @@ def check_overlaps(
                 f"{second!r} (at {sites[second].text(shape.bit_order)}) overlaps {first!r} "
                 f"(at {sites[first].text(shape.bit_order)}) in {shape.bits_text(shared, start)}; "
                 "move one, or declare the overlap with 'view', 'union' or 'when'",
+                is_overlap=True,
             )
 
 

@@ -105,7 +105,7 @@ def _shape(layout: LayoutSchema, numbered: dict[str, Site], whole: bool, report:
         report.layout(
             "byte_order",
             "is big, so bit_order must be stated: add bit_order: msb0 if bit 0 is the most "
-            "significant (as in RFCs), or bit_order: lsb0 if it is the least (as in most datasheets)",
+            "significant (as in RFCs), or bit_order: lsb0 if it is the least (as in datasheets)",
         )
     reach = max((site.end for site in numbered.values()), default=1)
     width = layout.width or reach

@@ -24,6 +24,9 @@ class Limits(NamedTuple):
     low: float
     high: float
 
+    def admit(self, stored: float) -> bool:
+        return self.low <= stored <= self.high
+
 
 @dataclass(frozen=True)
 class Shape:

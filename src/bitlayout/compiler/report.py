@@ -27,8 +27,9 @@ class Report:
     def layout(self, key: str, message: str) -> None:
         self.faults.append(Fault((*self.path, key), message))
 
-    def field(self, name: str, key: str | None, message: str) -> None:
-        self.faults.append(Fault((*self.path, "fields", name, *filter(None, [key])), message))
+    def field(self, name: str, key: str | None, message: str, is_overlap: bool = False) -> None:
+        path = (*self.path, "fields", name, *filter(None, [key]))
+        self.faults.append(Fault(path, message, is_overlap=is_overlap))
 
     def attempt(
         self, name: str, step: Callable[_P, _R], *args: _P.args, **kwargs: _P.kwargs

@@ -1,6 +1,7 @@
 """Where a field's bits are."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from bitlayout.compiler.bit_field import BitField
@@ -45,7 +46,8 @@ def joined(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
     return tuple(result)
 
 
-class Site(NamedTuple):
+@dataclass(slots=True)
+class Site:
     """The first element's pieces in the record's integer, least significant first.
 
     Element i is `i * step` bits further on; `step` is negative under msb0. `numbers` and `stride`

@@ -78,11 +78,8 @@ def _element(value: Any, site: Site, conversion: Conversion, limits: Limits | No
     if isinstance(conversion, Nested):
         return conversion.wrapped(_inner_pattern(value, conversion))
     raw = conversion.encode(conversion.parse(value))
-    if limits and isinstance(conversion, Number):
-        if not limits.low <= conversion.stored(raw) <= limits.high:
-            raise Refusal(
-                f"{shown(value)} is outside the field's own min and max; mend one of them"
-            )
+    if limits and isinstance(conversion, Number) and not limits.admit(conversion.stored(raw)):
+        raise Refusal(f"{shown(value)} is outside the field's own min and max; mend one of them")
     return Pattern(0, ones(site.width), raw)
 
 

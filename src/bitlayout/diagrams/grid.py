@@ -58,7 +58,7 @@ def rows_of(plan: Plan, row_bits: int, image: Image | None = None) -> list[Row]:
     # Rows in which something starts or ends are drawn; between them, all rows look alike.
     edges = {bit // row_bits for s in spans for bit in (s.bits.start, s.bits.end - 1)}
     edges |= {0, (width - 1) // row_bits}
-    repeats = {}
+    repeats: dict[int, int] = {}
     for row, following in pairwise([*sorted(edges), round_up_div(width, row_bits)]):
         if following - row > _MOST_REPEATED_ROWS:
             repeats |= {row: 0, row + 1: following - row - 2}

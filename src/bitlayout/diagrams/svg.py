@@ -29,7 +29,8 @@ def svg_page(records: Iterable[tuple[Plan, Image | None]]) -> str:
         canvas.draw(plan, image)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{canvas.y}" '
-        f'viewBox="0 0 {_WIDTH} {canvas.y}" font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" '
+        f'viewBox="0 0 {_WIDTH} {canvas.y}" '
+        'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" '
         f'font-size="12" fill="{_INK}" text-anchor="middle">\n'
         f'<rect width="100%" height="100%" fill="#fff"/>\n{"".join(canvas.parts)}</svg>\n'
     )

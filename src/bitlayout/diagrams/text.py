@@ -44,7 +44,8 @@ def _strip(strip: Strip, bits: int, pitch: int, columns: int) -> Iterator[str]:
     cells = {cell.column: cell for cell in strip.cells}
     edges = sorted({0, bits, *cells, *(cell.column + cell.width for cell in strip.cells)})
     rooms = [pitch * (end - start) - 1 for start, end in pairwise(edges)]
-    names, values, legend = [], [], []
+    names, values = [], []
+    legend: list[str] = []
     for start, room in zip(edges, rooms, strict=False):
         cell = cells.get(start)
         name, value = (cell.name, cell.value) if cell else ("", "")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
-from typing import Any, SupportsIndex
+from typing import Any
 
 from bitlayout.compiler.plan import Plan
 
@@ -32,7 +32,7 @@ _Labels = tuple[tuple[str, int], ...]
 class _MadeEnum(IntEnum):
     """No module holds these classes, so their members pickle as the recipe."""
 
-    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         labels = tuple((label, int(member)) for label, member in type(self).__members__.items())
         return _member, (type(self).__name__, labels, int(self))
 

@@ -65,7 +65,7 @@ def field_violations(
     if field.limits and isinstance(conversion, Number):
         for i in elements:
             raw = field.read(image, i)
-            if not field.limits.low <= conversion.stored(raw) <= field.limits.high:
+            if not field.limits.admit(conversion.stored(raw)):
                 message = f"is {value_text(field, raw)}, but must be {bounds_text(field.schema)}"
                 yield Fault(element_path(path, field, i), message)
     if strict and isinstance(conversion, Integer) and conversion.labels:

@@ -16,7 +16,7 @@ from bitlayout.wording import listed
 class _Write(NamedTuple):
     path: KeyPath
     pattern: Pattern
-    # For a NaN, which agrees with any NaN: the bits that must all be set, and those of which one must.
+    # A NaN agrees with any NaN: with all of the first bits set, and any of the second.
     nan: tuple[Pattern, ...] = ()
 
 

@@ -52,7 +52,7 @@ def record_bytes(binding: Binding, record: Any, path: KeyPath = ()) -> bytes:
 
 def _items(values: Any, count: int, what: str, path: KeyPath) -> tuple[Any, ...]:
     ordered = not isinstance(values, (str, Mapping, Set, storage.RecordBase))
-    if not (ordered and hasattr(values, "__len__") and getattr(values, "ndim", 1)):
+    if not (ordered and hasattr(values, "__len__") and getattr(values, "ndim", None) != 0):
         found = shown(values)
     elif len(values) == count and len(items := tuple(values)) == count:
         return items

@@ -170,7 +170,8 @@ class Accessors:
             bits = _shifted(
                 _shifted(f"(uint64_t){target or 'value'}", ">>", to), "<<", access.shift
             )
-            return f"bitlayout_merge{access.word}({place}, {mask << access.shift:#x}u, ({word})({bits}));"
+            arguments = f"{place}, {mask << access.shift:#x}u, ({word})({bits})"
+            return f"bitlayout_merge{access.word}({arguments});"
         loaded = _shifted(f"bitlayout_load{access.word}({place})", ">>", access.shift)
         bits = _shifted(f"({self._raw})({loaded} & {mask:#x}u)", "<<", to)
         return f"{target} |= ({self._type})({bits});" if target else f"raw |= {bits};"

@@ -71,9 +71,11 @@ _WORDS = r"""
 
 #define BITLAYOUT_DEFINE(MOVES, BITS, NAME, BIG) \
     MOVES(BITS, NAME, BIG) \
-    BITLAYOUT_INLINE void bitlayout_merge##NAME(uint8_t *at, uint##BITS##_t mask, uint##BITS##_t bits) \
+    BITLAYOUT_INLINE void bitlayout_merge##NAME( \
+        uint8_t *at, uint##BITS##_t mask, uint##BITS##_t bits) \
     { \
-        bitlayout_store##NAME(at, (uint##BITS##_t)((bitlayout_load##NAME(at) & ~mask) | (bits & mask))); \
+        uint64_t kept = bitlayout_load##NAME(at) & ~(uint64_t)mask; \
+        bitlayout_store##NAME(at, (uint##BITS##_t)(kept | (bits & mask))); \
     }
 
 BITLAYOUT_DEFINE(BITLAYOUT_BYTES, 8, 8, 0)

@@ -18,7 +18,8 @@ _KEYWORDS = """
 """
 _RESERVED = re.compile(
     "|".join(_KEYWORDS.split())
-    + r"|u?int\w*_t|(U?INT|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)(\d+|_LEAST\d+|_FAST\d+|PTR|MAX)?_(MIN|MAX|WIDTH|C)"
+    + r"|u?int\w*_t|(U?INT|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)"
+    + r"(\d+|_LEAST\d+|_FAST\d+|PTR|MAX)?_(MIN|MAX|WIDTH|C)"
 )
 is_reserved = _RESERVED.fullmatch
 

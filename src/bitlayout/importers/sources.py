@@ -42,7 +42,7 @@ def compile_source(source: object, options: Mapping[str, Any]) -> Compiled:
     if isinstance(source, (Mapping, DocumentSchema)):
         _refuse_unknown(options, ())
         return compile_parts([Part.of_mapping(source)])
-    items = source if isinstance(source, (list, tuple)) else [source]
+    items: Any = source if isinstance(source, (list, tuple)) else [source]
     if not items or not all(isinstance(item, (str, os.PathLike)) for item in items):
         message = f"{shown(source)} is no source; give a path, paths, a catalog's name or a mapping"
         raise SchemaError([Problem("", message)])

@@ -125,7 +125,8 @@ class FloatFormat:
             magnitude = self.max_finite + 1
         else:
             away = None if rounding == "nearest_even" else rounding == ("up", "down")[negative]
-            magnitude = self._rounded(*abs(real).as_integer_ratio(), away) if real else 0
+            top, bottom = real.as_integer_ratio()
+            magnitude = self._rounded(abs(top), bottom, away) if top else 0
         if not 0 <= magnitude <= self.max_finite and overflow == "error":
             largest = self.decode(self.max_finite)
             least = -largest if self.signed else self.decode(0)

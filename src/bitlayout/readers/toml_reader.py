@@ -13,7 +13,8 @@ _KEY_PART = re.compile(r"""([\w-]+)|"([^"]*)"|'([^']*)'""")
 _HEADER = re.compile(r"\s*(\[\[?)(.+?)\]\]?\s*(#.*)?$")
 # tomllib's time and memory grow as the square of a dotted key's length.
 _LONG_KEY = re.compile(
-    rf"""(?:^|[\[{{,])(?:[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.){{{limits.TREE_DEPTH}}}""",
+    rf"""(?:^|[\[{{,])(?:[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.)"""
+    rf"{{{limits.TREE_DEPTH}}}",
     re.MULTILINE,
 )
 

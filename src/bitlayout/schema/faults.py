@@ -13,6 +13,8 @@ class Fault(NamedTuple):
     path: KeyPath
     message: str
     line: int | None = None
+    # An importer mends an overlap with a view, where it leaves out whatever else is at fault.
+    is_overlap: bool = False
 
 
 def dotted(path: KeyPath) -> str:

@@ -1,4 +1,4 @@
-"""Refuses runaway input before Pydantic walks it: cycles, great depth, and aliases that multiply."""
+"""Refuses runaway input before Pydantic walks it: cycles, depth, and aliases that multiply."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

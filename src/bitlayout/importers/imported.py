@@ -1,0 +1,178 @@
+"""A document under construction by an importer, and the repairs that all importers need.
+
+A vendor's mistake costs only the item that it is in, and always leaves a warning.
+"""
+
+from collections.abc import Container, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bitlayout.compiler.driver import compile_document
+from bitlayout.errors import Problem, SchemaError
+from bitlayout.numeric import IntType, is_cast_valid
+from bitlayout.readers.documents import Compiled
+from bitlayout.readers.source import file_error
+from bitlayout.schema import limits, scalars
+from bitlayout.schema.faults import Fault
+from bitlayout.schema.models import DocumentSchema
+from bitlayout.schema.validation import validate
+from bitlayout.wording import shown
+
+Keys = dict[str, Any]
+
+_DISPENSABLE_KEYS = ("enum", "default", "unit", "description", "reset")
+
+
+class Origin(NamedTuple):
+    """What an item is called in its source, and where it stands."""
+
+    path: str
+    file: str
+    line: int | None = None
+
+    def of(self, name: str, line: int | None = None) -> "Origin":
+        return Origin(f"{self.path}.{name}" if self.path else name, self.file, line or self.line)
+
+    def problem(self, message: str) -> Problem:
+        return Problem(self.path, message, self.file, self.line)
+
+
+def unused(name: str, taken: Container[Any]) -> str:
+    """`name`, or else `name_2`, `name_3`...; the search doubles, as one name may repeat often."""
+    if name not in taken:
+        return name
+    low, high = 1, 2
+    while f"{name}_{high}" in taken:
+        low, high = high, 2 * high
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if f"{name}_{middle}" in taken else (low, middle)
+    return f"{name}_{high}"
+
+
+def tidy(*texts: str | None) -> str | None:
+    """Descriptions, without their source's line breaks and indentation."""
+    return " ".join(" ".join(filter(None, texts)).split()) or None
+
+
+class Imported:
+    def __init__(self, paths: list[Path]) -> None:
+        self.layouts: dict[str, Keys] = {}
+        self._first = paths[0]
+        self._map: dict[str, Keys] = {}
+        self._origins: dict[str, Origin] = {}
+        self._warnings: dict[Problem, None] = {}
+
+    def warn(self, origin: Origin, message: str) -> None:
+        self._warnings[origin.problem(message)] = None
+
+    def add_layout(self, name: str, keys: Keys, origin: Origin) -> str:
+        """Returns the name that it got."""
+        name = unused(name, _Either(self.layouts, self._map))
+        self.layouts[name] = {key: value for key, value in keys.items() if value is not None}
+        self._origins[name] = origin
+        return name
+
+    def add_field(self, fields: Keys, name: str, keys: Keys, origin: Origin) -> str:
+        """Returns the name that it got."""
+        given = unused(name, fields)
+        if given != name:
+            self.warn(origin, f"the name is used twice; this one is now {given!r}")
+        fields[given] = {key: value for key, value in keys.items() if value is not None}
+        return given
+
+    def require_room(self, entries: int, origin: Origin) -> None:
+        if len(self._map) + entries > limits.IMPORTED_ENTRIES:
+            limit = f"{limits.IMPORTED_ENTRIES:,} map entries, the limit for an imported source"
+            raise SchemaError(
+                [origin.problem(f"its array size (dim) would make more than {limit}")]
+            )
+
+    def place(self, name: str, address: int, layout: str, origin: Origin) -> None:
+        self.require_room(1, origin)
+        given = name
+        if name in self._map or name != layout:
+            given = unused(name, _Either(self.layouts, self._map))
+        if given != name:
+            self.warn(origin, f"the name {name!r} is used twice; this one is now {given!r}")
+        self._map[given] = {"name": given, "address": address, "layout": layout}
+
+    def enum(self, pairs: Iterable[tuple[str, int]], type: IntType, origin: Origin) -> Keys | None:
+        labels: dict[str, int] = {}
+        for label, number in pairs:
+            if not is_cast_valid(number, type):
+                self.warn(
+                    origin, f"left out the label {label!r}: {shown(number)} does not fit {type}"
+                )
+                continue
+            mended, why = _as_label(label, number)
+            if labels.get(mended, number) != number:
+                mended, why = unused(f"{mended.rstrip('_')}_{number}", labels), "is used twice"
+            if why:
+                self.warn(origin, f"the label {label!r} {why}; {number} is now {mended!r}")
+            labels[mended] = number
+        return labels or None
+
+    def compiled(self) -> Compiled:
+        """Whatever the compiler still refuses is mended or left out, until it refuses nothing."""
+        validated: Keys = {}
+        while self.layouts:
+            entries = [entry for entry in self._map.values() if entry["layout"] in self.layouts]
+            layouts = {name: validated.get(name, keys) for name, keys in self.layouts.items()}
+            document, faults = validate(DocumentSchema, {"layouts": layouts, "map": entries})
+            if document and not faults:
+                validated = dict(document.layouts)
+                plans, faults = compile_document(document)
+                if not faults:
+                    return Compiled(document, plans, list(self._warnings))
+            for fault in faults:
+                if fault.path[:1] != ("layouts",) or len(fault.path) < 2:
+                    raise file_error(self._first, fault.message)
+                validated.pop(str(fault.path[1]), None)
+                self._repair(fault)
+        raise SchemaError(
+            [*file_error(self._first, "there is no layout in it").problems, *self._warnings]
+        )
+
+    def _repair(self, fault: Fault) -> None:
+        name, path = str(fault.path[1]), list(fault.path[2:])
+        if name not in self.layouts:
+            return
+        origin, holder, key = self._origins[name], self.layouts, name
+        keys = holder[key]
+        while len(path) >= 2 and path[0] == "fields":
+            holder, key, path = keys["fields"], str(path[1]), path[2:]
+            if key not in holder:
+                return
+            keys, origin = holder[key], origin.of(key)
+            if len(path) >= 3 and path[:2] == ["type", "fields"]:
+                keys, path = keys["type"], path[1:]
+        cause = fault.message.partition(";")[0]
+        if fault.is_overlap:
+            keys["view"] = unused(key, {field.get("view") for field in holder.values()})
+            self.warn(origin, f"{cause}; it is now in a view of its own")
+        elif path and path[0] in _DISPENSABLE_KEYS and path[0] in keys:
+            del keys[str(path[0])]
+            self.warn(origin, f"left out its {path[0]}: {cause}")
+        else:
+            del holder[key]
+            self.warn(
+                origin, f"left out: {' '.join(map(str, path[:1]))} {cause}".replace(":  ", ": ")
+            )
+
+
+class _Either:
+    def __init__(self, *containers: Container[str]) -> None:
+        self._containers = containers
+
+    def __contains__(self, name: object) -> bool:
+        return any(name in container for container in self._containers)
+
+
+def _as_label(label: str, number: int) -> tuple[str, str]:
+    """A label that the schema takes, and why it is not `label` itself."""
+    try:
+        return scalars.label(label), ""
+    except ValueError:
+        bare = label.strip().strip("_") or str(number)
+        return f"_{bare}", "is empty, reads as a number or is reserved"

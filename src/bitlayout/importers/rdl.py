@@ -1,0 +1,133 @@
+"""SystemRDL: a layout for each register, and a map entry for each instance."""
+
+from pathlib import Path
+from typing import Any
+
+from systemrdl.compiler import RDLCompiler
+from systemrdl.messages import MessagePrinter, RDLCompileError, Severity
+from systemrdl.node import AddressableNode, MemNode, RegNode
+
+from bitlayout.errors import Problem, SchemaError
+from bitlayout.importers.imported import Imported, Keys, Origin, tidy
+from bitlayout.importers.registers import access_of, separate_write_only
+from bitlayout.numeric import uint_bit
+from bitlayout.readers.source import file_error, read_source
+from bitlayout.schema import limits
+
+_ON_WRITE = {
+    "woclr": "w1c",
+    "woset": "w1s",
+    "wot": "w1t",
+    "wzc": "w0c",
+    "wzs": "w0s",
+    "wzt": "w0t",
+    "wclr": "clear",
+    "wset": "set",
+    "wuser": "change",
+}
+_ON_READ = {"rclr": "clear", "rset": "set", "ruser": "change"}
+
+
+class _Messages(MessagePrinter):
+    def __init__(self, imported: Imported, path: Path) -> None:
+        self.errors: list[Problem] = []
+        self._imported, self._path = imported, path
+
+    def print_message(self, severity: Severity, text: str, src_ref: Any) -> None:
+        origin = _origin("", src_ref, self._path)
+        if severity >= Severity.ERROR and not (self.errors and "aborted due to" in text):
+            self.errors.append(origin.problem(text))
+        elif severity == Severity.WARNING:
+            self._imported.warn(origin, text)
+
+
+def _origin(name: str, reference: Any, path: Path) -> Origin:
+    return Origin(name, getattr(reference, "path", str(path)), getattr(reference, "line", None))
+
+
+def read(paths: list[Path], top: str | None = None) -> Imported:
+    """The files are compiled in order. `top` is an addrmap's name; by default, the last one."""
+    imported = Imported(paths)
+    messages = _Messages(imported, paths[-1])
+    compiler = RDLCompiler(message_printer=messages)
+    path = paths[0]
+    try:
+        for path in paths:
+            read_source(path)
+            compiler.compile_file(str(path))
+        root = compiler.elaborate(top).top
+    except RDLCompileError as error:
+        raise SchemaError(messages.errors or [Problem("", str(error), str(path))]) from None
+    except UnicodeDecodeError as error:
+        raise file_error(path, f"is not UTF-8 ({error}); save it as UTF-8") from None
+    except RecursionError:
+        raise file_error(path, limits.TOO_DEEP) from None
+    _visit(imported, root, [("", 0)], path)
+    return imported
+
+
+def _visit(imported: Imported, node: Any, outer: list[tuple[str, int]], path: Path) -> None:
+    origin = _origin(node.get_path(empty_array_suffix=""), node.inst.inst_src_ref, path)
+    imported.require_room(len(outer) * node.n_elements, origin)
+    own = [(one.get_path_segment(), one.address_offset) for one in node.unrolled()]
+    instances = [(prefix + name, base + offset) for prefix, base in outer for name, offset in own]
+    if isinstance(node, RegNode):
+        if node.get_property("regwidth") > limits.INTEGER_BITS:
+            imported.warn(origin, f"left out: wider than the limit of {limits.INTEGER_BITS:,} bits")
+            return
+        layout = imported.add_layout(origin.path, _layout(imported, node, origin), origin)
+        for name, address in instances:
+            imported.place(name, address, layout, origin)
+        return
+    children = [child for child in node.children() if isinstance(child, AddressableNode)]
+    if isinstance(node, MemNode) and not children:
+        imported.warn(origin, "left out: a memory with no registers has no layout")
+    for child in children:
+        _visit(imported, child, [(f"{name}.", address) for name, address in instances], path)
+
+
+def _layout(imported: Imported, register: Any, origin: Origin) -> Keys:
+    width, space = register.get_property("regwidth"), register.owning_addrmap
+    nodes = list(register.fields())
+    msb0 = space.get_property("msb0") or any(node.msb < node.lsb for node in nodes)
+    big = space.get_property("bigendian")
+    fields: Keys = {}
+    reset = None
+    # Where a read-only and a write-only field share bits, the register reads as the first.
+    for node in sorted(nodes, key=lambda node: node.is_sw_readable):
+        value, shift = node.get_property("reset"), width - 1 - node.high if msb0 else node.low
+        if isinstance(value, int):
+            reset = (reset or 0) & ~(uint_bit(node.width).max << shift) | value << shift
+        elif value is not None:
+            imported.warn(
+                origin.of(node.inst_name), "its reset comes from a signal or field; took it as 0"
+            )
+    for node in nodes:
+        here = origin.of(node.inst_name, getattr(node.inst.inst_src_ref, "line", None))
+        imported.add_field(fields, node.inst_name, _field(imported, node, here), here)
+    separate_write_only(fields)
+    return {
+        "description": tidy(
+            register.get_property("desc") or register.get_property("name", default=None)
+        ),
+        "width": width,
+        "byte_order": "big" if big else None,
+        "bit_order": "msb0" if msb0 else "lsb0" if big else None,
+        "reset": reset,
+        "fields": fields,
+    }
+
+
+def _field(imported: Imported, node: Any, origin: Origin) -> Keys:
+    base = "ro" if not node.is_sw_writable else "rw" if node.is_sw_readable else "wo"
+    on_write, on_read = (
+        getattr(node.get_property(key), "name", "") for key in ("onwrite", "onread")
+    )
+    access, note = access_of(base, _ON_WRITE.get(on_write), _ON_READ.get(on_read))
+    pairs = [(member.name, member.value) for member in node.get_property("encode") or ()]
+    return {
+        "at": node.low if node.width == 1 else f"{node.high}:{node.low}",
+        "enum": imported.enum(pairs, uint_bit(node.width), origin),
+        "access": access,
+        "description": tidy(node.get_property("desc"), note),
+    }

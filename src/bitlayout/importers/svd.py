@@ -1,0 +1,86 @@
+"""CMSIS-SVD: a layout for each distinct register, and a map entry for each instance."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from bitlayout.errors import SchemaError
+from bitlayout.importers.imported import Imported
+from bitlayout.importers.svd_fields import Register
+from bitlayout.importers.svd_tree import Node, parse, plain_name
+from bitlayout.schema import limits
+
+_INHERITED = ("size", "access", "resetValue", "endian")
+_OF_THE_REGISTER = (*_INHERITED, "modifiedWriteValues", "readAction")
+
+
+class _Scope(NamedTuple):
+    """`instances` are the name prefixes and addresses of the peripheral or cluster around."""
+
+    instances: list[tuple[str, int]]
+    layout_prefix: str
+    properties: dict[str, str]
+    trail: tuple[Node, ...]
+
+
+def read(paths: list[Path]) -> Imported:
+    imported = Imported(paths)
+    for path in paths:
+        device = parse(path, imported.warn)
+        properties = {"size": device.own.get("width", "32")}
+        _Walk(imported).contents(device, _Scope([("", 0)], "", properties, ()))
+    return imported
+
+
+class _Walk:
+    def __init__(self, imported: Imported) -> None:
+        self._imported = imported
+        self._layouts: dict[tuple[Node, tuple[tuple[str, str], ...]], str] = {}
+        self._clusters = 0
+
+    def contents(self, node: Node, scope: _Scope) -> None:
+        self._clusters += 1
+        self._imported.require_room(self._clusters, node.origin)
+        if node in scope.trail or len(scope.trail) > limits.NESTING + 1:
+            what = "derivedFrom forms a cycle" if node in scope.trail else limits.TOO_DEEP
+            raise SchemaError([node.origin.problem(what)])
+        own = {key: node.keys[key] for key in _INHERITED if key in node.keys}
+        scope = scope._replace(properties=scope.properties | own, trail=(*scope.trail, node))
+        for child in node.children:
+            try:
+                self._item(child, scope)
+            except SchemaError:
+                raise
+            except ValueError as error:
+                self._imported.warn(child.origin, f"left out: {error}")
+
+    def _item(self, node: Node, scope: _Scope) -> None:
+        if node.tag not in ("peripheral", "cluster", "register"):
+            raise ValueError(f"a {node.tag} belongs in a register")
+        names = node.instances()
+        offset = node.number("baseAddress" if node.tag == "peripheral" else "addressOffset")
+        self._imported.require_room(len(names) * len(scope.instances), node.origin)
+        # Alternates of one register may share its name.
+        group = (
+            f"_{node.keys['alternateGroup']}"
+            if "alternateGroup" in node.keys and node.has_namesake
+            else ""
+        )
+        instances = [
+            (prefix + name + group, address + offset + step)
+            for prefix, address in scope.instances
+            for name, step in names
+        ]
+        layout_name = scope.layout_prefix + plain_name(node.name) + group
+        if node.tag != "register":
+            inner = [(f"{name}.", address) for name, address in instances]
+            self.contents(node, scope._replace(instances=inner, layout_prefix=f"{layout_name}."))
+            return
+        properties = scope.properties | {
+            k: node.keys[k] for k in _OF_THE_REGISTER if k in node.keys
+        }
+        key = node, tuple(sorted(properties.items()))
+        if key not in self._layouts:
+            keys = Register(self._imported, node, properties).layout()
+            self._layouts[key] = self._imported.add_layout(layout_name, keys, node.origin)
+        for name, address in instances:
+            self._imported.place(name, address, self._layouts[key], node.origin)
