@@ -16,6 +16,7 @@ def compile_flags() -> list[str]:
         return ["/std:c11", "/fp:precise"]
     # A fused multiply-add would round differently from the Python engine.
     flags = ["-std=c11", "-O3", "-ffp-contract=off", "-fvisibility=hidden", "-Wall", "-Wextra"]
+    flags += ["-fno-plt"] * (sys.platform == "linux")
     if SANITIZE:
         flags += [*SANITIZE, "-O1", "-fno-wrapv", "-fno-omit-frame-pointer"]
     return flags + ["-Werror"] * bool(MODE)

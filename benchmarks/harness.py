@@ -22,9 +22,14 @@ def best_seconds(
 ) -> list[float]:
     """Each rival's best time for one call. They take turns, so that drift hits all alike."""
     timers = [timeit.Timer(rival, "import gc; gc.enable()", globals=scope) for rival in rivals]
-    calls = [max(1, int(0.02 / (timer.timeit(3) / 3))) for timer in timers]
+    calls = [max(1, int(0.02 / _rough(timer))) for timer in timers]
     times = [[t.timeit(n) / n for t, n in zip(timers, calls, strict=True)] for _ in range(rounds)]
     return [min(column) for column in zip(*times, strict=True)]
+
+
+def _rough(timer: timeit.Timer) -> float:
+    once = timer.timeit(1)
+    return once if once > 1e-3 else timer.timeit(200) / 200
 
 
 def duration(seconds: float) -> str:

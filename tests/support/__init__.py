@@ -2,12 +2,18 @@
 
 import csv
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import bitlayout as bl
+from bitlayout.cli.app import app
 from bitlayout.engines.storage import native
 
+ROOT = Path(__file__).parents[2]
+CATALOGS = sorted(path.stem for path in (ROOT / "layouts").glob("*.yaml"))
 ENGINES = ["native", "python"] if native else ["python"]
 needs_native = pytest.mark.skipif(native is None, reason="installed without a C compiler")
 
@@ -36,3 +42,32 @@ def both_ways(codec, data, values):
     assert codec.pack(values) == codec.pack(**values) == data
     assert codec.pack_tuple(codec.unpack_tuple(data)) == data
     assert bytes(codec.unpack(data)) == data
+
+
+def run(*arguments, stdin=None, env=None):
+    """The command, in this process. The result has `exit_code`, `stdout` and `stderr`."""
+    arguments = [str(argument) for argument in arguments]
+    env = {"COLUMNS": None, **(env or {})}
+    return CliRunner().invoke(app, arguments, input=stdin, env=env, catch_exceptions=False)
+
+
+def succeeds(*command, **options):
+    """Another program's output."""
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, (result.stdout + result.stderr)[-4000:]
+    return result.stdout
+
+
+def written(folder, name, content):
+    path = folder / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def warned(catalog, *words):
+    return any(all(word in str(warning) for word in words) for warning in catalog.warnings)
+
+
+def rows_of(output):
+    """A printed table's rows as lists of words, by their first word."""
+    return {words[0]: words[1:] for words in map(str.split, output.splitlines()) if words}

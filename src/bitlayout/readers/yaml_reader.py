@@ -130,6 +130,8 @@ def _explained(error: yaml.MarkedYAMLError) -> str:
     problem = error.problem or "unexpected text"
     if "cannot start any token" in problem or "tab character" in problem:
         return f"{problem}; indent with spaces, not tabs, and quote text that starts with @, ` or %"
+    if "nesting depth" in problem:
+        return limits.TOO_DEEP
     if "mapping values" in problem:
         return f"{problem}; check the indentation, and quote text that holds a colon and a space"
     began = f" on line {error.context_mark.line + 1}" if error.context_mark else ""

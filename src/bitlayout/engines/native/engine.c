@@ -9,12 +9,34 @@
     static PyObject *name(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names)
 
 #define FINISH(name, outcome, result) \
-    ((outcome) == DEFER ? repeat_in_python(self, #name, args, count, names) : (result))
+    (UNLIKELY((outcome) == DEFER) ? repeat_in_python(self, #name, args, count, names) : (result))
+
+/* By its interned name, which the type's attribute cache knows. */
+static PyObject *method_of(PyObject *object, const char *name)
+{
+    PyObject *interned = PyUnicode_InternFromString(name);
+    PyObject *method = interned ? PyObject_GetAttr(object, interned) : NULL;
+    Py_XDECREF(interned);
+    return method;
+}
+
+PyObject *call_python(PyObject *object, const char *name, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    PyObject *args = Py_VaBuildValue(format, values);
+    va_end(values);
+    PyObject *method = args ? method_of(object, name) : NULL;
+    PyObject *result = method ? PyObject_Call(method, args, NULL) : NULL;
+    Py_XDECREF(method);
+    Py_XDECREF(args);
+    return result;
+}
 
 static PyObject *repeat_in_python(
     PyObject *self, const char *name, PyObject *const *args, Py_ssize_t count, PyObject *names)
 {
-    PyObject *method = PyObject_GetAttrString(((Engine *)self)->python, name);
+    PyObject *method = method_of(((Engine *)self)->python, name);
     PyObject *result = method ? PyObject_Vectorcall(method, args, count, names) : NULL;
     Py_XDECREF(method);
     return result;
@@ -23,7 +45,7 @@ static PyObject *repeat_in_python(
 /* True for a contiguous buffer of plain items. Python explains, or takes, the rest. */
 HOT int open_buffer(PyObject *object, Py_buffer *view)
 {
-    if (PyBytes_CheckExact(object)) {
+    if (LIKELY(PyBytes_CheckExact(object))) {
         view->obj = NULL;
         view->buf = PyBytes_AS_STRING(object);
         view->len = PyBytes_GET_SIZE(object);
@@ -75,7 +97,7 @@ HOT Outcome to_record(PyObject *self, PyObject *buffer, PyObject *offset, PyObje
     if (engine->python_reads || !open_buffer(buffer, &view))
         return DEFER;
     const uint8_t *data = locate(engine, &view, offset);
-    *record = data ? record_new(engine->cls, self, data, engine->size) : NULL;
+    *record = data ? record_of((Engine *)self, data) : NULL;
     close_buffer(&view);
     if (!*record)
         return data ? FAILED : DEFER;
@@ -106,13 +128,12 @@ METHOD(unpack)
 
 METHOD(unpack_from)
 {
-    PyObject *record = NULL, *zero = PyLong_FromLong(0);
+    PyObject *record = NULL;
     int by_keyword = count == 1 && names && PyTuple_GET_SIZE(names) == 1 &&
                      !PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(names, 0), "offset");
     Outcome outcome = DEFER;
     if (by_keyword || (!names && (count == 1 || count == 2)))
-        outcome = to_record(self, args[0], by_keyword || count == 2 ? args[1] : zero, &record);
-    Py_XDECREF(zero);
+        outcome = to_record(self, args[0], by_keyword || count == 2 ? args[1] : small_ints[0], &record);
     return FINISH(unpack_from, outcome, record);
 }
 
@@ -243,6 +264,9 @@ static PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit__native(void)
 {
+    for (size_t i = 0; i < Py_ARRAY_LENGTH(small_ints); i++)
+        if (!(small_ints[i] = PyLong_FromSize_t(i)))
+            return NULL;
     PyObject *module = PyModule_Create(&definition);
     if (module && (PyModule_AddType(module, &EngineType) || PyModule_AddType(module, &RecordType)))
         Py_CLEAR(module);

@@ -9,8 +9,12 @@
 
 #if defined(__GNUC__)
 #define HOT static inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #else
 #define HOT static inline
+#define LIKELY(condition) (condition)
+#define UNLIKELY(condition) (condition)
 #endif
 
 /* As compiler/byte_order.py: integer byte k is at k ^ flip, from the far end if reversed. */
@@ -50,6 +54,20 @@ HOT void copy_bits(uint64_t *to, size_t to_start, const uint64_t *from, size_t s
     }
 }
 
+/* For the usual sizes, two overlapping moves cost less than a call. */
+HOT void copy_bytes(void *to, const void *from, size_t size)
+{
+    if (size >= 16 && size <= 32) {
+        memcpy(to, from, 16);
+        memcpy((char *)to + size - 16, (const char *)from + size - 16, 16);
+    } else if (size >= 4 && size <= 8) {
+        memcpy(to, from, 4);
+        memcpy((char *)to + size - 4, (const char *)from + size - 4, 4);
+    } else {
+        memcpy(to, from, size);
+    }
+}
+
 HOT uint64_t swapped(uint64_t word)
 {
     word = (word & 0x00FF00FF00FF00FFu) << 8 | (word >> 8 & 0x00FF00FF00FF00FFu);
@@ -76,7 +94,7 @@ HOT Py_ssize_t word_address(Order order, Py_ssize_t size, Py_ssize_t index)
 HOT uint64_t load_word(const uint8_t *data, Order order, Py_ssize_t size, Py_ssize_t index)
 {
     uint64_t word = 0;
-    if (is_plain_word(order, size, index)) {
+    if (LIKELY(is_plain_word(order, size, index))) {
         memcpy(&word, data + word_address(order, size, index), 8);
         return order.reverse == PY_LITTLE_ENDIAN ? swapped(word) : word;
     }

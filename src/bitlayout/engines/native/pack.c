@@ -3,7 +3,7 @@
 #include "record.h"
 #include "unpack.h"
 
-static Outcome give_all(Draft *draft, PyObject *values);
+static Outcome give_inner(Draft *draft, PyObject *values);
 
 /* DEFER if the bits disagree with those given before. */
 static Outcome give_wide(Draft *draft, const Field *field, Py_ssize_t element, uint64_t *raw)
@@ -64,7 +64,7 @@ static Outcome give_nested(Draft *draft, const Field *field, Py_ssize_t element,
     unwrap(field, draft->image, element, inner.image);
     if (inner.taken)
         unwrap(field, draft->taken, element, inner.taken);
-    Outcome outcome = record ? give_record(&inner, record) : give_all(&inner, value);
+    Outcome outcome = record ? give_record(&inner, record) : give_inner(&inner, value);
     wrap(field, draft->image, element, inner.image);
     if (inner.taken)
         wrap(field, draft->taken, element, inner.taken);
@@ -87,7 +87,7 @@ static Outcome give_element(Draft *draft, const Field *field, Py_ssize_t element
     return outcome;
 }
 
-/* A list is copied, because a value's __index__ could change it. */
+/* A list is copied, because another thread could change it while Python encodes a value. */
 HOT Outcome as_tuple(PyObject *values, Py_ssize_t count, PyObject **tuple)
 {
     if (!(PyTuple_Check(values) || PyList_CheckExact(values)))
@@ -117,19 +117,32 @@ Outcome give_value(Draft *draft, const Field *field, PyObject *value)
     return outcome;
 }
 
-HOT Outcome give(Draft *draft, const Field *field, PyObject *value)
+static Outcome give_held(Draft *draft, const Field *field, PyObject *value)
 {
     uint64_t raw;
-    if (field->plain && PyLong_Check(value) && encode_integer(field, value, &raw)) {
-        if (draft->taken)
-            return give_narrow(draft, field, 0, raw);
-        put_bits(draft->image, field->start, field->mask, raw);
-        return DONE;
-    }
+    if (field->plain && PyLong_Check(value) && encode_integer(field, value, &raw))
+        return give_narrow(draft, field, 0, raw);
     Py_INCREF(value);
     Outcome outcome = give_value(draft, field, value);
     Py_DECREF(value);
     return outcome;
+}
+
+HOT Outcome give(Draft *draft, const Field *field, PyObject *value)
+{
+    if (LIKELY(field->unit_steps && PyLong_CheckExact(value) && !draft->taken)) {
+        int overflow;
+        long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
+        uint64_t raw = (uint64_t)number - field->least, *word = draft->image + field->first_word;
+        if (UNLIKELY(overflow || raw > field->mask))
+            return DEFER;
+        raw ^= field->flip;
+        word[0] = (word[0] & field->others[0]) | raw << field->start % 64;
+        if (UNLIKELY(field->last_word != field->first_word))
+            word[1] = (word[1] & field->others[1]) | raw >> (64 - field->start % 64);
+        return DONE;
+    }
+    return give_held(draft, field, value);
 }
 
 /* Names tend to come in declared order, and then need no lookup. */
@@ -137,14 +150,14 @@ HOT Outcome give_named(Draft *draft, Py_ssize_t *expected, PyObject *name, PyObj
 {
     const Engine *engine = draft->engine;
     const Field *field = engine->fields + *expected;
-    if (*expected == engine->field_count || field->name != name)
+    if (UNLIKELY(*expected == engine->field_count || field->name != name))
         if (!(field = find_field(engine, name)))
             return DEFER;
     *expected = field - engine->fields + 1;
     return give(draft, field, value);
 }
 
-static Outcome give_all(Draft *draft, PyObject *values)
+HOT Outcome give_all(Draft *draft, PyObject *values)
 {
     const Engine *engine = draft->engine;
     Outcome outcome = DONE;
@@ -162,6 +175,8 @@ static Outcome give_all(Draft *draft, PyObject *values)
     Py_XDECREF(tuple);
     return outcome;
 }
+
+static Outcome give_inner(Draft *draft, PyObject *values) { return give_all(draft, values); }
 
 /* Keywords must agree with each other, but are written over what came before. */
 static Outcome give_keywords(Draft draft, const Arguments *arguments)
@@ -234,7 +249,7 @@ Outcome pack_record(const Engine *engine, const Arguments *arguments, PyObject *
     if (base)
         load_image(draft.image, base->data, engine->order, engine->size);
     else
-        memcpy(draft.image, engine->initial, 8 * words);
+        copy_bytes(draft.image, engine->initial, 8 * words);
     Outcome outcome = build(&draft, arguments);
     if (outcome == DONE) {
         if ((*bytes = PyBytes_FromStringAndSize(NULL, engine->size)))

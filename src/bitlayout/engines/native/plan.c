@@ -182,6 +182,10 @@ static int read_field(Engine *engine, Field *field, PyObject *spec, PyObject *no
                      (inner && field->inner->checked_count);
     field->plain = kind == INTEGER && field->piece_count == 1 && !field->count &&
                    !field->when_count && !members;
+    field->unit_steps = field->plain && grid == 1 &&
+                        (field->negative || (least <= INT64_MAX && field->mask <= INT64_MAX - least));
+    field->others[0] = field->others[1] = UINT64_MAX;
+    put_bits(field->others, field->start % 64, field->mask, 0);
     return 1;
 }
 
@@ -284,6 +288,8 @@ int plan_traverse(Engine *engine, visitproc visit, void *arg)
 
 void plan_free(Engine *engine)
 {
+    if (engine->spare)
+        PyObject_GC_Del(engine->spare);
     for (Py_ssize_t index = 0; index < engine->field_count; index++) {
         Field *field = engine->fields + index;
         for (Py_ssize_t i = 0; i < field->when_count; i++)

@@ -31,6 +31,8 @@ typedef struct {
     PyObject *name;
     Kind kind;
     int plain;   /* one INTEGER in one piece, always there, with no labels */
+    int unit_steps; /* plain, unscaled, and with values that a long long holds */
+    uint64_t others[2]; /* if plain, the bits of its two words that are not its own */
     size_t start; /* of the first piece */
     uint64_t mask; /* of the whole raw integer, if that is at most 64 bits */
 
@@ -68,6 +70,7 @@ struct Engine {
     PyObject_HEAD
     PyObject *python;
     PyTypeObject *cls;
+    PyObject *spare; /* the memory of the last record to die, for the next one to use */
     Py_ssize_t size, words;
     Order order;
     Field *fields;
@@ -86,6 +89,9 @@ struct Engine {
 };
 
 extern PyTypeObject EngineType, RecordType;
+
+/* `format` is for Py_BuildValue, and makes a tuple. */
+PyObject *call_python(PyObject *object, const char *name, const char *format, ...);
 
 int plan_read(Engine *engine, PyObject *args, PyObject *keywords);
 int plan_traverse(Engine *engine, visitproc visit, void *arg);

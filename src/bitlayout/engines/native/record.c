@@ -10,13 +10,36 @@ static Record *record_alloc(PyTypeObject *cls, PyObject *engine, Py_ssize_t room
     return record;
 }
 
-PyObject *record_new(PyTypeObject *cls, PyObject *engine, const void *data, Py_ssize_t size)
+static PyObject *record_new(PyTypeObject *cls, PyObject *engine, const void *data, Py_ssize_t size)
 {
     Record *record = record_alloc(cls, engine, size);
     if (record) {
-        record->data = memcpy((char *)record + offsetof(Record, own), data, size);
+        record->data = (uint8_t *)record + offsetof(Record, own);
+        copy_bytes(record->data, data, size);
         record->size = (int32_t)size;
     }
+    return (PyObject *)record;
+}
+
+/* Whether a dead record is nothing but its bytes: no mixin added a __dict__, a weak list or __del__. */
+HOT int is_reusable(const Record *record, const Engine *engine)
+{
+    const PyTypeObject *cls = engine->cls;
+    return Py_TYPE(record) == cls && Py_SIZE(record) == engine->size && !record->owner &&
+           !record->overlays && cls->tp_basicsize == RecordType.tp_basicsize && !cls->tp_finalize &&
+           !cls->tp_dictoffset && !cls->tp_weaklistoffset && !(cls->tp_flags & Py_TPFLAGS_MANAGED_DICT);
+}
+
+PyObject *record_of(Engine *engine, const void *data)
+{
+    Record *record = (Record *)engine->spare;
+    if (!record)
+        return record_new(engine->cls, (PyObject *)engine, data, engine->size);
+    engine->spare = NULL;
+    PyObject_InitVar((PyVarObject *)record, engine->cls, engine->size);
+    Py_INCREF(engine);
+    copy_bytes(record->data, data, engine->size);
+    PyObject_GC_Track(record);
     return (PyObject *)record;
 }
 
@@ -43,7 +66,13 @@ static int record_traverse(PyObject *self, visitproc visit, void *arg)
 static void record_dealloc(PyObject *self)
 {
     Record *record = (Record *)self;
+    Engine *engine = (Engine *)record->engine;
     PyObject_GC_UnTrack(self);
+    if (engine && Py_IS_TYPE(engine, &EngineType) && !engine->spare && is_reusable(record, engine)) {
+        engine->spare = self;
+        Py_DECREF(engine);
+        return;
+    }
     if (record->overlays)
         PyBuffer_Release((Py_buffer *)((char *)record + offsetof(Record, own)));
     Py_XDECREF(record->owner);
@@ -56,7 +85,7 @@ static PyObject *ask_python(PyObject *self, const char *method, PyObject *name, 
     PyObject *engine = ((Record *)self)->engine;
     if (Py_IS_TYPE(engine, &EngineType))
         engine = ((Engine *)engine)->python;
-    return PyObject_CallMethod(engine, method, value ? "OOO" : "OO", self, name, value);
+    return call_python(engine, method, value ? "(OOO)" : "(OO)", self, name, value);
 }
 
 HOT Outcome try_get(PyObject *self, PyObject *name, int as_attribute, PyObject **value)
@@ -124,7 +153,7 @@ static PyObject *record_bytes(PyObject *self, PyObject *Py_UNUSED(ignored))
 {
     Record *record = (Record *)self;
     if (!record->data)
-        return PyObject_CallMethod(record->owner, "load", NULL);
+        return call_python(record->owner, "load", "()");
     return PyBytes_FromStringAndSize((const char *)record->data, record->size);
 }
 
@@ -221,7 +250,7 @@ static PyObject *store(PyObject *Py_UNUSED(module), PyObject *args)
     if (!PyArg_ParseTuple(args, "O!SS", &RecordType, &record, &data, &mask))
         return NULL;
     if (!record->data) {
-        PyObject *result = PyObject_CallMethod(record->owner, "store", "OO", data, mask);
+        PyObject *result = call_python(record->owner, "store", "(OO)", data, mask);
         Py_XDECREF(result);
         return result ? Py_NewRef(Py_True) : NULL;
     }

@@ -20,7 +20,8 @@ typedef struct {
 
 extern PyMethodDef storage_functions[];
 
-PyObject *record_new(PyTypeObject *cls, PyObject *engine, const void *data, Py_ssize_t size);
+/* A record that holds a copy of `data`. */
+PyObject *record_of(Engine *engine, const void *data);
 
 /* The record's native engine, if that can work on its bytes directly. */
 HOT const Engine *native_engine(const Record *record)

@@ -66,7 +66,7 @@ Outcome check_record(const Engine *engine, const uint64_t *image)
     if (!data)
         return FAILED;
     store_image((uint8_t *)PyBytes_AS_STRING(data), image, engine->order, engine->size);
-    PyObject *verdict = PyObject_CallMethod(engine->python, "accepts", "N", data);
+    PyObject *verdict = call_python(engine->python, "accepts", "(N)", data);
     Outcome outcome = !verdict ? FAILED : verdict == Py_True ? DONE : DEFER;
     Py_XDECREF(verdict);
     return outcome;
@@ -103,16 +103,18 @@ PyObject *read_value(const Engine *engine, const Field *field, const uint64_t *i
 
 HOT PyObject *value_or_none(const Engine *engine, const Field *field, const uint64_t *image, Form form)
 {
-    if (field->plain)
+    if (LIKELY(field->plain))
         return decode_integer(field, get_bits(image, field->start, field->mask));
     return is_present(engine, field, image) ? read_value(engine, field, image, form) : Py_NewRef(Py_None);
 }
 
 static PyObject *read_tuple(const Engine *engine, const uint64_t *image)
 {
-    PyObject *values = PyTuple_New(engine->field_count);
-    for (Py_ssize_t i = 0; values && i < engine->field_count; i++) {
-        PyObject *value = value_or_none(engine, engine->fields + i, image, AS_TUPLE);
+    const Field *field = engine->fields;
+    Py_ssize_t count = engine->field_count;
+    PyObject *values = PyTuple_New(count);
+    for (Py_ssize_t i = 0; values && i < count; i++, field++) {
+        PyObject *value = value_or_none(engine, field, image, AS_TUPLE);
         if (value)
             PyTuple_SET_ITEM(values, i, value);
         else

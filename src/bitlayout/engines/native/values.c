@@ -4,6 +4,8 @@
 
 static const Order LITTLE = {0, 0};
 
+PyObject *small_ints[256];
+
 void gather(const Field *field, const uint64_t *image, Py_ssize_t element, uint64_t *raw)
 {
     size_t filled = field->kind == NESTED ? field->pad : 0;
@@ -159,8 +161,10 @@ Outcome encode_element(const Engine *engine, const Field *field, PyObject *value
 {
     if (encode_common(field, value, raw))
         return DONE;
-    Py_ssize_t index = field - engine->fields;
-    PyObject *bytes = PyObject_CallMethod(engine->python, "encode_raw", "nO", index, value);
+    /* A class written in Python could change the caller's other values before the call is repeated. */
+    if (PyType_HasFeature(Py_TYPE(value), Py_TPFLAGS_HEAPTYPE))
+        return DEFER;
+    PyObject *bytes = call_python(engine->python, "encode_raw", "(nO)", field - engine->fields, value);
     if (!bytes)
         return PyErr_ExceptionMatches(PyExc_ValueError) ? (PyErr_Clear(), DEFER) : FAILED;
     int sound = PyBytes_Check(bytes) && PyBytes_GET_SIZE(bytes) == raw_bytes(field);
@@ -215,6 +219,5 @@ PyObject *decode_element(const Engine *engine, const Field *field, const uint64_
         break;
     }
     PyObject *bytes = element_bytes(field, image, element, LITTLE);
-    Py_ssize_t index = field - engine->fields;
-    return bytes ? PyObject_CallMethod(engine->python, "decode_raw", "nN", index, bytes) : NULL;
+    return bytes ? call_python(engine->python, "decode_raw", "(nN)", field - engine->fields, bytes) : NULL;
 }

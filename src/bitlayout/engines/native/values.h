@@ -4,9 +4,14 @@
 
 #include "plan.h"
 
+/* The ints below 2^8 are shared anyway; a table saves the call. */
+extern PyObject *small_ints[256];
+
 HOT PyObject *decode_integer(const Field *field, uint64_t raw)
 {
     uint64_t value = field->least + (raw ^ field->flip) * field->grid;
+    if (value < Py_ARRAY_LENGTH(small_ints))
+        return Py_NewRef(small_ints[value]);
     if (field->negative || value <= INT64_MAX)
         return PyLong_FromLongLong((long long)value);
     return PyLong_FromUnsignedLongLong(value);

@@ -1,0 +1,95 @@
+"""The time and memory that compiling takes, the command's start-up, and loading an SVD file."""
+
+import json
+import os
+import subprocess
+import sys
+import tracemalloc
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from cmsis_svd.parser import SVDParser
+from harness import (
+    TEN_FIELDS,
+    best_seconds,
+    compare,
+    comparison_table,
+    describe_machine,
+    duration,
+    row,
+    table,
+)
+
+import bitlayout as bl
+
+
+def flat(count):
+    return {"fields": {f"f{i}": {"width": 1 + i % 13} for i in range(count)}}
+
+
+def arms(count):
+    fields = {f"f{i}": {"at": "23:16", "when": {"tag": i}} for i in range(count)}
+    return {"fields": {"tag": {"width": 16}, **fields}}
+
+
+def long_array(bits):
+    return {"fields": {"bits": {"count": bits, "default": 1}}}
+
+
+def compiling():
+    table("Layout", "`Codec(layout)`", "Peak memory")
+    for label, layout in (
+        ("10 fields", TEN_FIELDS),
+        ("5,000 fields", flat(5_000)),
+        ("50,000 fields", flat(50_000)),
+        ("5,000 arms on the same bits", arms(5_000)),
+        ("50,000 arms on the same bits", arms(50_000)),
+        ("an array of 8 million bits", long_array(8_000_000)),
+    ):
+        (seconds,) = best_seconds(partial(bl.Codec, layout), rounds=3)
+        tracemalloc.start()
+        bl.Codec(layout)
+        row(label, duration(seconds), f"{tracemalloc.get_traced_memory()[1] / 1e6:.3g} MB")
+        tracemalloc.stop()
+
+
+def commands(folder):
+    table("Command", "Time")
+    for name, layout in (("50000_fields", flat(50_000)), ("8_million_bits", long_array(8_000_000))):
+        (folder / f"{name}.yaml").write_text(json.dumps({"layouts": {"a": layout}}, indent=1))
+    for arguments in (
+        ["-c", "pass"],
+        ["-c", "import bitlayout"],
+        ["-m", "bitlayout", "decode", "nvidia:gmma_descriptor", "0x4000004000011a40"],
+        ["-m", "bitlayout", "check", "50000_fields.yaml"],
+        ["-m", "bitlayout", "check", "8_million_bits.yaml"],
+    ):
+        call = partial(
+            subprocess.run,
+            [sys.executable, *arguments],
+            check=True,
+            capture_output=True,
+            cwd=folder,
+        )
+        row(f"`python {' '.join(arguments)}`", duration(best_seconds(call, rounds=5)[0]))
+
+
+def svd(path):
+    def ours():
+        return bl.load(path).map[0].codec.from_int(0)
+
+    comparison_table()
+    own, peer = best_seconds(ours, lambda: SVDParser.for_xml_file(str(path)).get_device(), rounds=3)
+    compare(f"load {path.name} and decode a register", own, "cmsis-svd, load only", peer, 1)
+
+
+if __name__ == "__main__":
+    describe_machine()
+    compiling()
+    with TemporaryDirectory() as scratch:
+        commands(Path(scratch))
+    if "BITLAYOUT_CORPUS" in os.environ:
+        svd(Path(os.environ["BITLAYOUT_CORPUS"], "svd/psoc63.svd"))
+    else:
+        print("\nSet BITLAYOUT_CORPUS to a folder with svd/psoc63.svd to time the SVD importer.")

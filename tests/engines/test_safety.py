@@ -1,0 +1,244 @@
+"""Nothing done from Python may crash the interpreter, leak, or stray outside a buffer."""
+
+import contextlib
+import ctypes
+import gc
+import mmap
+import sys
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from support import needs_native
+from support.forgery import exercise_forged_plan, exercise_forged_task
+from support.random_layouts import ORDERS, randoms
+
+import bitlayout as bl
+
+MIXED = {
+    "fields": {
+        "tag": {"width": 4, "enum": {"A": 0, "B": 1}, "max": 9},
+        "arm": {"width": 12, "when": {"tag": "A"}},
+        "wide": {"width": 72},
+        "real": {"type": "float16"},
+        "name": {"width": 16, "type": "text"},
+        "list": {"width": 12, "count": 2},
+        "inner": {"type": {"fields": {"x": {"width": 16}}}},
+    }
+}
+
+
+@pytest.fixture
+def guarded_page():
+    """A page of memory between two that can't be touched."""
+    if sys.platform != "linux":
+        pytest.skip("needs mprotect")
+    page = mmap.PAGESIZE
+    memory = mmap.mmap(-1, 3 * page)
+    start = np.frombuffer(memory, np.uint8).ctypes.data
+    for guard in (start, start + 2 * page):
+        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(guard), ctypes.c_size_t(page), 0) == 0
+    return memoryview(memory)[page : 2 * page]
+
+
+@pytest.mark.parametrize("orders", ORDERS)
+def test_records_at_the_edges_of_a_page(guarded_page, orders, engine):
+    for size in range(1, 35):
+        fields = {"first": {"at": "2:0"}, "last": {"at": f"{8 * size - 1}:{max(3, 8 * size - 61)}"}}
+        codec = bl.Codec(
+            {"byte_order": orders[0], "bit_order": orders[1], "fields": fields}, engine=engine
+        )
+        for edge in (guarded_page[:size], guarded_page[-size:]):
+            codec.pack_into(edge, 0, first=1)
+            codec.overlay(edge).last = 30
+            assert (
+                codec.unpack_tuple(edge)
+                == (1, 30)
+                == (codec.overlay(edge).first, codec.unpack(edge).last)
+            )
+        for many in (guarded_page[: 100 * size], guarded_page[-100 * size :]):
+            ends = codec.unpack_columns(many, offsets=[0, 99 * size])
+            assert codec.pack_columns(codec.unpack_columns(many), base=many) == many
+            assert 30 in ends["last"]
+
+
+def test_an_overlaid_buffer_can_not_be_resized_or_closed(engine):
+    codec = bl.Codec(MIXED, engine=engine)
+    for buffer, change in ((bytearray(64), bytearray.clear), (mmap.mmap(-1, 64), mmap.mmap.close)):
+        inner = codec.overlay(buffer, 3).inner
+        with pytest.raises(BufferError):
+            change(buffer)
+        inner.x = 0x201
+        assert buffer[21:23] == b"\1\2"
+        del inner
+        change(buffer)
+
+
+def test_unusable_buffers_are_refused(engine):
+    codec = bl.Codec({"fields": {"x": {"width": 64}}}, engine=engine)
+    record = codec.overlay(bytes(range(8)))
+    for attempt in (lambda: setattr(record, "x", 1), lambda: codec.pack_into(bytes(8), 0)):
+        with pytest.raises(bl.EncodeError, match="read-only"):
+            attempt()
+    for buffer in (
+        memoryview(bytearray(16))[::2],
+        np.array([None]),
+        np.zeros((2, 4), "u1", "F"),
+        "12345678",
+    ):
+        for call in (codec.unpack, codec.unpack_dict, codec.overlay, codec.unpack_columns):
+            with pytest.raises(bl.DecodeError):
+                call(buffer)
+        with pytest.raises(bl.EncodeError):
+            codec.pack_into(buffer, 0)
+
+
+class Meddler:
+    def __init__(self, action):
+        self.action = action
+
+    def __index__(self):
+        self.action()
+        return 1
+
+
+def test_an_index_that_raises_or_changes_the_input(engine):
+    codec = bl.Codec({"fields": {name: {"width": 8} for name in "abc"}}, engine=engine)
+    with pytest.raises(ZeroDivisionError):
+        codec.pack(b=Meddler(lambda: 1 / 0))
+    values = [2, 3]
+    values.insert(0, Meddler(values.clear))
+    assert codec.pack_tuple(values) == b"\1\2\3"
+    mapping = {"b": 2, "c": 3}
+    mapping["a"] = Meddler(mapping.clear)
+    assert codec.pack(mapping) == b"\1\2\3"
+    mapping |= {"a": Meddler(mapping.clear), "b": 2, "c": 3}
+    assert codec.pack(mapping) == b"\1\2\3"
+    buffer = bytearray(3)
+    with pytest.raises(bl.EncodeError, match="found 0"):
+        codec.pack_into(buffer, 0, a=Meddler(buffer.clear))
+
+
+def test_threads_share_a_codec(engine):
+    codec = bl.Codec(MIXED, engine=engine)
+
+    def round_trips(seed):
+        numbers = [seed << 60 | n for n in range(300)]
+        return [codec.unpack(codec.pack(wide=n, name="ab")).wide for n in numbers] == numbers
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(round_trips, range(8)))
+
+
+def test_a_record_can_not_be_made_without_bytes_or_given_another_size(engine):
+    small, large = (bl.Codec(layout, engine=engine) for layout in ({"fields": {"x": {}}}, MIXED))
+    record = small.from_int(1)
+    with contextlib.suppress(TypeError):
+        record.__class__ = type(large.from_int(0))
+    with pytest.raises(bl.EncodeError):
+        large.pack(record)
+    with pytest.raises((TypeError, AttributeError)):
+        bytes(object.__new__(type(record)))
+    with pytest.raises(AttributeError):
+        del record.x
+
+
+@needs_native
+def test_a_million_calls_leak_nothing():
+    codec, text, big = bl.Codec(MIXED), "".join("ab"), 2**70 + 1
+    values = {
+        "tag": "A",
+        "arm": 300,
+        "wide": big,
+        "real": 1.5,
+        "name": text,
+        "list": [1, 2],
+        "inner": {"x": 999},
+    }
+    data, buffer = codec.pack(values), bytearray(codec.size)
+    row, record, broken = codec.unpack_tuple(data), codec.unpack(data), b"\xff" * codec.size
+    calls = [
+        lambda: codec.unpack(data), lambda: codec.unpack_from(buffer, 0), lambda: record.inner.x,
+        lambda: codec.unpack_tuple(data), lambda: codec.unpack_dict(buffer), lambda: record["tag"],
+        lambda: codec.pack(values), lambda: codec.pack_tuple(row), lambda: codec.pack(record, arm=1),
+        lambda: setattr(record, "list", (3, 4)), lambda: codec.pack_into(buffer, 0, record),
+    ]  # fmt: skip
+    slow = [
+        lambda: codec.unpack(broken), lambda: codec.unpack_tuple(buffer[1:]), lambda: record.nothing,
+        lambda: codec.pack(values, arm=big), lambda: codec.pack_tuple([text] * 7),
+        lambda: setattr(record, "list", [1, big]), lambda: codec.pack_into(data, 0, values),
+        lambda: codec.overlay(buffer), lambda: codec.unpack_columns(broken),
+    ]  # fmt: skip
+    watched = (
+        data,
+        buffer,
+        broken,
+        text,
+        big,
+        values["list"],
+        row,
+        record,
+        record.tag,
+        type(record),
+    )
+
+    def footprint(rounds):
+        for call, times in [(one, 100 * rounds) for one in calls] + [(one, rounds) for one in slow]:
+            for _ in range(times):
+                try:  # noqa: SIM105 (a context manager would triple the time)
+                    call()
+                except bl.LayoutError:
+                    pass
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0], [sys.getrefcount(one) for one in watched]
+
+    tracemalloc.start()
+    try:
+        (before, counts), (after, later_counts) = footprint(20), footprint(920)
+    finally:
+        tracemalloc.stop()
+    assert later_counts == counts
+    assert after - before < 12_000
+
+
+def test_dropped_codecs_are_collected(engine):
+    def record_classes():
+        gc.collect()
+        return len(bl.Record.__subclasses__())
+
+    before = record_classes()
+    for _ in range(20):
+        bl.Codec(MIXED, engine=engine).unpack_columns(b"")
+    assert record_classes() <= before
+
+
+@needs_native
+@settings(max_examples=400)
+@given(randoms)
+def test_a_forged_plan_is_refused_or_harmless(rng):
+    assert exercise_forged_plan(rng) in ("refused", "ran")
+    assert exercise_forged_task(rng) in ("refused", "ran")
+
+
+@needs_native
+@pytest.mark.parametrize(
+    "field",
+    [{"pieces": ((1, 8),)}, {"pieces": ((-1, 2),)}, {"count": 2, "step": 8}, {"count": 2, "step": -1},
+     {"kind": 7}, {"kind": 99}, {"grid": (0, 0, 0, 0)}, {"when": ((1, (0,)),)},
+     {"constant": (1, bytes(8), bytes(8))}],
+)  # fmt: skip
+def test_a_plan_that_reaches_outside_is_refused(field):
+    from bitlayout.engines.storage import native
+
+    def engine(**changes):
+        return native.Engine(
+            python=None, cls=bl.Record, size=1, order=(0, 0), preset=None, undeclared=None, armed=(),
+            fields=({"name": "x", "pieces": ((0, 8),), "kind": 1, **changes},), shared=True,
+            python_reads=False, python_packs=False, python_checks=False,
+        )  # fmt: skip
+
+    assert engine().unpack_tuple(b"\7") == (7,)
+    with pytest.raises(ValueError, match="invalid plan"):
+        engine(**field)

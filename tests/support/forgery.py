@@ -1,0 +1,90 @@
+"""Hands the C extensions plans and tasks with one part changed at random."""
+
+from contextlib import suppress
+from unittest import mock
+
+import numpy as np
+
+import bitlayout as bl
+from bitlayout.columns import mover
+from bitlayout.engines import lowering
+from support.random_layouts import random_layout
+
+ODD = [
+    -1,
+    0,
+    1,
+    2,
+    3,
+    5,
+    7,
+    8,
+    63,
+    64,
+    65,
+    2**20,
+    2**31,
+    2**62,
+    -(2**63),
+    2**64,
+    None,
+    (),
+    b"",
+    "x",
+]
+ERRORS = (ValueError, TypeError, OverflowError, AttributeError, IndexError, BufferError)
+
+
+def changed(rng, value):
+    if isinstance(value, dict) and value:
+        key = rng.choice(list(value) + ["fields"] * 9 * ("fields" in value))
+        return {**value, key: changed(rng, value[key])}
+    if isinstance(value, (tuple, list)) and value and rng.random() < 0.9:
+        at = rng.randrange(len(value))
+        return (*value[:at], changed(rng, value[at]), *value[at + 1 :])
+    if isinstance(value, bytes) and value:
+        at = rng.randrange(len(value))
+        return value[:at] + rng.randbytes(rng.choice([0, 1, 1, 1, 4])) + value[at + 1 :]
+    if isinstance(value, (np.ndarray, memoryview)):
+        return value[: rng.randrange(len(value) + 1)]
+    return (
+        value + rng.choice([-8, -1, 1, 8])
+        if isinstance(value, int) and rng.random() < 0.5
+        else rng.choice(ODD)
+    )
+
+
+def exercise_forged_plan(rng):
+    layout, engine_type = random_layout(rng, constraints=True), lowering.native.Engine
+    with mock.patch.object(lowering, "native") as spy:
+        spy.Engine.side_effect = engine_type
+        codec = bl.Codec(layout, check=rng.choice(["strict", "none"]))
+    spec = changed(rng, spy.Engine.call_args.kwargs)
+    try:
+        forged = engine_type(**spec)
+    except ERRORS:
+        return "refused"
+    data = rng.randbytes(spec["size"])
+    values = bl.Codec(layout, check="none").unpack_dict(rng.randbytes(codec.size))
+    for call in (forged.unpack_tuple, forged.unpack_dict, lambda _: forged.pack(values)):
+        with suppress(*ERRORS):
+            call(data)
+    for name, value in values.items():
+        with suppress(*ERRORS):
+            record = forged.unpack(data)
+            repr(record[name])
+            record[name] = value
+    return "ran"
+
+
+def exercise_forged_task(rng):
+    codec, kernels = bl.Codec(random_layout(rng, views=False)), mover.native_kernels
+    data = rng.randbytes(9 * codec.size)
+    with mock.patch.object(mover, "native_kernels", wraps=kernels) as spy:
+        codec.pack_columns(codec.unpack_columns(data, offsets=rng.choice([None, [0, 3]])))
+    name, arguments, _ = rng.choice([call for call in spy.mock_calls if "__" not in call[0]])
+    try:
+        getattr(kernels, name)(*changed(rng, arguments))
+    except ERRORS:
+        return "refused"
+    return "ran"
