@@ -84,10 +84,15 @@ def one_field():
 
 def branch_in_construct(opcodes):
     bits = c.BitStruct(
-        "sign" / c.Bit, "middle" / c.BitsInteger(6), "rs2" / c.BitsInteger(5), "rs1" / c.BitsInteger(5),
+        "sign" / c.Bit,
+        "middle" / c.BitsInteger(6),
+        "rs2" / c.BitsInteger(5),
+        "rs1" / c.BitsInteger(5),
         "funct3" / c.Enum(c.BitsInteger(3), BEQ=0, BNE=1, BLT=4, BGE=5, BLTU=6, BGEU=7),
-        "low" / c.Nibble, "high" / c.Bit, "opcode" / c.Const(opcodes["BRANCH"], c.BitsInteger(7)),
-    )  # fmt: skip
+        "low" / c.Nibble,
+        "high" / c.Bit,
+        "opcode" / c.Const(opcodes["BRANCH"], c.BitsInteger(7)),
+    )
 
     def join(v, context):
         imm = v.low << 1 | v.middle << 5 | v.high << 11 | -v.sign << 12
@@ -105,24 +110,42 @@ def branch_in_construct(opcodes):
 def submission_in_construct(opcodes):
     """The entry with its read and write arm and its dword view, as the catalog has them."""
     control = c.BitStruct(
-        "lr" / c.Flag, "fua" / c.Flag, "prinfo" / c.Nibble, c.Padding(1), "stc" / c.Flag,
-        "dtype" / c.Nibble, c.Padding(4),
-    )  # fmt: skip
+        "lr" / c.Flag,
+        "fua" / c.Flag,
+        "prinfo" / c.Nibble,
+        c.Padding(1),
+        "stc" / c.Flag,
+        "dtype" / c.Nibble,
+        c.Padding(4),
+    )
     io = c.Struct(
-        "slba" / c.Int64ul, "nlb" / c.ExprAdapter(c.Int16ul, c.obj_ + 1, c.obj_ - 1),
-        "control" / c.ByteSwapped(control), "dsm" / c.Byte, c.Padding(1), "dspec" / c.Int16ul,
-        "ilbrt" / c.Int32ul, "lbat" / c.Int16ul, "lbatm" / c.Int16ul,
-    )  # fmt: skip
+        "slba" / c.Int64ul,
+        "nlb" / c.ExprAdapter(c.Int16ul, c.obj_ + 1, c.obj_ - 1),
+        "control" / c.ByteSwapped(control),
+        "dsm" / c.Byte,
+        c.Padding(1),
+        "dspec" / c.Int16ul,
+        "ilbrt" / c.Int32ul,
+        "lbat" / c.Int16ul,
+        "lbatm" / c.Int16ul,
+    )
     flags = c.BitStruct(
-        "psdt" / c.Enum(c.BitsInteger(2), PRP=0, SGL_BUFFER=1, SGL_SEGMENT=2), c.Padding(4),
+        "psdt" / c.Enum(c.BitsInteger(2), PRP=0, SGL_BUFFER=1, SGL_SEGMENT=2),
+        c.Padding(4),
         "fuse" / c.Enum(c.BitsInteger(2), NORMAL=0, FIRST=1, SECOND=2),
-    )  # fmt: skip
+    )
     return c.Struct(
-        "opcode" / c.Enum(c.Byte, **opcodes), "flags" / flags, "cid" / c.Int16ul, "nsid" / c.Int32ul,
-        c.Padding(8), "mptr" / c.Int64ul, "prp1" / c.Int64ul, "prp2" / c.Int64ul,
+        "opcode" / c.Enum(c.Byte, **opcodes),
+        "flags" / flags,
+        "cid" / c.Int16ul,
+        "nsid" / c.Int32ul,
+        c.Padding(8),
+        "mptr" / c.Int64ul,
+        "prp1" / c.Int64ul,
+        "prp2" / c.Int64ul,
         "cdw" / c.Peek(c.Int32ul[6]),
         "arm" / c.Switch(c.this.opcode, {"READ": io, "WRITE": io}, c.Padding(24)),
-    )  # fmt: skip
+    )
 
 
 def catalog_layouts():

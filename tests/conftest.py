@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import bitlayout
 from bitlayout.engines.storage import native
 
 settings.register_profile(
@@ -35,3 +36,9 @@ def corpus():
     if not folder:
         pytest.skip("BITLAYOUT_CORPUS does not name the folder of outside data")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def source_on_the_path(monkeypatch):
+    """Type checkers can't follow the import hook of an editable install."""
+    monkeypatch.setenv("PYTHONPATH", str(Path(bitlayout.__file__).parents[1]))

@@ -1,7 +1,9 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 import pickle
+import pprint
 import sys
 from enum import IntEnum
 from typing import Annotated, ClassVar
@@ -140,3 +142,8 @@ def test_any_name_can_be_a_field(engine):
     record = type(codec.from_int(0))(**{name: i for i, name in enumerate(names)})
     assert [record[name] for name in names] == list(bytes(record)) == list(range(10))
     assert (record.size, record._x, record.mro, record.__class__) == (0, 6, 9, type(record))
+
+
+def test_a_record_passes_for_a_dataclass():
+    assert dataclasses.asdict(Frame())["pairs"] == ({"high": 1, "low": -1}, {"high": 2, "low": -1})
+    assert pprint.pformat(Pair(), width=5) == "Pair(high=1, low=-1)"

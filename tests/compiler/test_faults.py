@@ -70,14 +70,23 @@ def test_a_field(field, words):
         ({**BYTE, "reset": 256}, "does not fit"),
         ({"fields": {}}, "is empty"),
         ({"bit_order": "msb0", "fields": {"a": {"type": BYTE}}}, "states no order"),
-        ({"reset": 1, "fields": {"a": {"width": 2, "default": 2}}}, "contradicts the layout's reset"),
-        ({"union": True, "fields": {"a": {"default": 1}, "b": {"const": 0}}}, "'a' and 'b' contradict"),
+        (
+            {"reset": 1, "fields": {"a": {"width": 2, "default": 2}}},
+            "contradicts the layout's reset",
+        ),
+        (
+            {"union": True, "fields": {"a": {"default": 1}, "b": {"const": 0}}},
+            "'a' and 'b' contradict",
+        ),
         ({"layouts": {}}, "no layout"),
         ({"format": 2, "layouts": {"a": BYTE}}, "a later bitlayout"),
-        ({"layouts": {"a": BYTE}, "map": [{"name": "A", "address": 0, "layout": "b"}]}, "no layout 'b'"),
+        (
+            {"layouts": {"a": BYTE}, "map": [{"name": "A", "address": 0, "layout": "b"}]},
+            "no layout 'b'",
+        ),
         ({"layouts": {"a": {"fields": {"x": {"type": "a"}}}}}, "cycle (a -> a)"),
     ],
-)  # fmt: skip
+)
 def test_a_layout(layout, words):
     (problem,) = problems(layout)
     assert words in problem.message

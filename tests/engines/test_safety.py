@@ -160,17 +160,29 @@ def test_a_million_calls_leak_nothing():
     data, buffer = codec.pack(values), bytearray(codec.size)
     row, record, broken = codec.unpack_tuple(data), codec.unpack(data), b"\xff" * codec.size
     calls = [
-        lambda: codec.unpack(data), lambda: codec.unpack_from(buffer, 0), lambda: record.inner.x,
-        lambda: codec.unpack_tuple(data), lambda: codec.unpack_dict(buffer), lambda: record["tag"],
-        lambda: codec.pack(values), lambda: codec.pack_tuple(row), lambda: codec.pack(record, arm=1),
-        lambda: setattr(record, "list", (3, 4)), lambda: codec.pack_into(buffer, 0, record),
-    ]  # fmt: skip
+        lambda: codec.unpack(data),
+        lambda: codec.unpack_from(buffer, 0),
+        lambda: record.inner.x,
+        lambda: codec.unpack_tuple(data),
+        lambda: codec.unpack_dict(buffer),
+        lambda: record["tag"],
+        lambda: codec.pack(values),
+        lambda: codec.pack_tuple(row),
+        lambda: codec.pack(record, arm=1),
+        lambda: setattr(record, "list", (3, 4)),
+        lambda: codec.pack_into(buffer, 0, record),
+    ]
     slow = [
-        lambda: codec.unpack(broken), lambda: codec.unpack_tuple(buffer[1:]), lambda: record.nothing,
-        lambda: codec.pack(values, arm=big), lambda: codec.pack_tuple([text] * 7),
-        lambda: setattr(record, "list", [1, big]), lambda: codec.pack_into(data, 0, values),
-        lambda: codec.overlay(buffer), lambda: codec.unpack_columns(broken),
-    ]  # fmt: skip
+        lambda: codec.unpack(broken),
+        lambda: codec.unpack_tuple(buffer[1:]),
+        lambda: record.nothing,
+        lambda: codec.pack(values, arm=big),
+        lambda: codec.pack_tuple([text] * 7),
+        lambda: setattr(record, "list", [1, big]),
+        lambda: codec.pack_into(data, 0, values),
+        lambda: codec.overlay(buffer),
+        lambda: codec.unpack_columns(broken),
+    ]
     watched = (
         data,
         buffer,
@@ -225,19 +237,36 @@ def test_a_forged_plan_is_refused_or_harmless(rng):
 @needs_native
 @pytest.mark.parametrize(
     "field",
-    [{"pieces": ((1, 8),)}, {"pieces": ((-1, 2),)}, {"count": 2, "step": 8}, {"count": 2, "step": -1},
-     {"kind": 7}, {"kind": 99}, {"grid": (0, 0, 0, 0)}, {"when": ((1, (0,)),)},
-     {"constant": (1, bytes(8), bytes(8))}],
-)  # fmt: skip
+    [
+        {"pieces": ((1, 8),)},
+        {"pieces": ((-1, 2),)},
+        {"count": 2, "step": 8},
+        {"count": 2, "step": -1},
+        {"kind": 7},
+        {"kind": 99},
+        {"grid": (0, 0, 0, 0)},
+        {"when": ((1, (0,)),)},
+        {"constant": (1, bytes(8), bytes(8))},
+    ],
+)
 def test_a_plan_that_reaches_outside_is_refused(field):
     from bitlayout.engines.storage import native
 
     def engine(**changes):
         return native.Engine(
-            python=None, cls=bl.Record, size=1, order=(0, 0), preset=None, undeclared=None, armed=(),
-            fields=({"name": "x", "pieces": ((0, 8),), "kind": 1, **changes},), shared=True,
-            python_reads=False, python_packs=False, python_checks=False,
-        )  # fmt: skip
+            python=None,
+            cls=bl.Record,
+            size=1,
+            order=(0, 0),
+            preset=None,
+            undeclared=None,
+            armed=(),
+            fields=({"name": "x", "pieces": ((0, 8),), "kind": 1, **changes},),
+            shared=True,
+            python_reads=False,
+            python_packs=False,
+            python_checks=False,
+        )
 
     assert engine().unpack_tuple(b"\7") == (7,)
     with pytest.raises(ValueError, match="invalid plan"):

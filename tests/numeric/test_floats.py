@@ -49,11 +49,20 @@ def test_overflow_is_judged_after_rounding():
 
 @pytest.mark.parametrize(
     ("name", "value", "rounding"),
-    [("float16", 65520, "nearest_even"), ("float16", 65536, "toward_zero"), ("float64", 2**1024, "up"),
-     ("float8_e4m3fn", math.inf, "up"), ("float4_e2m1fn", math.nan, "up"), ("float16", "1", "up"),
-     ("float8_e8m0fnu", 0, "up"), ("float8_e8m0fnu", -1, "up"), ("float8_e8m0fnu", 1e-60, "down"),
-     ("float16", 1, "sideways"), ("float16", 1j, "up")],
-)  # fmt: skip
+    [
+        ("float16", 65520, "nearest_even"),
+        ("float16", 65536, "toward_zero"),
+        ("float64", 2**1024, "up"),
+        ("float8_e4m3fn", math.inf, "up"),
+        ("float4_e2m1fn", math.nan, "up"),
+        ("float16", "1", "up"),
+        ("float8_e8m0fnu", 0, "up"),
+        ("float8_e8m0fnu", -1, "up"),
+        ("float8_e8m0fnu", 1e-60, "down"),
+        ("float16", 1, "sideways"),
+        ("float16", 1j, "up"),
+    ],
+)
 def test_what_a_format_can_not_hold(name, value, rounding):
     with pytest.raises(ValueError):
         float_format(name).encode(value, rounding)

@@ -17,9 +17,13 @@ def test_the_slips_that_cpp_helpers_make():
 
 @pytest.mark.parametrize(
     ("type", "least", "most"),
-    [(n.int_bit(1), -1, 0), (n.uint_bit(3), 0, 7), (n.int_byte(2), -32768, 32767),
-     (n.uint_byte(8).widened(), 0, 2**128 - 1)],
-)  # fmt: skip
+    [
+        (n.int_bit(1), -1, 0),
+        (n.uint_bit(3), 0, 7),
+        (n.int_byte(2), -32768, 32767),
+        (n.uint_byte(8).widened(), 0, 2**128 - 1),
+    ],
+)
 def test_casts_stop_exactly_at_the_ends(type, least, most):
     assert (n.checked_cast(least, type), n.checked_cast(most, type)) == (type.min, type.max)
     for outside in (least - 1, most + 1):
@@ -53,11 +57,22 @@ def test_uint128_is_arithmetic_modulo_2_to_the_128(a, b, shift):
 
 @pytest.mark.parametrize(
     ("function", "arguments"),
-    [(n.uint_bit, [0]), (n.cuda_dim_cast, [2**31]), (n.cuda_dim_cast, [-1]), (n.round_up_div, [1, 0]),
-     (n.align_up, [1, 3]), (n.msb_pos, [0]), (n.leading_zeros_from, [8, 3]), (Pow2, [6]),
-     (UInt128, [-1]), (UInt128, [2**128]), (UInt128.from_words, [2**64, 0]),
-     (n.round_up_to, [1.5, 2]), (n.float_format, ["float7"])],
-)  # fmt: skip
+    [
+        (n.uint_bit, [0]),
+        (n.cuda_dim_cast, [2**31]),
+        (n.cuda_dim_cast, [-1]),
+        (n.round_up_div, [1, 0]),
+        (n.align_up, [1, 3]),
+        (n.msb_pos, [0]),
+        (n.leading_zeros_from, [8, 3]),
+        (Pow2, [6]),
+        (UInt128, [-1]),
+        (UInt128, [2**128]),
+        (UInt128.from_words, [2**64, 0]),
+        (n.round_up_to, [1.5, 2]),
+        (n.float_format, ["float7"]),
+    ],
+)
 def test_bad_arguments(function, arguments):
     with pytest.raises(ValueError):
         function(*arguments)

@@ -22,7 +22,7 @@ layouts:
 \t"if": {"at": "[31:16]", "unit": "°C", "description": "010"},
 \t"1P8_READY": {"at": 0, "type": "bool", "default": true}
 }}}}
-""",  # noqa: E501
+""",
     "toml": """\
 [layouts.ctrl.fields]
 mode = {at = "7:4", enum = {OFF = 0, ON = 1, NO = 2, 8E1 = 3, NULL = 4}, default = "ON"}
@@ -60,11 +60,20 @@ def test_every_format_as_people_save_it(kind, newline, encoding, tmp_path):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("a.yaml", "layouts:\n a:\n  fields:\n   p: {widht: 1}\n   q: {at: 3:0}\n   r: {at: 5:2}\n"),
-        ("a.json", '{"layouts":\n{"a":\n{"fields": {\n"p": {"widht": 1},\n"q": {"at": "3:0"},\n"r": {"at": "5:2"}}}}}'),  # noqa: E501
-        ("a.toml", '\n\n[layouts.a.fields]\np.widht = 1\nq = {at = "3:0"}\n[layouts.a.fields.r]\nat = "5:2"'),  # noqa: E501
+        (
+            "a.yaml",
+            "layouts:\n a:\n  fields:\n   p: {widht: 1}\n   q: {at: 3:0}\n   r: {at: 5:2}\n",
+        ),
+        (
+            "a.json",
+            '{"layouts":\n{"a":\n{"fields": {\n"p": {"widht": 1},\n"q": {"at": "3:0"},\n"r": {"at": "5:2"}}}}}',
+        ),
+        (
+            "a.toml",
+            '\n\n[layouts.a.fields]\np.widht = 1\nq = {at = "3:0"}\n[layouts.a.fields.r]\nat = "5:2"',
+        ),
     ],
-)  # fmt: skip
+)
 def test_all_problems_come_at_once_with_their_lines(name, text, tmp_path):
     path = written(tmp_path, name, text)
     assert [(p.file, p.line, p.path) for p in problems(path)] == [

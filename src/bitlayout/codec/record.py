@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, Self, dataclass_transform
 from weakref import WeakKeyDictionary, ref
 
+from bitlayout.adapters.dataclass_view import DataclassAttribute
 from bitlayout.codec.annotations import Declared
 from bitlayout.codec.declaration import read_class
 from bitlayout.compiler.conversions import Integer
@@ -71,6 +72,8 @@ class Record(_Base, metaclass=_RecordType):
 
     else:
         __iter__ = None
+        __dataclass_fields__ = DataclassAttribute()
+        __dataclass_params__ = DataclassAttribute()
 
         def __new__(cls, /, **fields: Any) -> Self:
             engine = cls.__engines__.get(_DEFAULT) or engine_for(binding_of(cls), *_DEFAULT)

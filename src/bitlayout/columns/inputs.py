@@ -83,7 +83,7 @@ def _from_pandas(series: Any) -> Input:
         return Input(series.to_numpy())
     if hasattr(series.dtype, "pyarrow_dtype"):
         return _input(None, series.array.__arrow_array__())
-    missing = np.asarray(series.isna())
+    missing = np.array(series.isna())
     dtype = getattr(series.dtype, "numpy_dtype", None)
     if dtype is not None and dtype.kind in "biuf":
         return Input(series.to_numpy(dtype, na_value=dtype.type(0)), _or_none(missing))

@@ -2,6 +2,7 @@
 
 import keyword
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -68,6 +69,7 @@ class _Module:
         self._aliases = identifiers(
             {key: f"_t_{name}" for key, name in self._classes.items()}, _never
         )
+        self._aliased: set[_Key] = set()
         self._attributes = {plan: self._attribute_names(plan) for plan in self._keys}
 
     def _collect(self, plan: Plan, key: _Key) -> None:
@@ -108,7 +110,11 @@ class _Module:
     def _enum(self, plan: Plan, field: FieldPlan) -> str:
         labels = field.schema.enum or {}
         members = identifiers(
-            {label: f"n{label}" if label.startswith("_") else label for label in labels},
+            # Enum gives names that start with an underscore meanings of its own.
+            {
+                label: label if re.match("[A-Za-z]", label) else f"n_{label.lstrip('_')}"
+                for label in labels
+            },
             lambda name: keyword.iskeyword(name) or name in _NOT_MEMBERS,
         )
         lines = [f"    {members[label]} = {number}" for label, number in labels.items()]
@@ -130,7 +136,9 @@ class _Module:
                 )
                 kind = self._classes[key]
                 if kind in own:
-                    yield f"{self._aliases[key]} = {kind}"
+                    if key not in self._aliased:
+                        self._aliased.add(key)
+                        yield f"{self._aliases[key]} = {kind}"
                     kind = self._aliases[key]
                 kind += "" if field.inner else " | int"
             kind = f"tuple[{kind}, ...]" if field.site.count else kind

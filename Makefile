@@ -1,0 +1,69 @@
+# Every target sets up what it needs, in $(VENV). docs/development.md describes them.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PYTEST := $(BIN)/python -m pytest -q -n auto --maxprocesses 4
+BUILD_INPUTS := pyproject.toml setup.py $(wildcard src/bitlayout/*/*/*.[ch])
+FUZZ_SECONDS ?= 60
+
+.PHONY: demo test test-sanitized test-uncompiled test-lowest fuzz bench
+
+demo: $(VENV)/.installed
+	$(BIN)/bitlayout decode nvidia:gmma_descriptor 0x4000004000011a40
+
+test: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(PYTEST)
+
+SANITIZED := PYTHONPATH=build/sanitized PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
+
+build/sanitized: $(VENV)/.dev FORCE
+	BITLAYOUT_BUILD=sanitize $(BIN)/python setup.py -q build --force --build-lib $@ --build-temp $@-objects
+
+test-sanitized: build/sanitized
+	$(SANITIZED) BITLAYOUT_BUILD=sanitize \
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	$(PYTEST) --capture=sys tests/engines tests/columns tests/codec tests/compiler tests/numeric \
+		--ignore tests/columns/test_dask.py --ignore tests/codec/test_typing.py
+
+test-uncompiled: $(VENV)/.dev
+	rm -rf build/uncompiled build/lib.*
+	CC=false $(INSTALL) --no-deps --target build/uncompiled .
+	PYTHONPATH=$(CURDIR)/build/uncompiled $(BIN)/python -m bitlayout --version | grep 'python engine'
+	PYTHONPATH=$(CURDIR)/build/uncompiled $(PYTEST)
+
+# The oldest versions that pyproject.toml allows, with current test tools.
+test-lowest: $(VENV)/.dev
+	$(PYTHON) -m venv --clear $(VENV)-lowest
+	sed -n '/^dependencies/,/^all/p' pyproject.toml | grep -o '"[^"]*>=[^"]*"' \
+		| sed 's/"//g; s/\[.*\]//; s/>=/==/' > $(VENV)-lowest/lowest.txt
+	BITLAYOUT_BUILD=strict $(VENV)-lowest/bin/python -m pip install --quiet -c $(VENV)-lowest/lowest.txt '.[test]'
+	$(VENV)-lowest/bin/python -m pytest -q -n auto --maxprocesses 4
+
+fuzz: build/sanitized
+	$(INSTALL) atheris
+	for target in literals yaml json toml svd dump rows engines forgery; do \
+		$(SANITIZED) PYTHONPATH=build/sanitized:tests \
+		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+		$(BIN)/python tests/fuzz/run.py $$target -max_total_time=$(FUZZ_SECONDS) || exit; \
+	done
+
+bench: $(VENV)/.installed
+	$(INSTALL) -e '.[bench]'
+	for name in records columns streaming loading; do $(BIN)/python benchmarks/$$name.py || exit; done
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: $(BUILD_INPUTS) | $(BIN)/python
+	$(INSTALL) -e .
+	touch $@
+
+$(VENV)/.dev: $(BUILD_INPUTS) | $(BIN)/python
+	BITLAYOUT_BUILD=strict $(INSTALL) -e '.[dev]'
+	touch $@ $(VENV)/.installed
+
+FORCE:

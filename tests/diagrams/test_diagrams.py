@@ -1,0 +1,72 @@
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given, settings
+from support import CATALOGS, model, run
+from support.random_layouts import random_layout, randoms
+
+import bitlayout as bl
+from bitlayout.diagrams.grid import rows_of
+from bitlayout.diagrams.text import text_diagram
+
+
+def texts(svg):
+    return [element.text for element in ElementTree.fromstring(svg) if element.text]
+
+
+def test_scattered_pieces_are_labelled_as_in_the_risc_v_manual():
+    names = [text for text in texts(bl.load("riscv")["b_type"]._repr_svg_()) if not text.isdigit()]
+    assert names[2:] == [
+        "imm[12]",
+        "imm[10:5]",
+        "rs2",
+        "rs1",
+        "funct3",
+        "imm[4:1]",
+        "imm[11]",
+        "opcode",
+    ]
+
+
+def test_a_record_draws_its_values_and_only_its_own_arm():
+    codec = bl.load("nvme")["submission_entry"]
+    assert {"opcode = IDENTIFY", "opcode = WRITE", "view dwords"} <= set(texts(codec._repr_svg_()))
+    shown = texts(codec.unpack(codec.pack(opcode="READ", slba=0xABCDEF))._repr_svg_())
+    assert ({"READ", "0xabcdef"} <= set(shown), "cns" in shown) == (True, False)
+
+
+@settings(max_examples=60)
+@given(randoms)
+def test_exactly_the_undeclared_bits_are_shaded(rng):
+    layout = random_layout(rng)
+    top = 8 * model.size_of(layout) - 1
+    used = {
+        weight if layout["bit_order"] == "lsb0" else top - weight
+        for field in layout["fields"].values()
+        for element in range(field.get("count", 1))
+        for weight in model.weights(layout, field, element)
+    }
+    shaded = set()
+    for row in rows_of(bl.Codec(layout).plan, 32):
+        for cell in (cell for strip in row.strips for cell in strip.cells if not cell.name):
+            numbers = row.numbers[cell.column : cell.column + cell.width]
+            shaded |= {
+                number + 32 * repeat for number in numbers for repeat in range(row.repeats + 1)
+            }
+    assert shaded == set(range(layout["width"])) - used
+
+
+@pytest.mark.parametrize("columns", [20, 40, 80, 133])
+def test_the_terminal_diagram_fits_and_names_every_field(columns):
+    for codec in (codec for source in CATALOGS for codec in bl.load(source).values()):
+        lines = text_diagram(codec.plan, columns)
+        assert max(map(len, lines)) <= columns
+        assert all(name in "".join(lines) for name in codec.schema.fields)
+    shown = run("show", "nvme:submission_entry", env={"COLUMNS": str(columns)}).stdout
+    assert max(map(len, shown.splitlines())) <= columns
+
+
+def test_a_huge_record_is_drawn_short():
+    lines = text_diagram(bl.Codec({"fields": {"bits": {"count": 8_000_000}}}).plan, 80)
+    assert len(lines) < 20
+    assert "and so on, to bit 7999967" in lines

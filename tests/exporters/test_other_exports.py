@@ -1,0 +1,124 @@
+import os
+import random
+import re
+import runpy
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+from support import needs, run, succeeds, written
+from support.awkward import TEXT
+from support.model import comparable
+
+import bitlayout as bl
+
+awkward = pytest.mark.parametrize("source", ["awkward"], indirect=True)
+
+
+def exported(source, kind):
+    result = run("export", source, "--to", kind)
+    assert result.exit_code == 0, result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("kind", ["yaml", "json"])
+def test_a_layout_file_loads_back_equal(source, kind, tmp_path):
+    assert (
+        bl.load(written(tmp_path, f"out.{kind}", exported(source, kind))).schema
+        == bl.load(source).schema
+    )
+
+
+def test_one_layout_brings_those_that_it_nests(tmp_path):
+    assert list(bl.load(written(tmp_path, "a.yaml", exported("pci:type0_header", "yaml")))) == [
+        "type0_header",
+        "command",
+        "status",
+    ]
+
+
+def test_python_classes_give_the_same_bytes(source, tmp_path):
+    classes = runpy.run_path(written(tmp_path, "out.py", exported(source, "python")))["LAYOUTS"]
+    catalog, rng = bl.load(source, check="none"), random.Random(0)
+    assert list(classes) == list(catalog)
+    for name, codec in catalog.items():
+        twin, data = bl.Codec(classes[name], check="none"), rng.randbytes(codec.size)
+        assert comparable(twin.unpack_tuple(data)) == comparable(codec.unpack_tuple(data))
+        assert (twin.pack(), twin.pack_tuple(codec.unpack_tuple(data))) == (
+            codec.pack(),
+            codec.pack(codec.unpack_dict(data)),
+        )
+
+
+@awkward
+def test_python_classes_pass_strict_mypy(source, tmp_path, source_on_the_path):
+    sources = [source, "nvme", "pci", "floats", "x86", "elf"]
+    paths = [
+        written(tmp_path, f"m{i}.py", exported(one, "python")) for i, one in enumerate(sources)
+    ]
+    succeeds(
+        sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", *paths, cwd=tmp_path
+    )
+
+
+@awkward
+def test_the_same_text_every_run(source):
+    kinds = ["yaml", "json", "python", "c", "svg", "markdown"]
+    code = f"from support import run; print([run('export', {str(source)!r}, '--to', k).stdout for k in {kinds}])"
+    path = {"PYTHONPATH": os.pathsep.join(sys.path)}
+    first, second = (
+        succeeds(sys.executable, "-c", code, env=os.environ | path | {"PYTHONHASHSEED": s})
+        for s in "12"
+    )
+    assert first == second
+
+
+@awkward
+def test_text_stays_text(source):
+    readable = " ".join(TEXT.split()).replace("\x1b", "\\x1b").replace("\u202e", "\\u202e")
+    page = MarkdownIt().enable("table").render(exported(source, "markdown"))
+    cells = [cell.text for cell in ElementTree.fromstring(f"<p>{page}</p>").iter("td")]
+    assert cells.count(readable) == 28
+    picture = ElementTree.fromstring(exported(source, "svg"))
+    assert {element.tag.partition("}")[2] for element in picture} == {"rect", "text"}
+    assert readable in run("show", f"{source}:a.b").stdout
+    assert "[bold]x[/]" in run("show", f"{source}:a.b", env={"COLUMNS": "300"}).stdout
+
+
+@needs("g++")
+def test_cute_unions(tmp_path):
+    text = exported("nvidia", "cute")
+    members = re.findall(r"cute::bit_field<(\d+), (\d+)> (\w+);", text)
+    assert members[0:5:4] == [("0", "14", "start_address"), ("62", "2", "layout_type")]
+    (tmp_path / "cute/container").mkdir(parents=True)
+    written(
+        tmp_path,
+        "cute/container/bit_field.hpp",
+        "#pragma once\nnamespace cute { template <int, int> struct bit_field {}; }",
+    )
+    written(tmp_path, "out.hpp", text + exported("x86:page_table_entry", "cute"))
+    succeeds(
+        "g++",
+        "-Wall",
+        "-Werror",
+        "-fsyntax-only",
+        "-I",
+        tmp_path,
+        written(tmp_path, "a.cpp", '#include "out.hpp"'),
+    )
+
+
+@pytest.mark.parametrize(
+    ("layout", "words"),
+    [
+        ("riscv:b_type", r"b_type.imm: .* scattered"),
+        ("net:ipv6", r"ipv6.source: .* wider than 64"),
+        ("net:udp", r"udp.length: .* little-endian"),
+        ("floats:mxfp4_block", r"elements: .* array"),
+    ],
+)
+def test_cute_refuses_by_field(layout, words, tmp_path):
+    result = run("export", layout, "--to", "cute", "-o", tmp_path / "out")
+    assert (result.exit_code, list(tmp_path.iterdir())) == (1, [])
+    assert re.search(words, result.stderr)

@@ -1,0 +1,48 @@
+from support import ROOT, problems, written
+from systemrdl import RDLCompiler, RegNode
+
+import bitlayout as bl
+
+SAMPLE = ROOT / "tests/samples/block.rdl"
+
+
+def test_arrays_numberings_and_side_effects():
+    catalog = bl.load(SAMPLE)
+    assert (len(catalog), len(catalog.map), catalog.warnings) == (2, 13, [])
+    (entry,) = catalog.find(0x100 + 5 * 0x40 + 0x18)
+    assert entry.name == "block.channel[1][2].control[1]"
+    access = {name: field.access for name, field in entry.codec.schema.fields.items()}
+    assert access == {"mode": "rw", "done": "w1c", "lost": "rc", "rx": "ro", "tx": "wo"}
+    assert entry.codec.unpack(entry.codec.pack()).mode.name == "FAST"
+    old = catalog["block.old.id"]
+    assert (old.schema.reset, old.from_int(0x90000001).top) == (0x90000001, 9)
+    assert list(bl.load(SAMPLE, top="legacy")) == ["legacy.id"]
+
+
+def test_the_compilers_messages_are_the_problems(tmp_path):
+    problem = problems(written(tmp_path, "a.rdl", "addrmap a {\n  nothing thing;\n};"))[0]
+    assert (problem.line, "nothing" in problem.message) == (2, True)
+    huge = "addrmap a { reg { field {} f; } x[100000][100000]; };"
+    assert "262,144" in problems(written(tmp_path, "b.rdl", huge))[0].message
+
+
+def test_real_blocks_match_the_compilers_model(corpus):
+    for names in (["atxmega_spi"], ["mbox_csr"], ["kv_def", "hmac_reg"]):
+        paths, compiler = [corpus / f"rdl/{name}.rdl" for name in names], RDLCompiler()
+        for path in paths:
+            compiler.compile_file(str(path))
+        nodes = [n for n in compiler.elaborate().descendants(unroll=True) if isinstance(n, RegNode)]
+        catalog = bl.load(paths)
+        assert {e.name: e.address for e in catalog.map} == {
+            n.get_path(): n.absolute_address for n in nodes
+        }
+        for node in nodes:
+            codec = catalog[node.get_path()]
+            for field in node.fields():
+                assert codec.plan.fields[field.inst_name].words == (
+                    bl.BitField(field.low, field.width),
+                )
+                if field.is_sw_readable:
+                    assert codec.unpack(codec.pack())[field.inst_name] == (
+                        field.get_property("reset") or 0
+                    )

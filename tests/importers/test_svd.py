@@ -1,0 +1,139 @@
+import pytest
+from support import ROOT, problems, warned, written
+
+import bitlayout as bl
+
+SAMPLE = ROOT / "tests/samples/chip.svd"
+
+
+def device(registers, before=""):
+    head = "<device><peripherals><peripheral><name>P</name><baseAddress>0</baseAddress><registers>"
+    return f"{before}{head}{registers}</registers></peripheral></peripherals></device>"
+
+
+def register(inside="", name="R", tag="register", attributes=""):
+    return (
+        f"<{tag} {attributes}><name>{name}</name><addressOffset>0</addressOffset>{inside}</{tag}>"
+    )
+
+
+def test_the_map():
+    catalog = bl.load(SAMPLE)
+    assert catalog.warnings == []
+    addresses = {entry.name: entry.address for entry in catalog.map}
+    assert len(addresses) == 18
+    assert addresses["TIMER1.CH[1].COMPARE.V_HI"] == 0x40001000 + 0x200 + 0x20 + 6
+    assert addresses["TIMER0.SPARE.V_LO"] == 0x40000000 + 1024 + 4
+    assert [entry.name for entry in catalog.find(0x40000000)] == ["TIMER0.CTRL", "TIMER0.CTRL_ALT"]
+    sizes = [catalog[f"TIMER0.{name}"].size for name in ("CTRL", "CTRL_ALT", "CH[0].COMPARE.V_LO")]
+    assert sizes == [4, 2, 2]
+
+
+def test_fields_labels_and_access():
+    catalog = bl.load(SAMPLE)
+    control, status = catalog["TIMER1.CTRL"], catalog["TIMER1.STATUS"]
+    assert (control.pack().hex(), control.schema.description) == ("04000000", "Control register")
+    values = control.unpack_dict(control.pack(EN="Start", NEXT=3, PINB="LOOP"))
+    assert {name: value.name for name, value in values.items()} == {
+        "EN": "Running",
+        "MODE": "LOOP",
+        "NEXT": "LOOP_x3",
+        "PINA": "ONCE",
+        "PINB": "LOOP",
+    }
+    assert control.pack(MODE=0, NEXT=3, PINB=2).hex() == "30080000"
+    assert [field.access for field in status.schema.fields.values()] == ["w1c", "rc", "ro", "wo"]
+    assert status.write_value(0xAB01, TX=0x41) == 0x4100
+
+
+def test_each_mistake_costs_one_item_and_leaves_a_warning(tmp_path):
+    labels = "".join(
+        f"<enumeratedValue><name>{name}</name><value>{value}</value></enumeratedValue>"
+        for name, value in (("8", 0), ("WIDE", 4), ("ODD", "zero"))
+    )
+    fields = "".join(
+        f"<field><name>{name}</name><bitRange>{bits}</bitRange>{more}</field>"
+        for name, bits, more in (
+            (
+                "A",
+                "[1:0]",
+                f"<access>read-onyl</access><enumeratedValues>{labels}</enumeratedValues>",
+            ),
+            ("RES", "[2:2]", ""),
+            ("RES", "[3:3]", ""),
+            ("OVER", "[4:3]", ""),
+            ("LONG", "[9:6]", ""),
+            ("GONE", "[12:12]", ""),
+            ("BAD", "5", ""),
+        )
+    )
+    good = register(f"<size>8</size><resetValue>0x1F0</resetValue><fields>{fields}</fields>")
+    others = "<register><name>LOST</name></register>" + register(
+        name="D", attributes='derivedFrom="X"'
+    )
+    catalog = bl.load(written(tmp_path, "a.svd", device(good + others)))
+    assert catalog["P.R"].unpack_dict(catalog["P.R"].pack()) == {
+        "A": 0,
+        "RES": 0,
+        "RES_2": 0,
+        "OVER": 2,
+        "LONG": 3,
+    }
+    assert (catalog["P.R"].schema.fields["A"].access, catalog["P.D"].size) == ("ro", 4)
+    for words in (
+        "'8'",
+        "WIDE",
+        "ODD",
+        "read-onyl",
+        "RES_2",
+        "OVER",
+        "LONG",
+        "GONE",
+        "BAD",
+        "0x1f0",
+        "LOST",
+        "'X'",
+    ):
+        assert warned(catalog, words), words
+    assert {(warning.file, warning.line) for warning in catalog.warnings} == {
+        (str(tmp_path / "a.svd"), 1)
+    }
+
+
+DIM = "<dim>60000</dim><dimIncrement>4</dimIncrement>"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("plain text", "not valid XML"),
+        ("<html/>", "not CMSIS-SVD"),
+        ("<device/>", "no layout"),
+        (device(register(name="&e;"), '<!DOCTYPE device [<!ENTITY e "R">]>'), "entities"),
+        (
+            device(
+                register(name="A", attributes='derivedFrom="B"')
+                + register(name="B", attributes='derivedFrom="A"')
+            ),
+            "cycle",
+        ),
+        (device(register(attributes='derivedFrom="R"')), "cycle"),
+        (
+            device(register(register("", "IN", "cluster", 'derivedFrom="OUT"'), "OUT", "cluster")),
+            "cycle",
+        ),
+        (device(register("<dim>4000000000</dim>", "R%s")), "dim is 4000000000"),
+        (device(register(DIM + register(DIM, "R%s"), "C%s", "cluster")), "262,144"),
+    ],
+    ids=range(9),
+)
+def test_a_file_that_is_refused(text, words, tmp_path):
+    assert words in problems(written(tmp_path, "a.svd", text))[0].message
+
+
+def test_nested_clusters_and_derived_enums_of_real_chips(corpus):
+    addresses = {entry.name: entry.address for entry in bl.load(corpus / "svd/psoc63.svd").map}
+    for n in range(16):
+        assert addresses[f"PROT.MPU[{n}].MPU_STRUCT[0].ADDR"] == 0x40240000 + 0x4200 + n * 0x400
+    k210 = bl.load(corpus / "svd/k210.svd")
+    assert not [warning for warning in k210.warnings if "PLIC.priority" not in warning.path]

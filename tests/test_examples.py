@@ -1,0 +1,53 @@
+import runpy
+import struct
+import sys
+
+import pytest
+from support import ROOT, csv_rows, succeeds, written
+
+EXAMPLES = ROOT / "examples"
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("register_class", ["new: 0x00000037", "kept: 0x80010021", "to write: 0x80000025"]),
+        ("descriptor_ring", ["0x40000007", "[0, 8, 16, 24, 32, 40, 48, 56]"]),
+        ("straddling_union", ["low 0xcd00000000000000, high 0xab", "0xff00000000000000 and 0xff"]),
+        ("wide_fields", ["2001:db8::7", "prefix 0x20010db800000000, host 7", "not fit uint32"]),
+        ("bad_schema", ["3 problems", "bits 7:6", "SPORT = 4", "did you mean 'width'"]),
+    ],
+)
+def test_an_example(name, words):
+    output = succeeds(sys.executable, EXAMPLES / f"{name}.py")
+    assert [word for word in words if word not in output] == []
+
+
+def test_a_pcap_file_down_to_tcp(tmp_path):
+    ethernet = bytes(12) + b"\x08\x00"
+    ip = struct.pack(
+        ">BBHIBBH4B4B", 0x46, 0, 50, 0, 64, 6, 0, 192, 0, 2, 1, 198, 51, 100, 7
+    ) + bytes(4)
+    tcp = struct.pack(">HHIIBBHI", 49152, 443, 1, 2, 6 << 4, 0x12, 512, 0) + bytes(4) + b"hi"
+    frames = [bytes(12) + b"\x08\x06" + bytes(28), ethernet + ip + tcp + b"padding"]
+    data = struct.pack("<IHHIIII", 0xA1B2C3D4, 2, 4, 0, 0, 65535, 1)
+    data += b"".join(struct.pack("<4I", 0, 0, len(frame), len(frame)) + frame for frame in frames)
+    output = succeeds(
+        sys.executable, EXAMPLES / "pcap_to_tcp.py", written(tmp_path, "a.pcap", data)
+    )
+    assert output == "192.0.2.1:49152 > 198.51.100.7:443 [syn ack] 2 bytes\n"
+
+
+def test_cygnss_positions_as_a_data_frame(corpus):
+    data = (corpus / "ccsds/cygnss.tlm").read_bytes()
+    frame = runpy.run_path(EXAMPLES / "cygnss_frame.py")["positions"](data)
+    starts = [
+        int(r["position"])
+        for r in csv_rows(corpus / "ccsds/cygnss_headers.csv")
+        if r["apid"] == "394"
+    ]
+    wanted = [struct.unpack_from(">6fHd8xB", data, start + 16) for start in starts]
+    names = ["x", "y", "z", "vx", "vy", "vz", "gps_week", "gps_seconds", "satellites"]
+    assert list(frame[names].itertuples(index=False, name=None)) == wanted != []
+    # The file is named for day 86 of 2022.
+    assert (set(frame.year), set(frame.day) <= {84, 85, 86}) == ({2022}, True)
