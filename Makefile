@@ -6,6 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m pytest -q -n auto --maxprocesses 4
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard src/bitlayout/*/*/*.[ch])
 FUZZ_SECONDS ?= 60
+FUZZ := $(BIN)/python tests/fuzz/run.py $$target -max_total_time=$(FUZZ_SECONDS)
 
 .PHONY: demo test test-sanitized test-uncompiled test-lowest fuzz bench
 
@@ -18,14 +19,17 @@ test: $(VENV)/.dev
 	$(BIN)/mypy
 	$(PYTEST)
 
-SANITIZED := PYTHONPATH=build/sanitized PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
+ASAN := $$($(CC) -print-file-name=libasan.so)
+# CPython never frees all it has, so leaks are a test's job. The fuzzer must load before ASan.
+SANITIZED := PYTHONPATH=build/sanitized PYTHONMALLOC=malloc \
+	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:verify_asan_link_order=0
 
 build/sanitized: $(VENV)/.dev FORCE
 	BITLAYOUT_BUILD=sanitize $(BIN)/python setup.py -q build --force --build-lib $@ --build-temp $@-objects
 
 test-sanitized: build/sanitized
 	$(SANITIZED) BITLAYOUT_BUILD=sanitize \
-	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	LD_PRELOAD="$(ASAN) $$($(CC) -print-file-name=libstdc++.so)" \
 	$(PYTEST) --capture=sys tests/engines tests/columns tests/codec tests/compiler tests/numeric \
 		--ignore tests/columns/test_dask.py --ignore tests/codec/test_typing.py
 
@@ -45,10 +49,13 @@ test-lowest: $(VENV)/.dev
 
 fuzz: build/sanitized
 	$(INSTALL) atheris
-	for target in literals yaml json toml svd dump rows engines forgery; do \
+	for target in literals yaml json toml svd dump rows; do \
+		PYTHONPATH=tests $(FUZZ) || exit; \
+	done
+	for target in engines forgery; do \
 		$(SANITIZED) PYTHONPATH=build/sanitized:tests \
-		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
-		$(BIN)/python tests/fuzz/run.py $$target -max_total_time=$(FUZZ_SECONDS) || exit; \
+		LD_PRELOAD="$$($(BIN)/python -c 'import atheris; print(atheris.path())')/ubsan_with_fuzzer.so $(ASAN)" \
+		$(FUZZ) || exit; \
 	done
 
 bench: $(VENV)/.installed

@@ -39,7 +39,7 @@ class SchemaError(LayoutError):
 
 class DataError(LayoutError):
     # The way to the value, with array indices, for those who report it in a form of their own.
-    path: tuple[str | int, ...] = ()
+    _path: tuple[str | int, ...] = ()
 
     def __init__(self, message: str, field: str | None = None, row: int | None = None) -> None:
         super().__init__(message)

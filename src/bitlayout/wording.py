@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Collection, Iterable
 from enum import Enum
+from functools import lru_cache
 from itertools import islice
 
 _LONGEST = 80
@@ -38,12 +39,18 @@ def listed(items: Iterable[object], last: str = "or") -> str:
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+@lru_cache(maxsize=16)  # One slip may be repeated in thousands of fields.
+def _nearest(name: str, known: tuple[str, ...]) -> str | None:
+    folded = {other.lower(): other for other in known}
+    return next(map(folded.get, difflib.get_close_matches(name.lower(), folded, n=1)), None)
+
+
 def suggestion(name: object, known: Collection[str]) -> str:
     """The nearest of `known` as a question, or else what there is to choose from."""
     if isinstance(name, str) and len(name) <= 4 * _LONGEST:
-        folded = {other.lower(): other for other in islice(known, _MOST_COMPARED)}
-        if nearest := difflib.get_close_matches(name.lower(), folded, n=1):
-            return f"did you mean {folded[nearest[0]]!r}?"
+        nearest = _nearest(name, tuple(islice(known, _MOST_COMPARED)))
+        if nearest is not None:
+            return f"did you mean {nearest!r}?"
     return f"choose from {listed(known)}" if known else "there is none to choose from"
 
 

@@ -132,6 +132,12 @@ def test_a_python_file_or_module_is_a_source(tmp_path):
     assert "ZeroDivisionError" in run("list", written(tmp_path, "bad.py", "1 / 0")).stderr
 
 
+def test_a_missing_file_is_not_taken_for_a_module(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    written(tmp_path, "board.py", "1 / 0")
+    assert "board.yaml: can't be read" in run("check", "board.yaml").stderr
+
+
 def test_the_version_names_the_engine():
     import bitlayout as bl
 

@@ -119,6 +119,7 @@ def test_text_stays_text_in_csv(layout, name):
     "text",
     [
         "\ufeffid,on,level,name\r\n1,TRUE,1.5,'=1+1\r\n2,FALSE,0,\r\n",
+        "id, on, level, name\n1, 1, 1.5, '=1+1\n2, 0, 0, \n",
         "id;on;level;name\n1;true;1,5;'=1+1\n2;0;0;\n;;;\n\n",
         'sep=\t\n\n"id"\t on \tlevel\tname\t\n 1 \t1\t1.50\t"\'=1+1"\t\n0x2\t\t\t\t\n',
     ],

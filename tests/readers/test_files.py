@@ -93,6 +93,8 @@ def test_all_problems_come_at_once_with_their_lines(name, text, tmp_path):
         ("a.toml", "[layouts.a.fields]\nx.at = 010\n", 2, "leading zero"),
         ("a.toml", "[layouts.a.fields]\nx.at = 7:4\n", 2, "a range goes in quotes"),
         ("a.yaml", "layouts:\n a:\n  fields: {x: {at: [7: 4]}}", 3, "no space after its colon"),
+        ("a.yaml", "layouts:\n a:\n  fields:\n   x:\n    width:\n", 5, "'' is not an integer"),
+        ("a.yaml", "layouts: {a: {fields: {x: {description: one, or two}}}}", 1, "holds a comma"),
         ("a.yaml", "layouts:\n\ta: 1", 2, "not tabs"),
         ("a.yaml", "layouts: !!python/object:os.system {}", 1, "has no meaning here"),
         ("a.yaml", "# nothing\n", 1, "no layout"),

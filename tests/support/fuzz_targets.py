@@ -28,12 +28,10 @@ def literals(data, folder):
     for read in (pasted.number, pasted.memory):
         with suppress(bl.LayoutError):
             read(text)
-    for key in ("at", "width", "scale", "default", "min", "enum", "type"):
-        for kind in ("int", "float16"):
-            with suppress(bl.LayoutError):
-                bl.Codec(
-                    {"fields": {"x": {"type": kind, key: {text: 0} if key == "enum" else text}}}
-                )
+    key = ("at", "width", "scale", "default", "min", "enum", "type")[sum(data) % 7]
+    for kind in ("int", "float16"):
+        with suppress(bl.LayoutError):
+            bl.Codec({"fields": {"x": {"type": kind, key: {text: 0} if key == "enum" else text}}})
 
 
 def source(extension, data, folder):

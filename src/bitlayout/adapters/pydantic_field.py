@@ -51,7 +51,7 @@ def _each_error(engine: PythonEngine, values: Mapping[Any, Any]) -> Iterator[Dat
 
 
 def _details(error: DataError, value: Any) -> InitErrorDetails:
-    for step in error.path:
+    for step in error._path:
         try:
             value = value[step] if not isinstance(value, (bytes, bytearray, memoryview)) else value
         except (LookupError, TypeError):
@@ -59,7 +59,7 @@ def _details(error: DataError, value: Any) -> InitErrorDetails:
     # The input goes into a JSON response, where raw bytes and NaN can't.
     raw = isinstance(value, (storage.RecordBase, bytearray, memoryview))
     kind = PydanticCustomError("value_error", "{reason}", {"reason": str(error)})
-    return {"type": kind, "loc": error.path, "input": to_plain(bytes(value) if raw else value)}
+    return {"type": kind, "loc": error._path, "input": to_plain(bytes(value) if raw else value)}
 
 
 def _serialized(engine: PythonEngine, record: Any, info: core_schema.SerializationInfo) -> Any:

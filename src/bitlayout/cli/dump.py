@@ -85,7 +85,7 @@ def dump(
     if format is DumpFormat.TABLE:
         verb = "differs" if differing == 1 else "differ"
         print(
-            f"{known} of {counted(total, 'word')} are registers; "
+            f"{known} of {total} words are registers; "
             f"{counted(differing, 'field')} {verb} from {printable(str(against or 'reset'))}"
         )
     if not sound:

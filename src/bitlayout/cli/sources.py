@@ -15,7 +15,7 @@ from bitlayout.codec.codec import Codec
 from bitlayout.codec.record import Record, binding_of
 from bitlayout.engines.checks import Check
 from bitlayout.errors import LayoutError
-from bitlayout.importers.sources import built_in_catalogs, compile_source
+from bitlayout.importers.sources import EXTENSIONS, built_in_catalogs, compile_source
 from bitlayout.readers.documents import Compiled
 from bitlayout.wording import listed
 
@@ -67,7 +67,9 @@ def _split(text: str) -> tuple[str, str | None]:
 
 def _python_namespace(source: str) -> dict[str, Any] | None:
     is_script = source.lower().endswith(".py")
-    could_be_module = all(map(str.isidentifier, source.split("."))) and not _is_file(source)
+    # A missing setup.yaml must not run setup.py.
+    is_path = source.lower().endswith(EXTENSIONS) or _is_file(source)
+    could_be_module = all(map(str.isidentifier, source.split("."))) and not is_path
     if not is_script and (source in built_in_catalogs() or not could_be_module):
         return None
     sys.path.insert(0, str(Path(source).resolve().parent if is_script else Path.cwd()))
@@ -77,7 +79,7 @@ def _python_namespace(source: str) -> dict[str, Any] | None:
         return vars(importlib.import_module(source))
     except (LayoutError, OSError):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         absent = isinstance(error, ModuleNotFoundError) and f"{source}.".startswith(
             f"{error.name}."
         )

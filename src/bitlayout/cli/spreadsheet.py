@@ -44,7 +44,11 @@ def read_csv(plan: Plan, text: IO[str]) -> Iterator[tuple[int, dict[str, Any], l
     """For each row: its line, its values, and the text fields that it leaves empty."""
     csv.field_size_limit(6 * limits.RECORD_BYTES)
     line, delimiter, header = _header(text)
-    reader = csv.reader(chain([header], text), delimiter=delimiter, strict=True)
+    # Someone who types a space after each separator of the header does so in the rows too.
+    spaced = 0 < header.count(delimiter) == header.count(f"{delimiter} ")
+    reader = csv.reader(
+        chain([header], text), delimiter=delimiter, skipinitialspace=spaced, strict=True
+    )
     cells: list[Cell | None] = []
     try:
         for row in reader:

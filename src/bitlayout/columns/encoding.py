@@ -1,5 +1,7 @@
 """From a given column to what a kernel writes. What is not plainly right is left as suspect."""
 
+import math
+from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,7 +83,7 @@ def encoded(column: Column, given: Input) -> Encoded:
         partly, missing = missing.any(axis=-1), np.asarray(missing.all(axis=-1))
     result = _with_tail(column, values) if has_tail else _plain(column, values)
     if result is None:
-        return _one_by_one(column, Input(values, given.missing))
+        return _by_distinct_value(column, Input(values, given.missing))
     writing, unfit = result
     if partly is not None:
         unfit = partly if unfit is None else unfit | partly
@@ -155,24 +157,38 @@ def _integers(column: Column, values: Array) -> tuple[Writing, Array | None] | N
     return _raws(column, steps ^ _U64(flip)), outside | (off_grid != 0)
 
 
+def _by_distinct_value(column: Column, given: Input) -> Encoded:
+    """Labels and powers of two repeat endlessly, so each is encoded once."""
+    items = (
+        given.values.tolist()
+        if given.values.ndim == 1 and given.values.dtype.kind in "iuUO"
+        else None
+    )
+    # As keys, 1.0 and True would pass for 1.
+    if (
+        items is None
+        or given.missing is not None
+        or not set(map(type, items)) <= {int, str, NoneType}
+    ):
+        return _one_by_one(column, given)
+    places = {item: place for place, item in enumerate(dict.fromkeys(items))}
+    rows = np.fromiter(map(places.__getitem__, items), np.intp, len(items))
+    writing, missing, suspects = _one_by_one(
+        column, Input(np.fromiter(places, object, len(places)))
+    )
+    values, skip, missing, suspects = (
+        np.take(part, rows, axis=0)
+        for part in map(np.asarray, (writing.values, writing.skip, missing, suspects))
+    )
+    return Encoded(writing._replace(values=values, skip=skip), missing, suspects)
+
+
 def _one_by_one(column: Column, given: Input) -> Encoded:
     length, conversion = len(given.values), column.conversion
-    elements = int(np.prod(column.dims, dtype=np.int64))
     raws: list[int | None] = []
     suspects = np.zeros(length, bool)
-    known: dict[object, int | None] = {None: None}
 
-    def raw_of(value: Any) -> int | None:
-        # Labels and powers repeat endlessly; 1.0 must not pass for 1, so only these are remembered.
-        if value is not None and type(value) not in (int, str):
-            return encode(value)
-        if value not in known:
-            if len(known) > 4096:
-                return encode(value)
-            known[value] = encode(value)
-        return known[value]
-
-    def encode(value: Any) -> int:
+    def raw_of(value: Any) -> int:
         raw: int = conversion.encode(value)
         if column.is_blob:
             return int.from_bytes(conversion.order.to_bytes(raw, conversion.size), "little")
@@ -180,10 +196,10 @@ def _one_by_one(column: Column, given: Input) -> Encoded:
 
     for row in range(length):
         try:
-            value = cell(column, row_of(given, row))
-            raws += [raw_of(item) for item in _flattened(value, column.dims)]
+            items = _flattened(cell(column, row_of(given, row)), column.dims)
+            raws += [None if item is None else raw_of(item) for item in items]
         except Refusal:
-            raws += [None] * elements
+            raws += [None] * math.prod(column.dims)
             suspects[row] = True
     missing = np.array([raw is None for raw in raws], bool).reshape(length, *column.dims)
     array = array_of([raw or 0 for raw in raws], column.raw_dtype, column.raw_tail)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Set
+from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,6 +66,10 @@ def _input(name: object, column: Any) -> Input:
 def objects(items: Any) -> Input:
     """Python values, in a number dtype only where that changes none of them."""
     kinds = set(map(type, items))
+    if kinds in ({int, NoneType}, {float, NoneType}):
+        (kind,) = kinds - {NoneType}
+        values = objects([kind() if item is None else item for item in items]).values
+        return Input(values, np.array([item is None for item in items]))
     if kinds in ({float}, {bool}):
         return Input(np.array(items))
     if kinds == {int}:

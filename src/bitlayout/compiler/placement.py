@@ -126,7 +126,7 @@ def _shape(layout: LayoutSchema, numbered: dict[str, Site], whole: bool, report:
             )
         if (layout.reset or 0).bit_length() > width:
             report.layout("reset", f"does not fit the layout's {width} bits; mend it or the width")
-    if report.faults:  # Keep later passes within bounds; nothing will run this plan.
+    if report.faults or not whole:  # Keep later passes within bounds; nothing will run this plan.
         width = round_up_to(max(width, reach, (layout.reset or 0).bit_length()), 64)
     return Shape(
         width, byte_order, bit_order, ByteOrder.of(byte_order, bit_order, layout.word_width)

@@ -19,7 +19,7 @@ def data_error(kind: type[_E], path: KeyPath, message: str) -> _E:
     """The message shows array indices; `.field` is the dotted name without them."""
     field = ".".join(step for step in path if isinstance(step, str))
     error = kind(f"{dotted(path)}: {message}" if path else message, field or None)
-    error.path = path
+    error._path = path
     return error
 
 

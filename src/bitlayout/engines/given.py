@@ -27,7 +27,7 @@ def from_mapping(binding: Binding, values: Mapping[Any, Any], path: KeyPath = ()
         if field is None:
             error = data_error(EncodeError, path, no_such_field(binding.plan, name))
             error.field = ".".join(filter(None, [error.field, str(name)]))
-            error.path = (*path, str(name))
+            error._path = (*path, str(name))
             raise error
         if value is not None:
             given[field] = _elements(binding, field, value, path)

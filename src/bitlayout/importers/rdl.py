@@ -7,7 +7,7 @@ from systemrdl.compiler import RDLCompiler
 from systemrdl.messages import MessagePrinter, RDLCompileError, Severity
 from systemrdl.node import AddressableNode, MemNode, RegNode
 
-from bitlayout.errors import Problem, SchemaError
+from bitlayout.errors import LayoutError, Problem, SchemaError
 from bitlayout.importers.imported import Imported, Keys, Origin, tidy
 from bitlayout.importers.registers import access_of, separate_write_only
 from bitlayout.numeric import uint_bit
@@ -62,6 +62,13 @@ def read(paths: list[Path], top: str | None = None) -> Imported:
         raise file_error(path, f"is not UTF-8 ({error}); save it as UTF-8") from None
     except RecursionError:
         raise file_error(path, limits.TOO_DEEP) from None
+    except LayoutError:
+        raise
+    except Exception as error:  # The compiler fails in ways of its own on some broken files.
+        cause = (
+            "a syntax error" if "CommonToken" in str(error) else f"{type(error).__name__}: {error}"
+        )
+        raise file_error(path, f"is not valid SystemRDL: the compiler stopped on {cause}") from None
     _visit(imported, root, [("", 0)], path)
     return imported
 

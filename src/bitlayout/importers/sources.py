@@ -31,6 +31,7 @@ _IMPORTERS = (
     _C,
 )
 _BY_EXTENSION = {suffix: importer for importer in _IMPORTERS for suffix in importer.extensions}
+EXTENSIONS = (*READERS, *_BY_EXTENSION)
 
 
 def built_in_catalogs() -> dict[str, Path]:
@@ -103,7 +104,7 @@ def _path_of(item: str | os.PathLike[str]) -> Path:
 
 def _importer_of(path: Path) -> _Importer | None:
     suffix = path.suffix.lower()
-    if suffix in READERS or suffix in _BY_EXTENSION:
+    if suffix in EXTENSIONS:
         return _BY_EXTENSION.get(suffix)
     try:
         with path.open("rb") as file:
@@ -111,5 +112,5 @@ def _importer_of(path: Path) -> _Importer | None:
                 return _C
     except OSError as error:
         raise file_error(path, f"can't be read: {error.strerror}") from None
-    known = ", ".join([*READERS, *_BY_EXTENSION])
+    known = ", ".join(EXTENSIONS)
     raise file_error(path, f"no reader for the extension {suffix!r}; use one of {known}")

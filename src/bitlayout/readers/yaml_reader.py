@@ -15,7 +15,8 @@ from bitlayout.schema import limits
 from bitlayout.schema.faults import Fault, KeyPath
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-_NULLS = ("", "~", "null")
+# A key left blank is more likely unfinished than meant to be absent, so that is no null.
+_NULLS = ("~", "null")
 _VALUE_KEYS = ("const", "default", "min", "max")
 
 
@@ -49,7 +50,7 @@ class _Builder:
         try:
             for event in self._events:
                 if isinstance(event, yaml.DocumentStartEvent):
-                    if (root := self._node(next(self._events), ())) is not None:
+                    if (root := self._node(next(self._events), ())) not in (None, ""):
                         documents.append(root)
                     if len(documents) > 1:
                         raise Unreadable("holds a second YAML document; keep one", _line(event))

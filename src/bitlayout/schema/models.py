@@ -41,8 +41,8 @@ BitOrder = Literal["lsb0", "msb0"]
 Access = Literal["rw", "ro", "wo", "w1c", "w1s", "w1t", "w0c", "w0s", "w0t", "rc"]
 WordWidth = Annotated[Literal[16, 32, 64], BeforeValidator(scalars.integer)]
 
-# These appear in the locations of Pydantic's errors, where no key can be mistaken for them.
-NAMED_TAG, INLINE_TAG = "\0named", "\0inline"
+# These appear in the locations of Pydantic's errors, among the keys.
+NAMED_TAG, INLINE_TAG = "<by name>", "<in place>"
 _Frozen = AfterValidator(FrozenDict)
 
 

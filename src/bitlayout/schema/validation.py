@@ -83,7 +83,7 @@ def _reworded(model: type[BaseModel], details: ErrorDetails) -> Fault:
         return Fault(path, f"unknown key {shown(path[-1])}; {_key_hint(owner, path[-1], found)}")
     if kind == "literal_error":
         return Fault(path, f"must be {details['ctx']['expected']}, not {shown(found)}")
-    what = "nothing" if found is None else shown(found)
+    what = "nothing" if found is None or found == "" else shown(found)
     if kind == "dict_type":
         return Fault(
             path, f"found {what}; write a mapping, as in {_MAPPING_EXAMPLES[str(path[-1])]}"
@@ -103,9 +103,9 @@ def _model_at(model: type[BaseModel], path: KeyPath) -> type[BaseModel]:
 def _key_hint(owner: type[BaseModel], key: str | int, value: object) -> str:
     if owner is DocumentSchema and key in LayoutSchema.model_fields:
         return f"it belongs to a named layout, as in {_EXAMPLES[DocumentSchema]}"
-    if value is None and isinstance(key, str) and ":" in key:
+    if value == "" and isinstance(key, str) and ":" in key:
         return "put a space after the colon that ends a key"
-    if value is None and isinstance(key, str) and " " in key:
+    if value == "" and isinstance(key, str) and " " in key:
         return "inside { }, put quotes around text that holds a comma"
     return suggestion(key, owner.model_fields)
 

@@ -18,7 +18,7 @@ def canonical(value: Any, type_name: str | None, labels: Collection[str]) -> Any
     if isinstance(value, dict):
         return FrozenDict({key: canonical(item, None, ()) for key, item in value.items()})
     if isinstance(value, bytes) and type_name in ("bytes", None):
-        return value.hex(" ")
+        return canonical(value.hex(" "), type_name, labels)
     if not isinstance(value, str) or type_name == "text" or value in labels:
         return value
     with suppress(ValueError):
