@@ -146,12 +146,6 @@ class PythonEngine:
         with buffers.record_at(buffer, offset, self.size, self.plan.name, writing=True) as view:
             view[:] = data
 
-    def new_image(self) -> Image:
-        """A new record with nothing given, unchecked."""
-        draft = self._new_draft()
-        draft.fill_arms()
-        return draft.image
-
     def edited(self, image: Image, values: given.Given) -> Draft:
         """`image` with `values` written over it. Only those fields are checked."""
         draft = Draft(self.plan, image)
