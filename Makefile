@@ -40,7 +40,7 @@ test-uncompiled: $(VENV)/.dev
 	PYTHONPATH=$(CURDIR)/build/uncompiled $(PYTEST)
 
 # The oldest versions that pyproject.toml allows, with current test tools.
-test-lowest: $(VENV)/.dev
+test-lowest:
 	$(PYTHON) -m venv --clear $(VENV)-lowest
 	sed -n '/^dependencies/,/^all/p' pyproject.toml | grep -o '"[^"]*>=[^"]*"' \
 		| sed 's/"//g; s/\[.*\]//; s/>=/==/' > $(VENV)-lowest/lowest.txt

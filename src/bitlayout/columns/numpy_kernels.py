@@ -89,4 +89,4 @@ def _insert_one(planes: Array, job: Writing, length: int, block: slice) -> Array
         for part in (masks, bits)
     )
     planes[:, touched] = planes[:, touched] & ~masks | bits
-    return unfit.any(axis=1)  # type: ignore[return-value]
+    return np.asarray(unfit.any(axis=1))

@@ -1,5 +1,6 @@
 """SystemRDL: a layout for each register, and a map entry for each instance."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,7 @@ def read(paths: list[Path], top: str | None = None) -> Imported:
 
 def _visit(imported: Imported, node: Any, outer: list[tuple[str, int]], path: Path) -> None:
     origin = _origin(node.get_path(empty_array_suffix=""), node.inst.inst_src_ref, path)
-    imported.require_room(len(outer) * node.n_elements, origin)
+    imported.require_room(len(outer) * math.prod(node.array_dimensions or ()), origin)
     own = [(one.get_path_segment(), one.address_offset) for one in node.unrolled()]
     instances = [(prefix + name, base + offset) for prefix, base in outer for name, offset in own]
     if isinstance(node, RegNode):
