@@ -37,7 +37,7 @@ class Rows(NamedTuple):
 
 
 def whole_number(name: str, value: object, least: int) -> int:
-    number = as_integer(value)
+    number = value if type(value) is int else as_integer(value)
     if number is None or number < least:
         raise DecodeError(f"{name} must be an integer of {least} or more, not {shown(value)}")
     return number

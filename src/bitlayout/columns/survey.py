@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -65,15 +66,13 @@ class Survey:
         return self._engine.shuffle(rows.record(row))
 
     def suspects(self) -> Array | None:
-        """Whether each row may fail the engine's check; None if no row can."""
+        """Whether each row may fail the engine's check; None if no row does."""
         check = self._engine.check
         if check == "none" or (check == "declared" and not self._plan.constrained):
             return None
-        suspects = np.zeros(self._rows.length, bool)
-        if self._rows.length:
-            for unfit in (*self.unfit_bits(self._required), *self._unfit_values()):
-                suspects |= any_in_row(unfit)
-        return suspects
+        found = chain(self.unfit_bits(self._required), self._unfit_values())
+        doubts = [any_in_row(unfit) for unfit in found if unfit.any()] if self._rows.length else []
+        return np.logical_or.reduce(doubts) if doubts else None
 
     @cached_property
     def _selector_bits(self) -> Array:

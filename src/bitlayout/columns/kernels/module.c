@@ -158,7 +158,7 @@ static int make_planes(Call *call, int all)
     task->prefetches = (task->stop - task->start) * task->stride > CACHED_BYTES;
     size_t fitting = BLOCK_WORDS / Py_MAX(task->slots, 1) / 64 * 64;
     task->block = Py_MIN(Py_MIN(Py_MAX(fitting, 32), MOST_BLOCK), task->stop - task->start + 1);
-    task->pitch = task->slots <= 8 ? MOST_BLOCK : (task->block + 15) / 16 * 16;
+    task->pitch = task->slots <= 4 ? MOST_BLOCK : (task->block + 15) / 16 * 16;
     REQUIRE(call->memory[3] = PyMem_Malloc(4 * task->slots * task->pitch + 64));
     task->planes = (uint32_t *)(((uintptr_t)call->memory[3] + 63) & ~(uintptr_t)63);
     return 1;

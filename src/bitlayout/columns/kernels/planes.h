@@ -62,7 +62,7 @@ INLINE void move_packed(
     uint32_t *restrict planes, uint8_t *restrict records, size_t count, size_t words, int storing)
 {
     for (size_t i = 0; i < count; i++) {
-#pragma GCC unroll 8
+#pragma GCC unroll 4
         for (size_t word = 0; word < words; word++) {
             uint8_t *bytes = records + 4 * (i * words + word);
             uint32_t *item = planes + word * MOST_BLOCK + i;
@@ -84,6 +84,34 @@ INLINE void move_plane(uint32_t *restrict plane, uint8_t *restrict first, const 
     }
 }
 
+INLINE void move_four(uint32_t *restrict a, uint32_t *restrict b, uint32_t *restrict c,
+    uint32_t *restrict d, uint32_t *restrict packed, size_t count, int storing)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *words = packed + 4 * i;
+        if (storing)
+            words[0] = a[i], words[1] = b[i], words[2] = c[i], words[3] = d[i];
+        else
+            a[i] = words[0], b[i] = words[1], c[i] = words[2], d[i] = words[3];
+    }
+}
+
+/* Four neighbouring words at any spacing: one move for each record, then shuffles for them all. */
+INLINE void move_quad(uint32_t *planes, size_t pitch, uint8_t *first, const int64_t *offsets,
+    size_t stride, size_t count, int storing)
+{
+    uint32_t packed[4 * MOST_BLOCK];
+    if (storing)
+        move_four(planes, planes + pitch, planes + 2 * pitch, planes + 3 * pitch, packed, count, 1);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *place = first + (offsets ? (size_t)offsets[i] : i * stride);
+        storing ? memcpy(place, packed + 4 * i, 16) : memcpy(packed + 4 * i, place, 16);
+    }
+    if (!storing)
+        move_four(planes, planes + pitch, planes + 2 * pitch, planes + 3 * pitch, packed, count, 0);
+}
+
 /* A record's last word may be short; only its own bytes are touched. */
 INLINE void move_planes(const Task *task, uint8_t *records, const int64_t *offsets, size_t stride,
     size_t count, int storing)
@@ -94,11 +122,15 @@ INLINE void move_planes(const Task *task, uint8_t *records, const int64_t *offse
     case 2: move_packed(task->planes, records, count, 2, storing); return;
     case 3: move_packed(task->planes, records, count, 3, storing); return;
     case 4: move_packed(task->planes, records, count, 4, storing); return;
-    case 8: move_packed(task->planes, records, count, 8, storing); return;
     }
     for (size_t slot = 0; slot < task->slots; slot++) {
         uint32_t *plane = task->planes + slot * task->pitch;
         size_t at = 4 * (size_t)task->plane_of[slot];
+        if (slot + 3 < task->slots && task->plane_of[slot + 3] == at / 4 + 3 && at + 16 <= task->size) {
+            move_quad(plane, task->pitch, records + at, offsets, stride, count, storing);
+            slot += 3;
+            continue;
+        }
         switch (task->size - at) {
         case 1: move_plane(plane, records + at, offsets, stride, count, 1, storing); break;
         case 2: move_plane(plane, records + at, offsets, stride, count, 2, storing); break;
