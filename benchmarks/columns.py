@@ -2,7 +2,9 @@
 
 import io
 import logging
+from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 import ccsdspy
 import numba
@@ -27,13 +29,14 @@ from bitlayout.columns.mover import native_kernels
 FEW, MANY = 50_000, 8_000_000
 DTYPES = [np.min_scalar_type(2**width - 1) for width in WIDTHS]
 U = np.uint64
+Array = np.ndarray
 
 
-def noise(size):
+def noise(size: int) -> Array:
     return np.frombuffer(np.random.default_rng(0).bytes(size), np.uint8).copy()
 
 
-def with_numpy(buffer):
+def with_numpy(buffer: Array) -> list[Array]:
     words = buffer.view("<u8").reshape(-1, 2)
     columns = []
     for start, width, dtype in zip(STARTS, WIDTHS, DTYPES, strict=True):
@@ -45,7 +48,19 @@ def with_numpy(buffer):
 
 
 @numba.njit
-def numba_loop(words, a, b, c, d, e, f, g, h, j, k):
+def numba_loop(
+    words: Array,
+    a: Array,
+    b: Array,
+    c: Array,
+    d: Array,
+    e: Array,
+    f: Array,
+    g: Array,
+    h: Array,
+    j: Array,
+    k: Array,
+) -> None:
     for i in range(len(a)):
         low, high = words[2 * i], words[2 * i + 1]
         a[i] = low & U(0x7)
@@ -60,18 +75,18 @@ def numba_loop(words, a, b, c, d, e, f, g, h, j, k):
         k[i] = high >> U(47)
 
 
-def with_numba(buffer):
+def with_numba(buffer: Array) -> list[Array]:
     columns = [np.empty(len(buffer) // 16, dtype) for dtype in DTYPES]
     numba_loop(buffer.view(np.uint64), *columns)
     return columns
 
 
-def agree(ours, theirs):
+def agree(ours: Iterable[Array], theirs: Iterable[Array]) -> None:
     if not all(np.array_equal(a, b) for a, b in zip(ours, theirs, strict=True)):
         raise SystemExit("a peer gave other values")
 
 
-def against_loops(codec):
+def against_loops(codec: bl.Codec[Any]) -> None:
     buffer = noise(16 * FEW)
     ours = partial(codec.unpack_columns, buffer, threads=1)
     for name, peer, target in (("NumPy shifts", with_numpy, 8), ("Numba loop", with_numba, 2)):
@@ -80,7 +95,9 @@ def against_loops(codec):
         compare("unpack 50,000, one thread", times[0], name, times[1], target)
 
 
-def against_a_copy(codec, label, count, targets=(None, None)):
+def against_a_copy(
+    codec: bl.Codec[Any], label: str, count: int, targets: tuple[float | None, ...] = (None, None)
+) -> None:
     buffer = noise(codec.size * count)
     columns = codec.unpack_columns(buffer)
     calls = partial(codec.unpack_columns, buffer), partial(codec.pack_columns, columns)
@@ -89,7 +106,7 @@ def against_a_copy(codec, label, count, targets=(None, None)):
         compare(f"{verb} {label}", seconds, "`buffer.copy()`", copy, target)
 
 
-def against_ccsdspy():
+def against_ccsdspy() -> None:
     logging.getLogger("ccsdspy").setLevel(logging.ERROR)
     widths = dict(zip(NAMES, WIDTHS, strict=True))
     header = bl.load("ccsds")["primary_header"]
@@ -107,7 +124,7 @@ def against_ccsdspy():
     compare("unpack 1 million 22-byte CCSDS packets", times[0], "ccsdspy", times[1], 20)
 
 
-def other_shapes():
+def other_shapes() -> None:
     shapes = {
         "4-byte records, 5 fields": [{"width": w} for w in (7, 5, 3, 5, 12)],
         "6-byte records, 7 fields": [{"width": w} for w in (3, 1, 1, 11, 2, 14, 16)],
@@ -119,7 +136,7 @@ def other_shapes():
         against_a_copy(codec, f"128 MB of {label}", 16 * MANY // codec.size)
 
 
-def each_variant(codec):
+def each_variant(codec: bl.Codec[Any]) -> None:
     table("Kernels", "unpack 50,000", "pack 50,000")
     buffer = noise(16 * FEW)
     columns = codec.unpack_columns(buffer)

@@ -8,6 +8,7 @@ import tracemalloc
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from cmsis_svd.parser import SVDParser
 from harness import (
@@ -24,20 +25,20 @@ from harness import (
 import bitlayout as bl
 
 
-def flat(count):
+def flat(count: int) -> dict[str, Any]:
     return {"fields": {f"f{i}": {"width": 1 + i % 13} for i in range(count)}}
 
 
-def arms(count):
+def arms(count: int) -> dict[str, Any]:
     fields = {f"f{i}": {"at": "23:16", "when": {"tag": i}} for i in range(count)}
     return {"fields": {"tag": {"width": 16}, **fields}}
 
 
-def long_array(bits):
+def long_array(bits: int) -> dict[str, Any]:
     return {"fields": {"bits": {"count": bits, "default": 1}}}
 
 
-def compiling():
+def compiling() -> None:
     table("Layout", "`Codec(layout)`", "Peak memory")
     for label, layout in (
         ("10 fields", TEN_FIELDS),
@@ -54,7 +55,7 @@ def compiling():
         tracemalloc.stop()
 
 
-def commands(folder):
+def commands(folder: Path) -> None:
     table("Command", "Time")
     for name, layout in (("50000_fields", flat(50_000)), ("8_million_bits", long_array(8_000_000))):
         (folder / f"{name}.yaml").write_text(json.dumps({"layouts": {"a": layout}}, indent=1))
@@ -75,8 +76,8 @@ def commands(folder):
         row(f"`python {' '.join(arguments)}`", duration(best_seconds(call, rounds=5)[0]))
 
 
-def svd(path):
-    def ours():
+def svd(path: Path) -> None:
+    def ours() -> Any:
         return bl.load(path).map[0].codec.from_int(0)
 
     comparison_table()

@@ -2,6 +2,7 @@
 
 import ctypes
 import random
+from typing import Any
 
 import bitstruct.c
 import cbitstruct
@@ -19,12 +20,12 @@ from harness import (
 import bitlayout as bl
 
 
-def require(agreement):
+def require(agreement: bool) -> None:
     if not agreement:
         raise SystemExit("a peer gave another result")
 
 
-def ten_fields():
+def ten_fields() -> None:
     # The peers read only big-endian from the top bit, so the same fields are laid out that way.
     codec = bl.Codec({**TEN_FIELDS, "byte_order": "big", "bit_order": "msb0"})
     data, form = random.Random(0).randbytes(16), "".join(f"u{width}" for width in WIDTHS)
@@ -67,7 +68,7 @@ def ten_fields():
         compare(f"`{ours}`", own, "construct", peer, 100)
 
 
-def one_field():
+def one_field() -> None:
     class Structure(ctypes.LittleEndianStructure):
         _fields_ = tuple((n, ctypes.c_uint64, w) for n, w in zip(NAMES, WIDTHS, strict=True))
 
@@ -82,7 +83,7 @@ def one_field():
         compare(label, own, "ctypes (unchecked)", peer)
 
 
-def branch_in_construct(opcodes):
+def branch_in_construct(opcodes: dict[str, int]) -> c.Construct:
     bits = c.BitStruct(
         "sign" / c.Bit,
         "middle" / c.BitsInteger(6),
@@ -94,11 +95,11 @@ def branch_in_construct(opcodes):
         "opcode" / c.Const(opcodes["BRANCH"], c.BitsInteger(7)),
     )
 
-    def join(v, context):
+    def join(v: Any, context: Any) -> dict[str, Any]:
         imm = v.low << 1 | v.middle << 5 | v.high << 11 | -v.sign << 12
         return {"opcode": v.opcode, "funct3": v.funct3, "rs1": v.rs1, "rs2": v.rs2, "imm": imm}
 
-    def split(v, context):
+    def split(v: Any, context: Any) -> dict[str, Any]:
         imm = v["imm"]
         return dict(
             v, low=imm >> 1 & 15, middle=imm >> 5 & 63, high=imm >> 11 & 1, sign=imm >> 12 & 1
@@ -107,7 +108,7 @@ def branch_in_construct(opcodes):
     return c.ExprAdapter(c.ByteSwapped(bits), join, split)
 
 
-def submission_in_construct(opcodes):
+def submission_in_construct(opcodes: dict[str, int]) -> c.Construct:
     """The entry with its read and write arm and its dword view, as the catalog has them."""
     control = c.BitStruct(
         "lr" / c.Flag,
@@ -148,7 +149,7 @@ def submission_in_construct(opcodes):
     )
 
 
-def catalog_layouts():
+def catalog_layouts() -> None:
     write = {
         "opcode": "WRITE",
         "cid": 7,

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from harness import TEN_FIELDS, describe_machine, duration, row, table
 
 
-def peak_megabytes(folder, megabytes):
+def peak_megabytes(folder: Path, megabytes: int) -> tuple[float, float]:
     with (folder / "in.bin").open("wb") as file:
         for seed in range(megabytes):
             file.write(random.Random(seed).randbytes(1_000_000))

@@ -74,3 +74,34 @@ def test_a_cars_wheel_speeds(corpus, engine):
     assert len(published.dtype.names) == 4
     for name in published.dtype.names:
         np.testing.assert_allclose(columns[name], published[name], rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (' SG_ b : 4|0@1+ (1,0) [0|0] "" E', "M.b: left out: it is 0 bits wide"),
+        (' SG_ b : 4|4@1+ (1,0) "" E', "its syntax is wrong"),
+        (' SG_ b : 4|4@1+ (0,0) [0|0] "" E', "scale: can't be 0"),
+        ('BO_ x N: 1 E\n SG_ c : 4|4@1+ (1,0) [0|0] "" E', "BO_ x N"),
+        ('BO_ 4000 N: 1 E\n SG_ c : 0|4@1+ (1,0) [0|0] "" E\nVAL_ 4000 c 0 "A";', "extended"),
+        ("BO_ 3 M: 1 E", "now 'M_2'"),
+        ('VAL_ 1 gone 0 "A";', "has no signal gone"),
+        ('BA_ "Undefined" BO_ 1 5;', "Undefined"),
+    ],
+)
+def test_one_bad_statement_costs_only_itself(mistake, words, tmp_path):
+    good = 'VERSION ""\nBO_ 1 M: 2 E\n SG_ a : 0|4@1+ (1,0) [0|0] "" E'
+    text = f'{good}\n{mistake}\nCM_ SG_ 1 a "two\nBO_ lines";\nBO_ 2 LAST: 1 E\n'
+    catalog = bl.load(written(tmp_path, "a.dbc", text))
+    assert (
+        {name: field.description for name, field in catalog["M"].schema.fields.items()},
+        "LAST" in catalog,
+    ) == ({"a": "two BO_ lines"}, True)
+    assert (len(catalog.warnings), warned(catalog, words)) == (1, True), catalog.warnings
+
+
+def test_start_values_that_clash_cost_a_default_and_no_signal(tmp_path):
+    signals = "".join(f' SG_ {name} : 0|4@1+ (1,0) [0|0] "" E\n' for name in "ab")
+    starts = 'BA_DEF_ SG_ "GenSigStartValue" INT 0 9;\nBA_ "GenSigStartValue" SG_ 1 a 1;\nBA_ "GenSigStartValue" SG_ 1 b 2;'
+    codec = bl.load(written(tmp_path, "a.dbc", f'VERSION ""\nBO_ 1 M: 1 E\n{signals}{starts}'))["M"]
+    assert codec.unpack_dict(codec.pack()) == {"a": 1, "b": 1}

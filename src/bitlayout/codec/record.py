@@ -134,7 +134,7 @@ def _repr(value: object) -> str:
     if isinstance(value, tuple):
         items = [*map(_repr, value[:32]), *["..."] * (len(value) > 32)]
         return f"({', '.join(items)}{',' * (len(value) == 1)})"
-    return repr(value) if not isinstance(value, int) or value.bit_length() <= 64 else hex(value)
+    return hex(value) if type(value) is int and value.bit_length() > 64 else repr(value)
 
 
 def _bind(plan: Plan, cls: type[Any], declared: Mapping[str, Declared]) -> Binding:

@@ -51,7 +51,7 @@ def check_presets(plan: Plan, report: Report) -> None:
         first, second = sorted(pair)
         report.field(
             second,
-            None,
+            None if plan.fields[second].schema.default is None else "default",
             f"the defaults of {first!r} and {second!r} contradict each other in "
             f"{plan.shape.bits_text(disputed, start)}; make them agree or drop one",
         )

@@ -1,60 +1,26 @@
 """CAN databases: a layout for each message, placed at its frame id."""
 
-import re
 from pathlib import Path
 from typing import Any
 
-import cantools.database
-
-from bitlayout.errors import LayoutError
+from bitlayout.importers.dbc_parsing import parse
 from bitlayout.importers.imported import Imported, Keys, Origin, tidy, unused
 from bitlayout.numeric import IntType, is_cast_valid
-from bitlayout.readers.source import file_error, read_source
 from bitlayout.schema import limits
-
-_MESSAGE = re.compile(r"^[ \t]*BO_ +\d+ +(\w+)", re.MULTILINE)
-_ORPHANS = "VECTOR__INDEPENDENT_SIG_MSG"
-_ENCODING_HINT = "if it was saved as Unicode, give the option encoding=utf-8 or encoding=utf-16"
 
 
 def read(paths: list[Path], encoding: str = "cp1252") -> Imported:
     imported = Imported(paths)
     for path in paths:
-        text = _text(path, encoding)
-        lines = {
-            m[1]: number
-            for number, line in enumerate(text.split("\n"), 1)
-            if (m := _MESSAGE.match(line))
-        }
-        if _ORPHANS in lines:
-            origin = Origin(_ORPHANS, str(path), lines[_ORPHANS])
-            imported.warn(origin, "left out: its signals belong to no frame")
-        for message in _database(path, text).messages:
+        messages, lines = parse(path, encoding, imported)
+        for message in messages:
             origin = Origin(message.name, str(path), lines.get(message.name))
-            layout = imported.add_layout(
-                message.name, _Message(imported, message, origin).layout(), origin
-            )
-            imported.place(message.name, message.frame_id, layout, origin)
+            keys = _Message(imported, message, origin).layout()
+            name = imported.add_layout(message.name, keys, origin)
+            if name != message.name:
+                imported.warn(origin, f"the name is used twice; this one is now {name!r}")
+            imported.place(name, message.frame_id, name, origin)
     return imported
-
-
-def _text(path: Path, encoding: str) -> str:
-    try:
-        return read_source(path).decode(encoding).removeprefix("\ufeff")
-    except UnicodeError as error:
-        raise file_error(path, f"is not {encoding} ({error}); {_ENCODING_HINT}") from None
-    except (LookupError, TypeError):
-        raise LayoutError(f"unknown encoding {encoding!r}") from None
-
-
-def _database(path: Path, text: str) -> Any:
-    try:
-        return cantools.database.load_string(text, "dbc", strict=False, sort_signals=None)
-    except Exception as error:  # cantools lets through whatever a broken file makes it raise.
-        cause = getattr(error, "e_dbc", None) or error
-        line = getattr(cause, "line", None)
-        hint = f"; {_ENCODING_HINT}" * (line == 1)
-        raise file_error(path, f"is not a valid DBC file: {cause!s:.200}{hint}", line) from None
 
 
 class _Message:

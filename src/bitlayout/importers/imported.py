@@ -156,9 +156,7 @@ class Imported:
             self.warn(origin, f"left out its {path[0]}: {cause}")
         else:
             del holder[key]
-            self.warn(
-                origin, f"left out: {' '.join(map(str, path[:1]))} {cause}".replace(":  ", ": ")
-            )
+            self.warn(origin, ": ".join(["left out", *map(str, path[:1]), cause]))
 
 
 class _Either:
