@@ -97,9 +97,7 @@ def _mended(statements: list[_Statement], imported: Imported) -> Iterator[_State
         if (frame := _FRAME_ID.match(text)) and _LAST_STANDARD_ID < int(frame[1]) < _EXTENDED:
             text = f"{text[: frame.start(1)]}{int(frame[1]) | _EXTENDED}{text[frame.end(1) :]}"
             if message:
-                imported.warn(
-                    origin, "its id is past 11 bits but not marked so; took it as extended"
-                )
+                imported.warn(origin, "its id is past 11 bits, so it is taken as extended")
         yield statement._replace(text=text)
 
 
