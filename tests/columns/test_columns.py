@@ -120,6 +120,9 @@ def test_inputs_large_enough_to_prefetch_and_to_take_huge_pages(kernels, count):
 
 def test_out_is_filled_in_place(codec):
     out = {"level": np.zeros(3, "u1"), "small": np.ma.zeros(3, "i1")}
+    with pytest.raises(bl.DecodeError):
+        codec.unpack_columns(b"\xf0" + DATA[1:], out=out)
+    assert not out["level"].any()
     columns = codec.unpack_columns(DATA, out=out)
     assert all(columns[name] is array for name, array in out.items())
     assert (out["level"].tolist(), out["small"].tolist()) == ([1, 0, 0], [None, -2, None])

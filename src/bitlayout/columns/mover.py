@@ -38,9 +38,17 @@ class Mover:
             raise LayoutError(f"threads must be 1 or more, or None, not {shown(threads)}")
         self._kernels = (engine.front is not engine and native_kernels) or numpy_kernels
         self._swapped = is_swapped(engine.plan)
+        self._queued: tuple[Rows, Sequence[tuple[Reading, Array]]] | None = None
 
-    def extract(self, rows: Rows, jobs: Sequence[tuple[Reading, Array]]) -> None:
-        self._run(self._kernels.extract, rows, jobs)
+    def queue(self, rows: Rows, jobs: Sequence[tuple[Reading, Array]]) -> None:
+        """Do `jobs` with the next `extract` from `rows`, which saves a pass over memory."""
+        self._queued = rows, jobs
+
+    def extract(self, rows: Rows, jobs: Sequence[tuple[Reading, Array]] = ()) -> None:
+        if self._queued and self._queued[0] is rows:
+            jobs, self._queued = [*self._queued[1], *jobs], None
+        if jobs:
+            self._run(self._kernels.extract, rows, jobs)
 
     def read(self, rows: Rows, reading: Reading, dtype: Any) -> Array:
         """A new array with a row for each record and a column for each lane."""

@@ -26,22 +26,17 @@ def unpack_columns(
     mover, columns = Mover(engine, threads), columns_of(engine.plan).chosen(fields)
     if out is not None:
         _check_out(out, {column.name: column for column in columns}, rows)
-    survey = Survey(engine, mover, rows)
-    suspects = survey.suspects()
-    for row in () if suspects is None else np.flatnonzero(suspects):
-        try:
-            engine.front.unpack(rows.record(int(row)))
-        except DecodeError as error:
-            error.row = int(row)
-            raise
-
     arrays = new_arrays([c for c in columns if c.name not in out] if out else columns, rows.length)
     if out:
         arrays |= out
         arrays = {column.name: arrays[column.name] for column in columns}
-    mover.extract(
-        rows, [(column.direct, arrays[column.name]) for column in columns if column.direct]
-    )
+    jobs = [(column.direct, arrays[column.name]) for column in columns if column.direct]
+    survey = Survey(engine, mover, rows)
+    # The caller's own arrays must wait until the checks have passed.
+    if not out:
+        mover.queue(rows, jobs)
+    _check_rows(engine, survey, rows)
+    mover.extract(rows, jobs if out else ())
     for column in columns:
         array = arrays[column.name]
         if not column.direct:
@@ -51,6 +46,16 @@ def unpack_columns(
             masked.soften_mask().mask = spread(~survey.present(column), array.shape)
             arrays[column.name] = masked
     return arrays
+
+
+def _check_rows(engine: PythonEngine, survey: Survey, rows: Rows) -> None:
+    suspects = survey.suspects()
+    for row in () if suspects is None else map(int, np.flatnonzero(suspects)):
+        try:
+            engine.front.unpack(rows.record(row))
+        except DecodeError as error:
+            error.row = row
+            raise
 
 
 def _check_out(out: Mapping[str, Array], columns: Mapping[str, Column], rows: Rows) -> None:
