@@ -21,6 +21,11 @@ def pytest_configure(config):
     # A strict build promises the extension; without this, its tests would only be skipped.
     if os.environ.get("BITLAYOUT_BUILD") and native is None:
         raise pytest.UsageError("the C extension is not built")
+    if (
+        os.environ.get("BITLAYOUT_BUILD") == "sanitize"
+        and b"__asan" not in Path(native.__file__).read_bytes()
+    ):
+        raise pytest.UsageError(f"{native.__file__} is not the sanitized build")
 
 
 @pytest.fixture(params=["native", "python"])

@@ -49,7 +49,7 @@ def test_every_format_reads_back_what_it_wrote(tmp_path, rng):
             run("decode", source, "--file", "-", "--format", "json", stdin=data).stdout
             for data in (again.stdout_bytes, b"".join(records))
         ]
-        assert shown[0] == shown[1] or "NaN" in shown[1]
+        assert shown[0] == shown[1]
         assert len(again.stdout_bytes) == 5 * codec.size
 
 

@@ -4,16 +4,16 @@ import contextlib
 import ctypes
 import gc
 import mmap
+import random
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
 from support import needs_native
 from support.forgery import exercise_forged_plan, exercise_forged_task
-from support.random_layouts import ORDERS, randoms
+from support.random_layouts import ORDERS
 
 import bitlayout as bl
 
@@ -228,11 +228,9 @@ def test_dropped_codecs_are_collected(engine):
 
 
 @needs_native
-@settings(max_examples=400)
-@given(randoms)
-def test_a_forged_plan_is_refused_or_harmless(rng):
-    assert exercise_forged_plan(rng) in ("refused", "ran")
-    assert exercise_forged_task(rng) in ("refused", "ran")
+@pytest.mark.parametrize("exercise", [exercise_forged_plan, exercise_forged_task])
+def test_a_forgery_is_refused_or_runs_without_a_crash(exercise):
+    assert {exercise(random.Random(seed)) for seed in range(400)} == {"refused", "ran"}
 
 
 @needs_native
