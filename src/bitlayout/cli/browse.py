@@ -22,7 +22,7 @@ from bitlayout.wording import counted, printable
 def check(
     sources: Annotated[list[str], typer.Argument(metavar="SOURCE...")], options: Options = None
 ) -> None:
-    """Validate sources, and say what an importer had to repair or leave out."""
+    """Validate sources, and say what was repaired or left out."""
     # One SystemRDL file may need the definitions in another.
     together = [source for source in sources if source.lower().endswith(".rdl")]
     sound = True
@@ -47,7 +47,7 @@ def check(
 def list_layouts(
     source: Annotated[str | None, typer.Argument()] = None, options: Options = None
 ) -> None:
-    """List a source's layouts and its map, or else every built-in layout."""
+    """List a source's layouts and map, or every built-in layout."""
     found = [find(name, options) for name in ([source] if source else built_in_catalogs())]
     rows = [
         [

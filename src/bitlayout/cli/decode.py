@@ -62,7 +62,7 @@ def decode(
     check: CheckOption = Checks.DECLARED,
     options: Options = None,
 ) -> None:
-    """Show the fields of a number, of bytes, or of every record in a file."""
+    """Show the fields of a number, bytes, or each record in a file."""
     if [bool(values), memory is not None, file is not None].count(True) != 1:
         raise typer.BadParameter("give exactly one of a number, --bytes and --file")
     format = format or (format_of(output) if output and output != Path("-") else Format.TABLE)
@@ -120,7 +120,7 @@ def diff(
     b: Annotated[str | None, typer.Argument(help="Another; by default, the reset value.")] = None,
     options: Options = None,
 ) -> None:
-    """Show the fields in which two values differ, or in which one differs from reset."""
+    """Show the fields that differ between two values, or from reset."""
     codec = find(layout, options).codec()
     plan = codec.plan
     images = [

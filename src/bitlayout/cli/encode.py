@@ -34,7 +34,7 @@ def encode(
     check: CheckOption = Checks.DECLARED,
     options: Options = None,
 ) -> None:
-    """Build a record from field values, or a record from each row of a file."""
+    """Build a record from field values, or from each row of a file."""
     if (file and assignments) or (format and not file):
         raise typer.BadParameter("give either NAME=VALUE pairs, or --file and its --format")
     for assignment in assignments or ():
