@@ -126,6 +126,22 @@ def test_every_record_size_across_many_blocks(kernels, size, order):
     assert codec.pack_columns(columns) == data
 
 
+@pytest.mark.parametrize("order", ["little", "big"])
+@pytest.mark.parametrize("signed", [False, True])
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1, 1), (1, -100), (1, 70_000), (-1, 5)])
+def test_narrow_fields_fill_whole_vectors_and_a_tail(kernels, order, signed, scale, offset):
+    numbers = np.random.default_rng(2).integers(0, 2**64, 151, dtype="u8").tolist()
+    data = b"".join(number.to_bytes(8, order) for number in numbers)
+    for width in [2, 7, 8, 9, 15, 16, 17, 31, 32]:
+        for at in [0, 5, 31, 64 - width]:
+            field = {"at": at, "width": width, "type": "int" if signed else "uint"}
+            fields = {"x": field | {"scale": scale, "offset": offset}}
+            layout = {"width": 64, "byte_order": order, "bit_order": "lsb0", "fields": fields}
+            raws = [(number >> at) % 2**width for number in numbers]
+            wanted = [(raw - signed * (raw >> width - 1 << width)) * scale + offset for raw in raws]
+            assert bl.Codec(layout, engine=kernels).unpack_columns(data)["x"].tolist() == wanted
+
+
 @pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", ">i4"])
 @pytest.mark.parametrize("width", [1, 7, 8, 16, 31, 32, 33, 63, 64])
 def test_ranges_are_checked_for_every_input_dtype(kernels, dtype, width):

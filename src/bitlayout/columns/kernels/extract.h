@@ -27,15 +27,18 @@ INLINE void join_runs(const Task *task, const Run *run, const Run *end, uint32_t
     }
 }
 
+/* Does what `extract_short` does, for as many records as fill whole vectors; returns how many. */
+typedef size_t (*ShortVectors)(const Task *task, const Job *job, char *items, size_t count);
+
 /* The commonest lane: at most two runs, which only need their sign extended. */
 INLINE void extract_short(const Task *task, const Job *job, const Run *runs, int two, int shifted,
-    char *restrict items, int size, size_t count)
+    char *restrict items, int size, size_t done, size_t count)
 {
     Run first = runs[0], second = runs[two];
     const uint32_t *restrict a = plane_at(task, first.plane), *restrict b = plane_at(task, second.plane);
     uint32_t flip = (uint32_t)job->flip, least = (uint32_t)job->least;
 #pragma GCC unroll 2
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = done; i < count; i++) {
         uint32_t raw = rotated(a[i], first.rotation) & first.mask;
         if (two)
             raw |= rotated(b[i], second.rotation) & second.mask;
@@ -67,18 +70,20 @@ INLINE void finish(const Job *job, const uint32_t *restrict low, const uint32_t 
     }
 }
 
-INLINE void extract_lane(const Task *task, const Job *job, size_t lane, size_t row, int size, size_t count)
+INLINE void extract_lane(const Task *task, const Job *job, size_t lane, size_t row, int size, size_t count,
+    ShortVectors vectors)
 {
     const Run *runs = job->runs + job->starts[lane], *end = job->runs + job->starts[lane + 1];
     char *items = job->items + (row * job->lanes + lane) * size;
     int wide = end[-1].half;
     if (size < 8 && job->lanes == 1 && job->grid == 1 && !wide && end - runs <= 2) {
+        size_t done = vectors ? vectors(task, job, items, count) : 0;
         if (end - runs == 2)
-            extract_short(task, job, runs, 1, 1, items, size, count);
+            extract_short(task, job, runs, 1, 1, items, size, done, count);
         else if (job->flip || job->least)
-            extract_short(task, job, runs, 0, 1, items, size, count);
+            extract_short(task, job, runs, 0, 1, items, size, done, count);
         else
-            extract_short(task, job, runs, 0, 0, items, size, count);
+            extract_short(task, job, runs, 0, 0, items, size, done, count);
         return;
     }
     uint32_t low[MOST_BLOCK], high[MOST_BLOCK];
@@ -91,7 +96,7 @@ INLINE void extract_lane(const Task *task, const Job *job, size_t lane, size_t r
         finish(job, low, wide ? high : NULL, items, job->lanes, size, count);
 }
 
-INLINE void extract_all(const Task *task)
+INLINE void extract_all(const Task *task, ShortVectors vectors)
 {
     for (size_t row = task->start; row < task->stop; row += task->block) {
         size_t count = task->stop - row < task->block ? task->stop - row : task->block;
@@ -104,10 +109,10 @@ INLINE void extract_all(const Task *task)
             prefetch_next(task, job, row);
             for (size_t lane = 0; lane < job->lanes; lane++) {
                 switch (job->item_size) {
-                case 1: extract_lane(task, job, lane, row, 1, count); break;
-                case 2: extract_lane(task, job, lane, row, 2, count); break;
-                case 4: extract_lane(task, job, lane, row, 4, count); break;
-                default: extract_lane(task, job, lane, row, 8, count);
+                case 1: extract_lane(task, job, lane, row, 1, count, vectors); break;
+                case 2: extract_lane(task, job, lane, row, 2, count, vectors); break;
+                case 4: extract_lane(task, job, lane, row, 4, count, vectors); break;
+                default: extract_lane(task, job, lane, row, 8, count, vectors);
                 }
             }
         }

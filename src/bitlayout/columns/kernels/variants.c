@@ -2,17 +2,18 @@
 #include "extract.h"
 #include "insert.h"
 
-#define VARIANT(name, attributes) \
-    attributes static void extract_##name(const Task *task) { extract_all(task); } \
+#define VARIANT(name, attributes, vectors) \
+    attributes static void extract_##name(const Task *task) { extract_all(task, vectors); } \
     attributes static int insert_##name(const Task *task) { return insert_all(task); } \
     static const Variant name = {#name, extract_##name, insert_##name};
 
-VARIANT(portable, )
+VARIANT(portable, , NULL)
 
 #if defined(__GNUC__) && defined(__x86_64__)
 #define HAS_X86_VARIANTS
-VARIANT(avx2, __attribute__((target("avx2"))))
-VARIANT(avx512, __attribute__((target("avx2,avx512f,avx512bw,avx512dq,avx512vl"))))
+#include "x86.h"
+VARIANT(avx2, AVX2, short_avx2)
+VARIANT(avx512, AVX512, short_avx512)
 #endif
 
 size_t usable_variants(const Variant **variants)

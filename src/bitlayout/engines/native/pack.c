@@ -132,7 +132,7 @@ HOT Outcome give(Draft *draft, const Field *field, PyObject *value)
 {
     if (LIKELY(field->unit_steps && PyLong_CheckExact(value) && !draft->taken)) {
         int overflow;
-        long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
+        long long number = as_long_long(value, &overflow);
         uint64_t raw = (uint64_t)number - field->least, *word = draft->image + field->first_word;
         if (UNLIKELY(overflow || raw > field->mask))
             return DEFER;

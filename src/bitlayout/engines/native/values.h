@@ -17,11 +17,26 @@ HOT PyObject *decode_integer(const Field *field, uint64_t raw)
     return PyLong_FromUnsignedLongLong(value);
 }
 
+/* `value` is an int. Most have one digit, which is read without a call. */
+HOT long long as_long_long(PyObject *value, int *overflow)
+{
+    PyLongObject *number = (PyLongObject *)value;
+    *overflow = 0;
+#if PY_VERSION_HEX >= 0x030C0000
+    if (LIKELY(PyUnstable_Long_IsCompact(number)))
+        return PyUnstable_Long_CompactValue(number);
+#else
+    if (LIKELY((size_t)Py_SIZE(value) + 1 <= 2))
+        return Py_SIZE(value) * (long long)number->ob_digit[0];
+#endif
+    return PyLong_AsLongLongAndOverflow(value, overflow);
+}
+
 /* `value` is an int. False if it does not fit. */
 HOT int encode_integer(const Field *field, PyObject *value, uint64_t *raw)
 {
     int overflow;
-    long long small = PyLong_AsLongLongAndOverflow(value, &overflow);
+    long long small = as_long_long(value, &overflow);
     uint64_t number = (uint64_t)small;
     if (overflow > 0 && !field->negative) {
         number = PyLong_AsUnsignedLongLong(value);
