@@ -180,3 +180,20 @@ def test_conflicting_views_and_a_short_base_are_refused(engine):
         codec.pack_columns({"sign": [1, 1], "value": [-1.0, 1.0]})
     with pytest.raises(bl.EncodeError, match="base must hold 2 records"):
         codec.pack_columns({"sign": [1, 1]}, base=b"ab")
+
+
+def test_columns_cut_from_one_block_stay_apart(engine):
+    fields = {
+        "byte": {"width": 8},
+        "wide": {"width": 72},
+        "name": {"width": 24, "type": "text"},
+        "three": {"width": 16, "count": 3},
+    }
+    codec, count = bl.Codec({"fields": fields}, engine=engine), 5001
+    record = b"\x07" + (2**64 + 5).to_bytes(9, "little") + b"abc" + bytes([1, 0, 2, 0, 3, 0])
+    columns = codec.unpack_columns(record * count)
+    wanted = {"byte": 7, "wide": [5, 1], "name": "abc", "three": [1, 2, 3]}
+    assert len({id(column.base) for column in columns.values()} - {id(None)}) == 1
+    for name, column in columns.items():
+        assert column.tolist() == [wanted[name]] * count
+        assert column.flags.carray

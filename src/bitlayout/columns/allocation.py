@@ -6,10 +6,12 @@ import numpy as np
 
 from bitlayout.columns.column import Column
 from bitlayout.columns.rows import Array
-from bitlayout.numeric import align_up
 
 _CACHE_LINE = 64
 _HUGE_PAGE = 2 << 20
+# Freed as many pieces, more than this goes back to the system, and the next call faults it in
+# again. glibc keeps one block of the same size.
+_LEAST_SHARED = 128 << 10
 # Past this, columns are kept apart, so that holding on to one does not hold them all.
 _MOST_SHARED = 64 << 20
 
@@ -25,7 +27,7 @@ def aligned_bytes(size: int) -> Array:
 
 def new_arrays(columns: Sequence[Column], length: int) -> dict[str, Array]:
     total = length * sum([column.row_bytes for column in columns])
-    if total <= _HUGE_PAGE:
+    if total < _LEAST_SHARED:
         return {
             c.name: np.empty((length, *c.shape) if c.shape else length, c.dtype) for c in columns
         }
@@ -33,7 +35,7 @@ def new_arrays(columns: Sequence[Column], length: int) -> dict[str, Array]:
     arrays, start = {}, 0
     for column in columns:
         size = length * column.row_bytes
-        block = aligned_bytes(size) if shared is None else shared[start : start + size]
-        arrays[column.name] = block.view(column.dtype).reshape(length, *column.shape)
-        start = align_up(start + size, _CACHE_LINE)
+        block, at = (aligned_bytes(size), 0) if shared is None else (shared, start)
+        arrays[column.name] = np.ndarray((length, *column.shape), column.dtype, block, at)
+        start += size + -size % _CACHE_LINE
     return arrays
