@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from bitlayout.codec.codec import Codec
 from bitlayout.columns import rows
 from bitlayout.columns.column import columns_of
+from bitlayout.columns.streams import rows_from
 from bitlayout.errors import DecodeError
 from bitlayout.extras import require
 
@@ -57,7 +58,7 @@ def read_records(
         try:
             count = rows.record_count(codec.plan, file.fs.size(file.path), offset, stride, None)
         except DecodeError as error:
-            raise _in_file(error, file, 0) from None
+            raise _in_file(error, file) from None
         partitions += [
             _Partition(file, offset + row * stride, stride, min(step, count - row), row)
             for row in range(0, count, step)
@@ -84,18 +85,22 @@ class _Reader:
         end = part.start + (part.length - 1) * part.stride + self._codec.size
         data = part.file.fs.cat_file(part.file.path, start=part.start, end=end)
         try:
-            table = self._codec.unpack_arrow(
-                data, fields=self._schema.names, stride=part.stride, count=part.length, threads=1
-            )
-            require_strings(table, self._schema)
+            with rows_from(part.first_row):
+                table = self._codec.unpack_arrow(
+                    data,
+                    fields=self._schema.names,
+                    stride=part.stride,
+                    count=part.length,
+                    threads=1,
+                )
+                require_strings(table, self._schema)
         except DecodeError as error:
-            raise _in_file(error, part.file, part.first_row) from None
+            raise _in_file(error, part.file) from None
         return _frame(table, part.first_row, self._codec)
 
 
-def _in_file(error: DecodeError, file: Any, first_row: int) -> DecodeError:
-    row = None if error.row is None else first_row + error.row
-    return DecodeError(f"{error.args[0]} (in {file.path})", error.field, row)
+def _in_file(error: DecodeError, file: Any) -> DecodeError:
+    return DecodeError(f"{error.args[0]} (in {file.path})", error.field, error.row)
 
 
 def _frame(table: Any, first_row: int, codec: Codec[Any]) -> Any:

@@ -14,7 +14,7 @@ from bitlayout.codec.codec import Codec, engine_of
 from bitlayout.compiler.patterns import Image
 from bitlayout.diagrams import captions
 from bitlayout.diagrams.text import text_diagram
-from bitlayout.engines.checks import declared_and_reset, stray_bits, violations
+from bitlayout.engines.checks import declared_and_reset, reset_image, stray_bits, violations
 from bitlayout.wording import printable
 
 
@@ -65,7 +65,7 @@ def decode(
     """Show the fields of a number, bytes, or each record in a file."""
     if [bool(values), memory is not None, file is not None].count(True) != 1:
         raise typer.BadParameter("give exactly one of a number, --bytes and --file")
-    format = format or (format_of(output) if output and output != Path("-") else Format.TABLE)
+    format = format or (format_of(output) if output and output != files.STANDARD else Format.TABLE)
     is_batch = file or output or fields or (offset, stride, count) != (None, None, None)
     is_batch = is_batch or format in (Format.CSV, Format.PARQUET)
     if diagram and (is_batch or format is not Format.TABLE):
@@ -127,7 +127,7 @@ def diff(
         engine_of(codec).image_of(record_of(codec, text)) for text in (a, b) if text is not None
     ]
     if b is None:
-        images.insert(0, plan.image(declared_and_reset(plan, images[0])[1].bits))
+        images.insert(0, reset_image(plan, images[0]))
     changes = tables.differences(plan, *images)
     if changes:
         tables.difference_table(plan, changes, ("Reset", "A") if b is None else ("A", "B"))

@@ -15,7 +15,7 @@ from bitlayout.cli.sources import Found, Options, find
 from bitlayout.codec.codec import Codec, engine_of
 from bitlayout.compiler.patterns import Image
 from bitlayout.diagrams import captions
-from bitlayout.engines.checks import declared_and_reset, violations
+from bitlayout.engines.checks import declared_and_reset, reset_image, violations
 from bitlayout.errors import DecodeError, LayoutError
 from bitlayout.wording import counted, printable
 
@@ -33,8 +33,7 @@ class _Register(NamedTuple):
 
     @property
     def reset(self) -> Image:
-        plan = self.codec.plan
-        return plan.image(declared_and_reset(plan, self.image)[1].bits)
+        return reset_image(self.codec.plan, self.image)
 
 
 def dump(

@@ -98,8 +98,6 @@ class Memory:
 class RawMemory:
     """Bytes as they lay in memory from `start` on."""
 
-    reread: frozenset[int] = frozenset()
-
     def __init__(self, data: bytes, start: int) -> None:
         self._data, self._start = data, start
 

@@ -51,10 +51,10 @@ def encode(
             cell.place(values, cell.parsed(text))
         data = codec.pack(start, **values)
         _deliver(codec, [data], output)
-        if output and output != Path("-"):
+        if output and output != files.STANDARD:
             _deliver(codec, [data], None)
         return
-    format = format or (Format.JSONL if file == Path("-") else format_of(file))
+    format = format or (Format.JSONL if file == files.STANDARD else format_of(file))
     if format is Format.TABLE:
         raise typer.BadParameter("rows are read from jsonl, csv or parquet; choose with --format")
     files.refuse_overwriting(file, output)

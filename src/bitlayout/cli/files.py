@@ -12,15 +12,15 @@ from typing import IO, Any
 
 import typer
 
-_STANDARD = Path("-")
+STANDARD = Path("-")
 
 
 def opened(path: Path) -> Any:
-    return nullcontext(sys.stdin.buffer) if path == _STANDARD else path.open("rb")
+    return nullcontext(sys.stdin.buffer) if path == STANDARD else path.open("rb")
 
 
 def is_terminal(path: Path | None) -> bool:
-    return path in (None, _STANDARD) and sys.stdout.isatty()
+    return path in (None, STANDARD) and sys.stdout.isatty()
 
 
 def refuse_overwriting(source: Path, target: Path | None) -> None:
@@ -31,7 +31,7 @@ def refuse_overwriting(source: Path, target: Path | None) -> None:
 @contextmanager
 def output(path: Path | None) -> Iterator[IO[bytes]]:
     """A file appears whole or not at all."""
-    if path is None or path == _STANDARD:
+    if path is None or path == STANDARD:
         yield sys.stdout.buffer
         return
     if path.exists() and not path.is_file():  # A device or a pipe can't be replaced.

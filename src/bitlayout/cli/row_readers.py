@@ -24,12 +24,15 @@ def read_rows(codec: Codec[Any], stream: IO[bytes], format: Format, base: Any) -
     if format is Format.PARQUET:
         yield from _from_parquet(codec, stream, base)
         return
+    loose = Codec(engine_of(codec).binding.cls, check="none")
     with files.as_text(stream, "utf-8-sig") as text:
         rows = (read_csv if format is Format.CSV else _read_json_lines)(codec.plan, text)
         try:
             for row, (line, values, empty) in enumerate(rows):
                 try:
-                    yield _packed(codec, base, values, empty)
+                    if empty:
+                        _place_empty_texts(loose, base, values, empty)
+                    yield codec.pack(base, **values)
                 except EncodeError as error:
                     raise EncodeError(f"line {line}: {error} (row {row})", error.field) from None
         except UnicodeDecodeError as error:
@@ -39,15 +42,14 @@ def read_rows(codec: Codec[Any], stream: IO[bytes], format: Format, base: Any) -
             ) from None
 
 
-def _packed(codec: Codec[Any], base: Any, values: dict[str, Any], empty: list[Cell]) -> bytes:
+def _place_empty_texts(
+    loose: Codec[Any], base: Any, values: dict[str, Any], empty: list[Cell]
+) -> None:
     """An empty CSV cell is the empty text, if the record has that text field at all."""
-    if empty:
-        loose = Codec(engine_of(codec).binding.cls, check="none")
-        found = loose.unpack_dict(loose.pack(base, **values))
-        for cell in empty:
-            if cell.value_in(found):
-                cell.place(values, "")
-    return codec.pack(base, **values)
+    found = loose.unpack_dict(loose.pack(base, **values))
+    for cell in empty:
+        if cell.value_in(found):
+            cell.place(values, "")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -37,5 +37,5 @@ def new_arrays(columns: Sequence[Column], length: int) -> dict[str, Array]:
         size = length * column.row_bytes
         block, at = (aligned_bytes(size), 0) if shared is None else (shared, start)
         arrays[column.name] = np.ndarray((length, *column.shape), column.dtype, block, at)
-        start += size + -size % _CACHE_LINE
+        start += size + -size % _CACHE_LINE  # `align_up` is too slow to call for each column.
     return arrays

@@ -12,7 +12,6 @@ from bitlayout.columns.mover import Mover, is_swapped
 from bitlayout.columns.rows import Array, Rows
 from bitlayout.compiler.conversions import Boolean, Bytes, Float, Integer, PowerOfTwo, Scaled, Text
 from bitlayout.compiler.leaves import LeafField, leaves
-from bitlayout.compiler.patterns import ones
 from bitlayout.compiler.plan import Plan
 from bitlayout.engines.given import no_such_field
 from bitlayout.errors import DecodeError, LayoutError
@@ -69,10 +68,10 @@ class Column:
         """How a kernel gives the finished values, if it can."""
         conversion = self.conversion
         if isinstance(conversion, (Integer, Scaled)) and self.width <= 64 and not self.tail:
-            sign = -conversion.type.min
             if isinstance(conversion, Integer):
-                flip = sign ^ ones(self.width) * (conversion.scale < 0)
-                return Reading(self.lanes, flip, abs(conversion.scale), conversion.range[0] % 2**64)
+                least = conversion.range[0] % 2**64
+                return Reading(self.lanes, conversion.flip, abs(conversion.scale), least)
+            sign = -conversion.type.min
             if sign or self.width < 64:
                 factors = conversion.scale, conversion.offset
                 return Reading(self.lanes, sign, 1, -sign % 2**64, factors)

@@ -152,9 +152,8 @@ def _integers(column: Column, values: Array) -> tuple[Writing, Array | None] | N
         bounds = low % 2**64, high - low, offset % 2**64
         return Writing(column.lanes, values, limits.min < 0, None, *bounds), None
     steps, off_grid = np.divmod(values.astype(_U64) - _U64(least % 2**64), _U64(abs(scale)))
-    flip = -conversion.type.min ^ ones(column.width) * (scale < 0)
     outside = (values < values.dtype.type(low)) | (values > values.dtype.type(high))
-    return _raws(column, steps ^ _U64(flip)), outside | (off_grid != 0)
+    return _raws(column, steps ^ _U64(conversion.flip)), outside | (off_grid != 0)
 
 
 def _by_distinct_value(column: Column, given: Input) -> Encoded:

@@ -6,6 +6,7 @@ import numpy as np
 
 from bitlayout.columns.lanes import Lanes, Reading, Writing, integers_of
 from bitlayout.columns.rows import Array, Rows
+from bitlayout.numeric import round_up_to
 
 _BLOCK_VALUES = 1 << 18
 _U64 = np.uint64
@@ -18,7 +19,7 @@ def _blocks(rows: Rows, lanes: Sequence[Lanes], start: int, stop: int) -> Iterat
 
 
 def _planes(matrix: Array, swapped: bool) -> Array:
-    padded = np.zeros((len(matrix), -(-matrix.shape[1] // 4) * 4), np.uint8)
+    padded = np.zeros((len(matrix), round_up_to(matrix.shape[1], 4)), np.uint8)
     padded[:, : matrix.shape[1]] = matrix
     return padded.view(">u4" if swapped else "<u4")
 

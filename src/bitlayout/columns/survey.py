@@ -15,6 +15,7 @@ from bitlayout.columns.rows import Array, Rows
 from bitlayout.compiler.conversions import Float
 from bitlayout.compiler.leaves import LeafField
 from bitlayout.compiler.patterns import Image, Pattern, merged, ones
+from bitlayout.compiler.plan import Limits
 from bitlayout.engines.checks import constants, undeclared
 from bitlayout.engines.python import PythonEngine
 
@@ -120,7 +121,7 @@ class Survey:
             raw = column.raw(self._mover, self._rows)
             present = self.present(column) if column.conditions else True
             if limits:
-                yield ~_within(column, raw, *limits) & present
+                yield ~_within(column, raw, limits) & present
             if labels:
                 listed = frozenset(map(column.conversion.encode, labels.values()))
                 yield ~_among(column, raw, listed) & present
@@ -142,10 +143,10 @@ def _among(column: Column, raw: Array, raws: frozenset[int]) -> Array:
     return np.isin(raw, np.array(list(raws), raw.dtype), kind="sort" if raw.itemsize > 2 else None)
 
 
-def _within(column: Column, raw: Array, low: float, high: float) -> Array:
-    conversion = column.conversion
+def _within(column: Column, raw: Array, limits: Limits) -> Array:
+    conversion, (low, high) = column.conversion, limits
     if column.raw_tail:
-        found = [low <= conversion.stored(number) <= high for number in python_ints(raw, True)]
+        found = [limits.admit(conversion.stored(number)) for number in python_ints(raw, True)]
         return np.array(found, bool).reshape(raw.shape[:-1])
     if isinstance(conversion, Float):
         stored = floats.widened(floats.decoded(conversion.format, raw))

@@ -77,6 +77,11 @@ class Integer:
         ends = [end * self.scale + self.offset for end in (self.type.min, self.type.max)]
         return min(ends), max(ends)
 
+    @property
+    def flip(self) -> int:
+        """`raw ^ flip` counts the steps up from the least value."""
+        return -self.type.min ^ ones(self.type.bits) * (self.scale < 0)
+
     @cached_property
     def label_of(self) -> dict[int, str]:
         """Each listed number's first label."""

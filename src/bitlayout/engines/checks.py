@@ -96,6 +96,11 @@ def undeclared(plan: Plan, image: Image) -> Pattern:
     return Pattern(0, mask, reset.bits & mask)
 
 
+def reset_image(plan: Plan, image: Image) -> Image:
+    """What this record resets to, with the arms that it holds."""
+    return plan.image(declared_and_reset(plan, image)[1].bits)
+
+
 def declared_and_reset(plan: Plan, image: Image) -> tuple[int, Pattern]:
     """The bits of this record's fields, and its reset, with the arms that it holds."""
     if not plan.varying:

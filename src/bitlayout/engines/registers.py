@@ -2,7 +2,7 @@
 
 from bitlayout.compiler.patterns import Image, ones
 from bitlayout.compiler.plan import Nested, Plan
-from bitlayout.engines.checks import data_error, declared_and_reset
+from bitlayout.engines.checks import data_error, reset_image
 from bitlayout.engines.given import Given
 from bitlayout.errors import EncodeError
 from bitlayout.schema.faults import KeyPath
@@ -21,7 +21,7 @@ def refuse_read_only(given: Given, path: KeyPath = ()) -> None:
 
 def neutralise(plan: Plan, image: Image, taken: Image, reset: Image | None = None) -> None:
     """Outside `taken`, give each field the bits whose writing changes nothing."""
-    reset = reset or plan.image(declared_and_reset(plan, image)[1].bits)
+    reset = reset or reset_image(plan, image)
     for field in [field for field in plan.fields.values() if plan.present(field, image)]:
         access, site = field.schema.access, field.site
         if access == "wo":
