@@ -105,6 +105,12 @@ def test_constants_defaults_and_text():
     assert bl.Codec(bl.from_construct(declared)).pack(s="é") == declared.build({"s": "é"})
 
 
+@pytest.mark.parametrize("modulus", [0, -4])
+def test_an_alignment_that_is_not_positive_is_named(modulus):
+    with pytest.raises(bl.SchemaError, match=r"a: .* modulus is not positive"):
+        bl.from_construct(c.Struct("a" / c.Aligned(modulus, c.Byte)))
+
+
 def test_every_part_that_can_not_be_taken_is_named():
     declared = c.Struct(
         "n" / c.VarInt,

@@ -12,7 +12,7 @@ from construct import lib
 from bitlayout.compiler.driver import compile_layout
 from bitlayout.errors import Problem, SchemaError
 from bitlayout.importers.imported import Keys, unused
-from bitlayout.numeric.arithmetic import is_pow2
+from bitlayout.numeric.arithmetic import is_pow2, round_up_to
 from bitlayout.schema import limits
 from bitlayout.schema.faults import schema_error
 from bitlayout.schema.models import LayoutSchema
@@ -213,7 +213,9 @@ def _wrapped(part: Any, inner: _Part, unit: int) -> _Part:
         length = unit * _fixed(part.length if kind is c.Padded else part.modulus, "length")
         if kind is c.Padded and length < bits:
             raise _Unsupported("it is longer than its Padded length")
-        return _Part(keys, length if kind is c.Padded else bits + -bits % length)
+        if kind is c.Aligned and length < 1:
+            raise _Unsupported("its modulus is not positive")
+        return _Part(keys, length if kind is c.Padded else round_up_to(bits, length))
     if kind is c.Array:
         count = _fixed(part.count, "count")
         if keys is None or not count:
