@@ -16,7 +16,7 @@ from bitlayout.streams.frame import Frame
 from bitlayout.streams.stream import Stream
 from bitlayout.streams.tables import Reject, Tables
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "RESET",
