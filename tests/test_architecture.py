@@ -11,7 +11,8 @@ PACKAGE = ROOT / "src/bitlayout"
 # Each may import only those before it.
 LAYERS = """
     wording errors extras numeric checksums schema compiler readers importers diagrams exporters
-    inspection engines columns adapters codec outputs dumps rows streams can devices dask gdb cli
+    inspection engines columns adapters codec outputs dumps rows captures streams can devices dask
+    gdb cli
 """.split()  # noqa: SIM905
 # A catalog hands out streams, which are made of codecs. It imports them on first use.
 BACKWARDS = {("codec/catalog.py", "streams")}

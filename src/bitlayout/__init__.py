@@ -2,6 +2,7 @@
 
 from bitlayout import can as can  # Not in __all__, where it would hide python-can.
 from bitlayout import numeric
+from bitlayout.captures.tables import Reject, Tables
 from bitlayout.codec.bits import RESET, Bits
 from bitlayout.codec.catalog import Catalog, Placement, load
 from bitlayout.codec.codec import Codec
@@ -14,7 +15,6 @@ from bitlayout.schema.layouts import FieldSchema, LayoutSchema
 from bitlayout.schema.models import DocumentSchema
 from bitlayout.streams.frame import Frame
 from bitlayout.streams.stream import Stream
-from bitlayout.streams.tables import Reject, Tables
 
 __version__ = "0.2.0"
 

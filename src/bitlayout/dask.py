@@ -7,6 +7,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from bitlayout.captures.tables import Errors, joined, skips
 from bitlayout.codec.codec import Codec
 from bitlayout.columns.batches import rows_from
 from bitlayout.columns.spacing import record_count, spacing, whole_number
@@ -16,7 +17,6 @@ from bitlayout.compiler.streams_plan import Part, column_name
 from bitlayout.errors import DecodeError, UnknownLayoutError
 from bitlayout.extras import require
 from bitlayout.streams.stream import Stream, splitting, table_maker
-from bitlayout.streams.tables import Errors, joined, skips
 from bitlayout.wording import shown, suggestion
 
 __all__ = ["read_packets", "read_records"]

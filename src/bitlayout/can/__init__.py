@@ -3,9 +3,9 @@
 import os
 from typing import Any
 
+from bitlayout.captures.tables import Errors, Tables, joined
 from bitlayout.codec.catalog import Catalog
 from bitlayout.extras import require
-from bitlayout.streams.tables import Errors, Tables, joined
 
 __all__ = ["read_log", "split"]
 

@@ -23,8 +23,8 @@ from bitlayout.can.frames import (
     frame_table,
     unreadable_line,
 )
-from bitlayout.streams.byte_runs import gathered
-from bitlayout.streams.tables import Reject
+from bitlayout.captures.byte_runs import gathered
+from bitlayout.captures.tables import Reject
 
 _BLOCK_BYTES = 1 << 20
 # More than a block of frames has. Each bad line is worded, so a block of short ones goes in parts.

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bitlayout.can.frames import EXTENDED, Frames, binary_array, frame_table
+from bitlayout.captures.tables import Reject
 from bitlayout.errors import LayoutError
 from bitlayout.importers.dbc.ids import EXTENDED_ID_MASK, STANDARD_ID_MASK
-from bitlayout.streams.tables import Reject
 
 _TICKS_IN_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _REFUSALS = (pa.ArrowException, TypeError, ValueError, OverflowError)

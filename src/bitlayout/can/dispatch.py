@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from bitlayout.can.frames import ERROR, EXTENDED, Frames, bytes_and_bounds
 from bitlayout.can.matching import Matcher
+from bitlayout.captures.tables import Extra, Piece, Reject, reject_table, skips
 from bitlayout.codec.catalog import Catalog
 from bitlayout.errors import DecodeError, LayoutError, Problem, SchemaError
 from bitlayout.importers.dbc.ids import EXTENDED_ID_MASK, STANDARD_ID_MASK
-from bitlayout.streams.tables import Extra, Piece, Reject, reject_table, skips
 from bitlayout.wording import counted, shown
 
 _FRAME_FIELDS = [

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from bitlayout.streams.tables import Reject
+from bitlayout.captures.tables import Reject
 from bitlayout.wording import shown
 
 # The flags above an id's 29 bits, as SocketCAN has them.

@@ -13,14 +13,14 @@ import pyarrow.compute as pc
 from bitlayout.can import candump
 from bitlayout.can.dispatch import Dispatcher
 from bitlayout.can.frames import SCHEMA, Frames, concatenated
+from bitlayout.captures.sources import opened
+from bitlayout.captures.tables import Piece, Reject
 from bitlayout.codec.catalog import Catalog
 from bitlayout.errors import DecodeError, LayoutError
 from bitlayout.extras import require
 from bitlayout.readers.source import Unreadable
 from bitlayout.readers.text import text_lines, text_pieces
 from bitlayout.schema import limits
-from bitlayout.streams.sources import opened
-from bitlayout.streams.tables import Piece, Reject
 from bitlayout.wording import listed, shown
 
 _TEXT_SUFFIXES, _BINARY_SUFFIXES = (".asc", ".trc", ".csv"), (".blf", ".mf4", ".db")

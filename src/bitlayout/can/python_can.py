@@ -13,9 +13,9 @@ from typing import IO, Any, NamedTuple, TypeVar
 import can
 
 from bitlayout.can.frames import ERROR, EXTENDED, REMOTE, Frames, frame_table, unreadable_line
+from bitlayout.captures.tables import Reject
 from bitlayout.errors import DecodeError
 from bitlayout.importers.dbc.ids import EXTENDED_ID_MASK
-from bitlayout.streams.tables import Reject
 
 _T = TypeVar("_T")
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bitlayout.captures.tables import Extra, Piece
 from bitlayout.cli import files, terminal
 from bitlayout.cli.options import CheckOption, Checks, Errors
 from bitlayout.cli.sources import Found, Options, find
@@ -21,7 +22,6 @@ from bitlayout.outputs.files import STANDARD
 from bitlayout.outputs.folders import output_folder
 from bitlayout.rows.formats import Format
 from bitlayout.streams.stream import Stream, splitting, table_maker
-from bitlayout.streams.tables import Extra, Piece
 from bitlayout.wording import counted, listed
 
 if TYPE_CHECKING:

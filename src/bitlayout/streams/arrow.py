@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from bitlayout.captures.byte_runs import end_to_end, gathered
+from bitlayout.captures.tables import Extra, Piece, reject_table
 from bitlayout.columns.column import Columns
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.streams_plan import ITEMS, OFFSET, REST, SIZE, Part, column_name
 from bitlayout.numeric import round_up_div
-from bitlayout.streams.byte_runs import end_to_end, gathered
 from bitlayout.streams.framer import FRAME_NUMBERS
 from bitlayout.streams.framing import Framing, Packet
 from bitlayout.streams.scanning import Batch
-from bitlayout.streams.tables import Extra, Piece, reject_table
 
 Numbers = NDArray[np.int64]
 # A field of a table's schema, and its values.

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from struct import iter_unpack
 from typing import NamedTuple
 
+from bitlayout.captures.sources import Read
+from bitlayout.captures.tables import Reject
 from bitlayout.errors import DecodeError
 from bitlayout.streams.framer import (
     FRAME_NUMBERS,
@@ -17,8 +19,6 @@ from bitlayout.streams.framer import (
 )
 from bitlayout.streams.framing import Framing
 from bitlayout.streams.judge import Bad, Candidate, fault_of
-from bitlayout.streams.sources import Read
-from bitlayout.streams.tables import Reject
 from bitlayout.wording import counted
 
 _MOST_REMEMBERED_HEADERS = 1024

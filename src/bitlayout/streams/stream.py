@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NoReturn, Self, final
 
+from bitlayout.captures.sources import reading
+from bitlayout.captures.tables import Errors, Reject, Tables, joined, skips
 from bitlayout.codec.codec import EngineName, uses_native
 from bitlayout.compiler.driver import Compiler
 from bitlayout.compiler.rules import Check
@@ -22,8 +24,6 @@ from bitlayout.streams.framing import Framing
 from bitlayout.streams.lowering import framer_for
 from bitlayout.streams.packing import Values, packed_frame
 from bitlayout.streams.scanning import Batch, Scanner
-from bitlayout.streams.sources import reading
-from bitlayout.streams.tables import Errors, Reject, Tables, joined, skips
 from bitlayout.wording import counted
 
 if TYPE_CHECKING:
