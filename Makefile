@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m pytest -q -n auto --maxprocesses 4
-BUILD_INPUTS := pyproject.toml setup.py $(wildcard src/bitlayout/shared_c/*.h src/bitlayout/*/*/*.[ch])
+BUILD_INPUTS := pyproject.toml setup.py $(wildcard src/bitlayout/native/*.[ch] src/bitlayout/native/*/*.[ch])
 BENCHMARKS ?= records columns layouts cliffs streams stream_limits streaming loading
 FUZZ_SECONDS ?= 60
 FUZZ := $(BIN)/python tests/fuzz/run.py $$target -max_total_time=$(FUZZ_SECONDS)

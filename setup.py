@@ -1,4 +1,4 @@
-"""Builds the C extensions, and ships `layouts/` inside the package."""
+"""Builds the C extension, and ships `layouts/` inside the package."""
 
 import os
 import sys
@@ -10,8 +10,7 @@ from setuptools import Extension, find_packages, setup
 MODE = os.environ.get("BITLAYOUT_BUILD", "")
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 SANITIZE = SANITIZERS if MODE == "sanitize" else []
-# Headers that every extension may include.
-SHARED_C = "src/bitlayout/shared_c"
+NATIVE = "src/bitlayout/native"
 
 
 def compile_flags() -> list[str]:
@@ -32,18 +31,8 @@ def compile_flags() -> list[str]:
     return flags
 
 
-def extension(name: str, folder: str) -> Extension:
-    return Extension(
-        name,
-        sources=sorted(path.as_posix() for path in Path(folder).glob("*.c")),
-        depends=sorted(
-            path.as_posix() for place in (folder, SHARED_C) for path in Path(place).glob("*.h")
-        ),
-        include_dirs=[SHARED_C],
-        extra_compile_args=compile_flags(),
-        extra_link_args=SANITIZE,
-        optional=not MODE,
-    )
+def native_files(pattern: str) -> list[str]:
+    return sorted(path.as_posix() for path in Path(NATIVE).rglob(pattern))
 
 
 setup(
@@ -55,8 +44,14 @@ setup(
     },
     include_package_data=False,
     ext_modules=[
-        extension("bitlayout.engines._native", "src/bitlayout/engines/native"),
-        extension("bitlayout.columns._kernels", "src/bitlayout/columns/kernels"),
-        extension("bitlayout.streams._framer", "src/bitlayout/streams/native"),
+        Extension(
+            "bitlayout._native",
+            sources=native_files("*.c"),
+            depends=native_files("*.h"),
+            include_dirs=[NATIVE],
+            extra_compile_args=compile_flags(),
+            extra_link_args=SANITIZE,
+            optional=not MODE,
+        )
     ],
 )

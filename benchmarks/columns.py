@@ -24,7 +24,7 @@ from harness import (
 )
 
 import bitlayout as bl
-from bitlayout.columns.mover import native_kernels
+from bitlayout.engines.storage import native
 
 FEW, MANY = 50_000, 8_000_000
 DTYPES = [np.min_scalar_type(2**width - 1) for width in WIDTHS]
@@ -148,8 +148,8 @@ def each_variant(codec: bl.Codec[Any]) -> None:
     table("Kernels", "unpack 50,000", "pack 50,000")
     buffer = noise(16 * FEW)
     columns = codec.unpack_columns(buffer)
-    for variant in native_kernels.variants():
-        native_kernels.use(variant)
+    for variant in native.variants():
+        native.use(variant)
         calls = partial(codec.unpack_columns, buffer), partial(codec.pack_columns, columns)
         row(variant, *map(duration, best_seconds(*calls)))
 

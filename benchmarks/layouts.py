@@ -14,7 +14,7 @@ from harness import best_seconds, describe_machine, row, table
 from samples import valid_records
 
 import bitlayout as bl
-from bitlayout.columns.mover import native_kernels
+from bitlayout.engines.storage import native
 from bitlayout.importers.includes import built_in_catalogs
 
 RECORD_BYTES = 32_000_000
@@ -77,8 +77,8 @@ def summary(title: str, ratios: list[float], targets: tuple[int, ...]) -> None:
 def main(arguments: list[str]) -> None:
     wanted = []
     for word in arguments:
-        if word in native_kernels.variants():
-            native_kernels.use(word)
+        if word in native.variants():
+            native.use(word)
         else:
             wanted.append(word)
     describe_machine()

@@ -1,5 +1,4 @@
 import os
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -7,8 +6,6 @@ from hypothesis import HealthCheck, settings
 
 import bitlayout
 from bitlayout.engines.storage import native
-
-EXTENSIONS = ("engines._native", "columns._kernels", "streams._framer")
 
 settings.register_profile(
     "seeded",
@@ -21,16 +18,14 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    # A strict build promises the extensions; without this, their tests would only be skipped.
+    # A strict build promises the extension; without this, its tests would only be skipped.
     build = os.environ.get("BITLAYOUT_BUILD")
     if not build:
         return
-    for name in EXTENSIONS:
-        extension = find_spec(f"bitlayout.{name}")
-        if extension is None:
-            raise pytest.UsageError(f"the C extension {name} is not built")
-        if build == "sanitize" and b"__asan" not in Path(extension.origin).read_bytes():
-            raise pytest.UsageError(f"{extension.origin} is not the sanitized build")
+    if native is None:
+        raise pytest.UsageError("the C extension is not built")
+    if build == "sanitize" and b"__asan" not in Path(native.__file__).read_bytes():
+        raise pytest.UsageError(f"{native.__file__} is not the sanitized build")
 
 
 @pytest.fixture(params=["native", "python"])

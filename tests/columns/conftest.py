@@ -1,8 +1,8 @@
 import pytest
 
-from bitlayout.columns import mover
+from bitlayout.engines.storage import native
 
-VARIANTS = mover.native_kernels.variants() if mover.native_kernels else ()
+VARIANTS = native.variants() if native else ()
 
 
 @pytest.fixture(scope="module", params=[*VARIANTS, "numpy"])
@@ -11,6 +11,6 @@ def kernels(request):
     if request.param == "numpy":
         yield "python"
     else:
-        mover.native_kernels.use(request.param)
+        native.use(request.param)
         yield "native"
-        mover.native_kernels.use(VARIANTS[-1])
+        native.use(VARIANTS[-1])

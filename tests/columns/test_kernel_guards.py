@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from support import needs_native
 
-from bitlayout.columns import mover
 from bitlayout.columns.allocation import Output, recipe_for
 from bitlayout.columns.machine.instructions import ONE_BIT, Demand, Instruction
 from bitlayout.columns.rows import Rows
+from bitlayout.engines.storage import native
 
 pytestmark = needs_native
 PLANES = 8
@@ -22,7 +22,7 @@ def instruction(operation, places=(0, 0, 0, 0), depth=1, x=0, y=0, table=(), det
 
 
 def program(*instructions, planes=PLANES, demands=DEMANDS):
-    return mover.native_kernels.Program(instructions, planes, demands)
+    return native.Program(instructions, planes, demands)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import numpy as np
 import bitlayout as bl
 from bitlayout.columns import mover
 from bitlayout.engines import lowering
+from bitlayout.engines.storage import native
 from support.random_layouts import random_layout
 
 ODD = [
@@ -79,7 +80,7 @@ def exercise_forged_plan(rng):
 
 def exercise_forged_task(rng):
     """Either the program or one of its runs is changed."""
-    layout, kernels = random_layout(rng, constraints=True), mover.native_kernels
+    layout, kernels = random_layout(rng, constraints=True), native
     codec, calls = bl.Codec(layout, check=rng.choice(["strict", "none"])), []
 
     def spied_program(*source):
@@ -88,7 +89,7 @@ def exercise_forged_task(rng):
         return program
 
     data = rng.randbytes(9 * codec.size)
-    with mock.patch.object(mover, "native_kernels", Program=spied_program):
+    with mock.patch.object(mover, "native", Program=spied_program):
         for step in (
             codec.unpack_arrow,
             lambda data: codec.pack_columns(codec.unpack_columns(data)),

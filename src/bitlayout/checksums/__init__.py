@@ -1,4 +1,4 @@
-"""Checksum algorithms, and the bytes of a record that one covers. `shared_c/` has their twins."""
+"""Checksum algorithms, and the bytes of a record that one covers."""
 
 from bitlayout.checksums.algorithm import Algorithm, Kind
 from bitlayout.checksums.coverage import Coverage, Run, cover

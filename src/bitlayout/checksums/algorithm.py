@@ -50,7 +50,7 @@ class Algorithm:
         assert_never(self.kind)
 
     def lowered(self) -> tuple[object, ...]:
-        """What `checksum_prepare` in shared_c/checksum.h reads."""
+        """What `checksum_prepare` in native/shared/checksum.h reads."""
         tables = b""
         if self.kind == "crc":
             tables = crc_tables.slicing_tables(self.width, self.poly, self.reflect_in)

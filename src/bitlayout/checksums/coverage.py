@@ -42,7 +42,7 @@ class Coverage:
         return bytes(bits)
 
     def lowered(self) -> tuple[object, ...]:
-        """What `coverage_prepare` in shared_c/coverage.h reads."""
+        """What `coverage_prepare` in native/shared/coverage.h reads."""
         return self.algorithm.lowered(), self.runs, self.prefix, self.suffix
 
 

@@ -9,7 +9,7 @@ register 0xABC is padded to AB C0, and held as the state 0xC0AB.
 import struct
 from functools import lru_cache
 
-_SLICES = 16  # CRC_TABLES in shared_c/checksum.h
+_SLICES = 16  # CRC_TABLES in native/shared/checksum.h
 _STATE_BYTES = 8
 _STATE_BITS = 8 * _STATE_BYTES
 

@@ -31,7 +31,7 @@ class Output(NamedTuple):
 
 
 class Recipe(NamedTuple):
-    """What `kernels/unpack.c` needs to do the work of `new_arrays` itself."""
+    """What `native/columns/unpack.c` needs to do the work of `new_arrays` itself."""
 
     empty: Any
     ndarray: Any

@@ -3,8 +3,6 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
-from importlib.util import find_spec
 from itertools import pairwise
 from typing import Any
 
@@ -12,9 +10,7 @@ from bitlayout.columns.machine.instructions import Instruction, Listing
 from bitlayout.columns.machine.numpy_program import NumPyProgram
 from bitlayout.columns.rows import Array, Rows
 from bitlayout.engines.python import PythonEngine
-
-_KERNELS = "bitlayout.columns._kernels"
-native_kernels: Any = import_module(_KERNELS) if find_spec(_KERNELS) else None
+from bitlayout.engines.storage import native
 
 # Below this, starting a thread costs more than it saves.
 BYTES_PER_THREAD = 2 << 20
@@ -24,9 +20,9 @@ _MOST_THREADS = 64
 class Mover:
     def __init__(self, listing: Listing, engine: PythonEngine) -> None:
         self.native: Any = None
-        if engine.runner is not engine and native_kernels:
+        if engine.runner is not engine:
             instructions = tuple(map(_for_c, listing.instructions))
-            self.native = native_kernels.Program(instructions, listing.planes, listing.demands)
+            self.native = native.Program(instructions, listing.planes, listing.demands)
         self._program = self.native or NumPyProgram(listing)
 
     def run(

@@ -1,4 +1,4 @@
-"""Describes a plan to the native engine, in the terms of `native/plan.h`.
+"""Describes a plan to the native engine, in the terms of `native/records/plan.h`.
 
 Only fast forms and rules are looked at. What C has no way to do is marked as left to Python.
 """

@@ -1,4 +1,4 @@
-"""A record's bytes, for where the C extension is not built. `native/record.c` is its twin."""
+"""A record's bytes, where the C is not built. `native/records/record.c` is its twin."""
 
 from typing import Any, Protocol
 

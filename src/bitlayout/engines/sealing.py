@@ -1,4 +1,4 @@
-"""Brings a record's checksums up to date. `native/seal.c` is its twin."""
+"""Brings a record's checksums up to date. `native/records/seal.c` is its twin."""
 
 from bitlayout.checksums import Coverage
 from bitlayout.compiler.patterns import Image

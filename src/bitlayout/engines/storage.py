@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-_NATIVE = "bitlayout.engines._native"
+_NATIVE = "bitlayout._native"
 
 native: Any = import_module(_NATIVE) if find_spec(_NATIVE) else None
 

@@ -1,25 +1,21 @@
-"""Chooses a stream's framer, and spells the stream out for `native/prepare.c`."""
+"""Chooses a stream's framer, and spells the stream out for `native/streams/prepare.c`."""
 
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from bitlayout.codec.codec import Codec
 from bitlayout.compiler.fast_forms import IntegerForm
 from bitlayout.compiler.streams_plan import MOST_FRAME_BYTES
+from bitlayout.engines.storage import native
 from bitlayout.streams.flat_rules import WIDEST_PROBE, NotFlat, RawTest, flat_rules, raws_of
 from bitlayout.streams.framer import Framer, PythonFramer
 from bitlayout.streams.framing import Framing, Number, Packet, Seal
 from bitlayout.streams.judge import fault_of
 from bitlayout.streams.probes import FieldTest, Probe
 
-_NATIVE = "bitlayout.streams._framer"
-native: Any = import_module(_NATIVE) if find_spec(_NATIVE) else None
-
-# As in native/framer.h.
+# As in native/streams/framer.h.
 _MOST_SCALE, _MOST_OFFSET = 1 << 20, 1 << 40
 
 Lowered = tuple[Any, ...]

@@ -87,7 +87,7 @@ def _power_of_two_pattern(real: Reals, form: FloatForm) -> Words:
 
 
 def _table(form: FloatForm) -> list[int]:
-    """A `Format` of kernels/machine.h."""
+    """A `Format` of native/columns/machine.h."""
     format = form.format
     return [
         format.fraction_bits,

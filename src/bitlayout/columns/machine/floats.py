@@ -1,4 +1,4 @@
-"""`FloatFormat.decode` and `encode`, an array at a time. `kernels/floats.h` is the twin in C."""
+"""`FloatFormat.decode` and `encode`, an array at a time. `native/columns/floats.h` is the twin."""
 
 from functools import cache
 

@@ -4,7 +4,7 @@ The machine works on a tile of records at a time. A *plane* is one 32-bit word f
 the tile. An operand is `depth` planes in a row, one for each element of an array; a real (a
 float64) takes two planes for each. A *flag* is a word that is 0 or 1.
 
-`numpy_program.py` states what each operation does, and `kernels/` does the same in C.
+`numpy_program.py` states what each operation does, and `native/columns/` does the same in C.
 """
 
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""The machine in NumPy, for the Python engine. `kernels/` is its twin in C."""
+"""The machine in NumPy, for the Python engine. `native/columns/` is its twin in C."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

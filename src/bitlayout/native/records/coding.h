@@ -2,7 +2,7 @@
 #ifndef BITLAYOUT_CODING_H
 #define BITLAYOUT_CODING_H
 
-#include "common.h"
+#include "shared/common.h"
 
 typedef enum { BINARY, BCD, GRAY, REVERSED, SIGN_MAGNITUDE, ONES_COMPLEMENT } Code;
 

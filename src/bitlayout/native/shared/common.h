@@ -1,4 +1,4 @@
-/* What every extension starts from: Python, hints for the compiler, and 64-bit words. */
+/* What all the C starts from: Python, hints for the compiler, and 64-bit words. */
 #ifndef BITLAYOUT_COMMON_H
 #define BITLAYOUT_COMMON_H
 

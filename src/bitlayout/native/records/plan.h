@@ -4,7 +4,7 @@
 #define BITLAYOUT_PLAN_H
 
 #include "coding.h"
-#include "coverage.h"
+#include "shared/coverage.h"
 #include "image.h"
 
 /* DEFER: not handled here, nothing changed and no exception set; Python repeats the call. */

@@ -1,5 +1,6 @@
 /* The native framer: the twin of PythonFramer in streams/framer.py. It scans without the GIL. */
 #include "framer.h"
+#include "module.h"
 
 /* As in framer.py. */
 #define MOST_LONGEST_HUNTS 16
@@ -176,7 +177,7 @@ static PyMethodDef framer_methods[] = {
 };
 
 static PyTypeObject FramerType = {
-    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "bitlayout.streams._framer.Framer",
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "bitlayout._native.Framer",
     .tp_basicsize = sizeof(Framer),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = framer_new,
@@ -184,12 +185,4 @@ static PyTypeObject FramerType = {
     .tp_methods = framer_methods,
 };
 
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "bitlayout.streams._framer", .m_size = -1};
-
-PyMODINIT_FUNC PyInit__framer(void)
-{
-    PyObject *module = PyModule_Create(&definition);
-    if (module && PyModule_AddType(module, &FramerType) < 0)
-        Py_CLEAR(module);
-    return module;
-}
+int add_streams(PyObject *module) { return !PyModule_AddType(module, &FramerType); }

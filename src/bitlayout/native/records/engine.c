@@ -1,4 +1,5 @@
-/* The Engine type and the module. A call that ends in DEFER is repeated on the Python engine. */
+/* The Engine type. A call that ends in DEFER is repeated on the Python engine. */
+#include "module.h"
 #include "pack.h"
 #include "record.h"
 #include "rules.h"
@@ -246,7 +247,7 @@ static PyMemberDef engine_members[] = {
 
 PyTypeObject EngineType = {
     PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "bitlayout.engines._native.Engine",
+    .tp_name = "bitlayout._native.Engine",
     .tp_basicsize = sizeof(Engine),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
     .tp_new = engine_new,
@@ -256,20 +257,11 @@ PyTypeObject EngineType = {
     .tp_members = engine_members,
 };
 
-static PyModuleDef definition = {
-    PyModuleDef_HEAD_INIT,
-    .m_name = "bitlayout.engines._native",
-    .m_size = -1,
-    .m_methods = storage_functions,
-};
-
-PyMODINIT_FUNC PyInit__native(void)
+int add_records(PyObject *module)
 {
     for (size_t i = 0; i < Py_ARRAY_LENGTH(small_ints); i++)
         if (!(small_ints[i] = PyLong_FromSize_t(i)))
-            return NULL;
-    PyObject *module = PyModule_Create(&definition);
-    if (module && (PyModule_AddType(module, &EngineType) || PyModule_AddType(module, &RecordType)))
-        Py_CLEAR(module);
-    return module;
+            return 0;
+    return !PyModule_AddFunctions(module, storage_functions) && !PyModule_AddType(module, &EngineType) &&
+           !PyModule_AddType(module, &RecordType);
 }

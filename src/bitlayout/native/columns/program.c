@@ -170,7 +170,7 @@ static PyMethodDef methods[] = {
 
 PyTypeObject ProgramType = {
     PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "bitlayout.columns._kernels.Program",
+    .tp_name = "bitlayout._native.Program",
     .tp_basicsize = sizeof(Program),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = program_new,

@@ -2,7 +2,7 @@
 #ifndef BITLAYOUT_IMAGE_H
 #define BITLAYOUT_IMAGE_H
 
-#include "common.h"
+#include "shared/common.h"
 
 /* As compiler/byte_order.py: integer byte k is at k ^ flip, from the far end if reversed. */
 typedef struct {

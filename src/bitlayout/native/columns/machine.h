@@ -2,7 +2,7 @@
 #ifndef BITLAYOUT_MACHINE_H
 #define BITLAYOUT_MACHINE_H
 
-#include "coverage.h"
+#include "shared/coverage.h"
 
 /* Name, then the planes that the result and each of three operands take for each element. */
 #define EACH_LANEWISE_OPERATION(X) \

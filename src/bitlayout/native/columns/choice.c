@@ -1,4 +1,5 @@
-/* The module: the program's type, and the choice of instruction set. */
+/* The choice of instruction set. */
+#include "module.h"
 #include "program.h"
 
 static const Variant *variants[3];
@@ -35,19 +36,9 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-static PyModuleDef definition = {
-    PyModuleDef_HEAD_INIT,
-    .m_name = "bitlayout.columns._kernels",
-    .m_size = -1,
-    .m_methods = functions,
-};
-
-PyMODINIT_FUNC PyInit__kernels(void)
+int add_columns(PyObject *module)
 {
     variant_count = usable_variants(variants);
     chosen_variant = variants[variant_count - 1];
-    PyObject *module = PyModule_Create(&definition);
-    if (module && PyModule_AddType(module, &ProgramType))
-        Py_CLEAR(module);
-    return module;
+    return !PyModule_AddFunctions(module, functions) && !PyModule_AddType(module, &ProgramType);
 }

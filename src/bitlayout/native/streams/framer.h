@@ -2,7 +2,7 @@
 #ifndef BITLAYOUT_FRAMER_H
 #define BITLAYOUT_FRAMER_H
 
-#include "coverage.h"
+#include "shared/coverage.h"
 
 /* These keep all arithmetic on lengths and counts within 64 bits. */
 #define MOST_FRAME_BYTES (1 << 30)

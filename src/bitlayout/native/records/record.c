@@ -162,7 +162,7 @@ static PyMethodDef record_methods[] = {{"__bytes__", record_bytes, METH_NOARGS, 
 
 PyTypeObject RecordType = {
     PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "bitlayout.engines._native.RecordBase",
+    .tp_name = "bitlayout._native.RecordBase",
     .tp_basicsize = offsetof(Record, own),
     .tp_itemsize = 1,
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
