@@ -8,6 +8,7 @@ from bitlayout.cli import terminal
 from bitlayout.cli.reports import print_json
 from bitlayout.cli.sources import Found, Options, find
 from bitlayout.errors import LayoutError
+from bitlayout.importers.omissions import all_omissions
 from bitlayout.schema.models import DocumentSchema
 from bitlayout.wording import counted, printable
 
@@ -34,7 +35,9 @@ def check(
 
 def _check(source: str, found: Found) -> None:
     selection, warnings = found.selection, found.compiled.warnings
-    for warning in warnings:
+    omissions = set(all_omissions(found.compiled))
+    # The gravest come last, where a terminal still shows them.
+    for warning in sorted(warnings, key=omissions.__contains__):
         terminal.warn(str(warning))
     counts = [counted(len(found.compiled.plans), "layout")]
     if selection.streams:

@@ -86,6 +86,7 @@ def decode(
         raise typer.BadParameter("Parquet is no text; name a file with -o")
 
     found = find(layout, options)
+    found.warn_of_omissions()
     loose = codec_of(found, raw)
     records = _pasted_records(loose, values or [], words, memory)
     if not as_rows:

@@ -59,6 +59,7 @@ def dump(
     if min(address or 0, at or 0) < 0:
         raise typer.BadParameter("an address can't be negative")
     found = find(source, options)
+    found.warn_of_omissions()
     search = _Search(found, address, base or 0, at, count)
     memory, registers = search.within(file)
     earlier = _earlier_images(search, against, registers) if against else {}

@@ -54,6 +54,7 @@ def encode(
         if "=" not in assignment:
             raise typer.BadParameter(f"{assignment!r} is not NAME=VALUE")
     found = find(layout, options)
+    found.warn_of_omissions()
     codec, loose = codec_of(found, raw, check), codec_of(found, raw)
     start = None if base is None else loose.from_int(pasted.number(base))
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from bitlayout.cli import terminal
 from bitlayout.cli.python_sources import compile_python, is_file
 from bitlayout.codec.catalog import Catalog
 from bitlayout.codec.codec import Codec
@@ -18,6 +19,7 @@ from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.rules import Check
 from bitlayout.compiler.selection import Selection, selection_of
 from bitlayout.errors import LayoutError
+from bitlayout.importers.omissions import omissions_of, summary
 from bitlayout.importers.registry import importer_of
 from bitlayout.importers.sources import UnknownOptionError, compile_source
 from bitlayout.schema.models import PlacementSchema
@@ -70,6 +72,13 @@ class Found:
         # The ids of CAN frames have no extent, so none covers another.
         is_can = any(path.suffix.lower() == ".dbc" for path in self.files)
         return selection_of(self.compiled, self.name, cover=not is_can)
+
+    def warn_of_omissions(self) -> None:
+        """Says, in a line or two, what the importer left out of what is selected."""
+        if not self.compiled.omissions:
+            return
+        if omissions := omissions_of(self.compiled, self.selection, self.name):
+            terminal.warn(summary(omissions, "`bitlayout check`"))
 
     def entries(self) -> list[PlacementSchema]:
         """The selected part of the map, by address."""

@@ -2,6 +2,7 @@
 
 import operator
 import os
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from bitlayout.compiler import selection
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.rules import Check
 from bitlayout.errors import LayoutError, Problem, UnknownLayoutError
+from bitlayout.importers.omissions import all_omissions, summary
 from bitlayout.importers.sources import compile_source
 from bitlayout.schema.models import DocumentSchema, PlacementSchema
 from bitlayout.wording import counted, listed, shown, suggestion
@@ -196,10 +198,14 @@ def load(
     """Read a file, a list of files, a built-in catalog, or a document given as a mapping.
 
     The extension chooses the reader, and `options` go to it. Every problem in the source is
-    raised here, in one `SchemaError`; each codec is built on first use.
+    raised here, in one `SchemaError`; each codec is built on first use. If an importer left
+    something out, one warning says so.
     """
     uses_native(check, engine)
-    return Catalog(compile_source(source, options), check, engine)
+    compiled = compile_source(source, options)
+    if omissions := all_omissions(compiled):
+        warnings.warn(summary(omissions, "catalog.warnings"), stacklevel=2)
+    return Catalog(compiled, check, engine)
 
 
 def _restored(

@@ -1,6 +1,6 @@
 """A whole source, compiled."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,3 +24,6 @@ class Compiled(NamedTuple):
     files: tuple[Path, ...] = ()
     # Layouts that only came along: a system header's, or those included by a file with its own.
     borrowed: frozenset[str] = frozenset()
+    # The warnings that are no harmless repairs, by the layout that lacks something. Those about
+    # whole items that were left out are under None.
+    omissions: Mapping[str | None, Sequence[Problem]] = FrozenDict()

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.driver import compile_document
 from bitlayout.compiler.plan import Plan
-from bitlayout.errors import Problem, SchemaError
+from bitlayout.errors import SchemaError
+from bitlayout.importers.import_log import ImportLog, Origin
 from bitlayout.numeric import IntType, is_cast_valid
 from bitlayout.readers.source import file_error
 from bitlayout.schema import limits, scalars
@@ -20,24 +21,15 @@ from bitlayout.schema.models import DocumentSchema
 from bitlayout.schema.validation import validate
 from bitlayout.wording import shown
 
+__all__ = ["Imported", "Keys", "Origin", "tidy", "uncalibrated", "unused"]
+
 Keys = dict[str, Any]
 
 _WRITTEN_OUT_BREAK = re.compile(r"(?:\\r)?\\n")
-_DISPENSABLE_KEYS = ("enum", "polynomial", "missing", "default", "unit", "description", "reset")
-
-
-class Origin(NamedTuple):
-    """What an item is called in its source, and where it stands."""
-
-    path: str
-    file: str
-    line: int | None = None
-
-    def of(self, name: str, line: int | None = None) -> "Origin":
-        return Origin(f"{self.path}.{name}" if self.path else name, self.file, line or self.line)
-
-    def problem(self, message: str) -> Problem:
-        return Problem(self.path, message, self.file, self.line)
+_DISPENSABLE_KEYS = ("enum", "missing", "default", "min", "max", "unit", "description", "reset")
+_CALIBRATION_KEYS = ("scale", "offset", "polynomial")
+# These speak of the calibrated value, so they would be untrue of the stored number.
+_KEYS_OF_THE_VALUE = ("unit", "min", "max", "default", "const", "overflow", "rounding")
 
 
 class _Item(NamedTuple):
@@ -69,10 +61,17 @@ def tidy(*texts: str | None) -> str | None:
     return " ".join(text.split()) or None
 
 
-class Imported:
+def uncalibrated(name: str, keys: Keys) -> tuple[str, Keys]:
+    """A field whose calibration can't be taken, named so that nobody takes counts for degrees."""
+    dropped = (*_CALIBRATION_KEYS, *_KEYS_OF_THE_VALUE)
+    return f"{name}_raw", {key: value for key, value in keys.items() if key not in dropped}
+
+
+class Imported(ImportLog):
     """What an importer's `read` fills and returns. `keys` are always those of a layout file."""
 
     def __init__(self, paths: list[Path]) -> None:
+        super().__init__()
         self.layouts: dict[str, Keys] = {}
         # Files that the source brought in, such as a header's includes.
         self.files: list[Path] = []
@@ -85,10 +84,8 @@ class Imported:
         self._origins: dict[str, Origin] = {}
         # By a field's path and file.
         self._lines: dict[tuple[str, str], int | None] = {}
-        self._warnings: dict[Problem, None] = {}
-
-    def warn(self, origin: Origin, message: str) -> None:
-        self._warnings[origin.problem(message)] = None
+        # Some chips have thousands of these, so they share one note.
+        self._prefixed_labels: dict[tuple[Origin, str], str] = {}
 
     def add_layout(self, name: str, keys: Keys, origin: Origin) -> str:
         """Returns the name that it got."""
@@ -108,8 +105,7 @@ class Imported:
     def add_field(self, fields: Keys, name: str, keys: Keys, origin: Origin) -> str:
         """Returns the name that it got."""
         given = unused(name, fields)
-        if given != name:
-            self.warn(origin, f"the name is used twice; this one is now {given!r}")
+        self.note_renamed(origin, name, given)
         self._lines.setdefault((origin.path, origin.file), origin.line)
         fields[given] = {key: value for key, value in keys.items() if value is not None}
         return given
@@ -135,8 +131,7 @@ class Imported:
         given = name
         if name in self._map or name != layout:
             given = unused(name, _Either(self.layouts, self._map))
-        if given != name:
-            self.warn(origin, f"the name {name!r} is used twice; this one is now {given!r}")
+        self.note_renamed(origin, name, given)
         self._map[given] = {"name": given, "address": address, "layout": layout}
         if extended or mask is not None:
             self._map[given] |= {"extended": extended, "mask": mask}
@@ -156,14 +151,17 @@ class Imported:
                 continue
             mended, why = _as_label(label, number)
             if labels.get(mended, number) != number:
-                mended, why = unused(f"{mended.rstrip('_')}_{number}", labels), "is used twice"
-            if why:
-                self.warn(origin, f"the label {label!r} {why}; {number} is now {mended!r}")
+                mended = unused(f"{mended.rstrip('_')}_{number}", labels)
+                self.note(origin, f"the label {label!r} is used twice; {number} is now {mended!r}")
+            elif why:
+                message = f"the label {label!r} {why}; {number} is now {mended!r}"
+                self._prefixed_labels[origin, label] = message
             labels[mended] = number
         return labels or None
 
     def compiled(self) -> Compiled:
         """Whatever the compiler still refuses is mended or left out, until it refuses nothing."""
+        self._note_prefixed_labels()
         # What passed in one round is not validated or compiled again in the next.
         validated: Keys = {}
         plans: dict[str, Plan] = {}
@@ -179,6 +177,7 @@ class Imported:
                 if not faults:
                     return compiled._replace(
                         warnings=list(self._warnings),
+                        omissions=self._omissions({name: self._origins[name] for name in plans}),
                         files=tuple(self.files),
                         borrowed=frozenset(self.borrowed),
                     )
@@ -187,10 +186,18 @@ class Imported:
             for fault in outside_streams or faults:
                 name = self._layout_at_fault(fault)
                 validated.pop(name, None)
-                self._repair(name, fault)
+                with self.within(self._origins[name]):
+                    self._repair(name, fault)
         raise SchemaError(
             [*file_error(self._first, "there is no layout in it").problems, *self._warnings]
         )
+
+    def _note_prefixed_labels(self) -> None:
+        if self._prefixed_labels:
+            (origin, _), message = next(iter(self._prefixed_labels.items()))
+            if others := len(self._prefixed_labels) - 1:
+                message += f", and {others:,} more got an underscore too"
+            self.note(origin, message)
 
     def _layout_at_fault(self, fault: Fault) -> str:
         """A fault anywhere but in a layout is not repaired, and is raised."""
@@ -210,7 +217,14 @@ class Imported:
         if fault.is_overlap:
             views = {field.get("view") for field in item.siblings.values()}
             item.keys["view"] = unused(item.name, views)
-            self.warn(item.origin, f"{cause}; it is now in a view of its own")
+            self.note(item.origin, f"{cause}; it is now in a view of its own")
+        elif item.faulty_key in _CALIBRATION_KEYS and item.faulty_key in item.keys:
+            name, keys = uncalibrated(item.name, item.keys)
+            name = unused(name, item.siblings)
+            fields = [(name, keys) if n == item.name else (n, k) for n, k in item.siblings.items()]
+            item.siblings.clear()
+            item.siblings.update(fields)
+            self.warn(item.origin, f"left out its {item.faulty_key}: {cause}; it is now {name!r}")
         elif item.faulty_key in _DISPENSABLE_KEYS and item.faulty_key in item.keys:
             del item.keys[item.faulty_key]
             self.warn(item.origin, f"left out its {item.faulty_key}: {cause}")

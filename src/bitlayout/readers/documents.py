@@ -1,12 +1,13 @@
 """A layout file or a mapping, read and validated."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.plan import Plan
+from bitlayout.errors import Problem
 from bitlayout.readers.source import Parsed, Unreadable, file_error, read_source
 from bitlayout.schema.faults import Fault, KeyPath
 from bitlayout.schema.models import DocumentSchema
@@ -23,6 +24,7 @@ class Part:
         self.includes: list[Part] = []
         # An importer has compiled its layouts already.
         self.plans: Mapping[str, Plan] = {}
+        self.omissions: Mapping[str | None, Sequence[Problem]] = {}
         self._lines = cache(parsed.lines)
         if parsed.data is None:
             self.schema, faults = None, [Fault((), "is empty: there is no layout in it")]
@@ -46,7 +48,7 @@ class Part:
     @classmethod
     def of_imported(cls, paths: list[Path], compiled: Compiled) -> "Part":
         part = cls(", ".join(map(str, paths)), Parsed(compiled.schema, dict))
-        part.plans = compiled.plans
+        part.plans, part.omissions = compiled.plans, compiled.omissions
         return part
 
     def locate(self, path: KeyPath) -> tuple[str | None, int | None]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.driver import compile_document
 from bitlayout.compiler.plan import Plan
-from bitlayout.errors import SchemaError
+from bitlayout.errors import Problem, SchemaError
 from bitlayout.readers.documents import Part, with_included
 from bitlayout.readers.joined import Joined, MapEntry, Provenance, SourceKey, TracedFault
 from bitlayout.schema.faults import Fault, schema_error
@@ -28,7 +28,19 @@ def compile_parts(loaded: Sequence[Part]) -> Compiled:
     if problems := [p for part in parts for p in schema_error(part.faults, part.locate).problems]:
         raise SchemaError(problems)
     own = {name for part in loaded if part.schema for name in part.schema.layouts}
-    return compiled._replace(borrowed=frozenset(compiled.plans.keys() - own if own else ()))
+    borrowed = frozenset(compiled.plans.keys() - own if own else ())
+    return compiled._replace(borrowed=borrowed, omissions=_omissions(joined, parts))
+
+
+def _omissions(joined: Joined, parts: list[Part]) -> dict[str | None, Sequence[Problem]]:
+    """A layout that a patch renamed or copied still lacks what its importer left out."""
+    omissions: dict[str | None, Sequence[Problem]] = {
+        None: [problem for part in parts for problem in part.omissions.get(None, ())]
+    }
+    for name, provenance in joined.layout_provenance.items():
+        part, path = provenance.declared
+        omissions[name] = part.omissions.get(str(path[-1]), ())
+    return {name: problems for name, problems in omissions.items() if problems}
 
 
 def _blame(faults: list[TracedFault], loaded: Sequence[Part], known: Mapping[str, Plan]) -> None:
