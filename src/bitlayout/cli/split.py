@@ -58,6 +58,7 @@ def split(
     found = find(source, options, whole=True)
     catalog = found.catalog(check.value)
     stream = _stream_of(found, catalog)
+    found.warn_of_omissions()
     if stream and channel is not None:
         raise typer.BadParameter("--channel is only for a CAN log")
     if stream is None and file == STANDARD:

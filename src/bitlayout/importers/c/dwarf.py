@@ -32,6 +32,10 @@ class ImportedFromC(Imported):
         if origin.file != _LIBRARY:
             super().warn(origin, message)
 
+    def note(self, origin: Origin, message: str) -> None:
+        if origin.file != _LIBRARY:
+            super().note(origin, message)
+
 
 class _Layout(NamedTuple):
     """A layout being filled. `c_type` is how C code can name it."""
