@@ -142,6 +142,8 @@ def test_csv_as_a_spreadsheet_saves_it(layout, tmp_path, text):
         ("a.csv", "id\n010\n", "ambiguous"),
         ("a.csv", "id;level\n1;1.500\n", "write 1500 or 1,500"),
         ("a.csv", b"name\n\x81\n", "save it as UTF-8"),
+        ("a.csv", "name\n温\n".encode("gbk"), "line 2: is not utf-8 (it has the byte 0xce)"),
+        ("a.jsonl", '{"name": "é"}'.encode("cp1252"), "--encoding cp1252"),
         ("a.csv", "", "is empty"),
         ("a.csv", "id\n1\n".encode("utf-16le"), "add --encoding utf-16le"),
         ("a.jsonl", '{"id": 1}\n\n{"id": 256}', "line 3: id: 256 is out of range"),

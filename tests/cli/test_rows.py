@@ -169,7 +169,7 @@ def test_a_comma_after_the_only_text_is_not_dropped(tmp_path):
 @pytest.mark.parametrize(
     ("name", "data", "flags"),
     [
-        ("a.csv", "t;n\r\ncafé;3\r\n".encode("cp1252"), []),
+        ("a.csv", "t;n\r\ncafé;3\r\n".encode("cp1252"), ["--encoding", "cp1252"]),
         ("a.csv", "t\tn\r\ncafé\t3\r\n".encode("utf-16"), []),
         ("a.jsonl", '{"t": "café", "n": 3}\r\n'.encode("utf-16"), []),
         ("a.csv", "t,n\rcafé,3\r".encode("mac-roman"), ["--encoding", "mac-roman"]),

@@ -10,7 +10,6 @@ from bitlayout.extras import require
 from bitlayout.importers.xml_root import root_of
 from bitlayout.readers.documents import READERS
 from bitlayout.readers.source import file_error
-from bitlayout.readers.text import read_text
 from bitlayout.wording import shown
 
 
@@ -84,7 +83,7 @@ def importer_of(path: Path) -> Importer | None:
 
 
 def _importer_of_xml(path: Path) -> Importer:
-    root = root_of(read_text(path), path)
+    root = root_of(path)
     if root not in _BY_XML_ROOT:
         known = "'component' (IP-XACT), 'SpaceSystem' (XTCE) or 'device' (CMSIS-SVD)"
         raise file_error(path, f"its root element is {shown(root)}, and not {known}")

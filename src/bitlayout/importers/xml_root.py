@@ -3,7 +3,7 @@
 from pathlib import Path
 from xml.parsers import expat
 
-from bitlayout.readers.source import file_error
+from bitlayout.readers.source import file_error, read_source
 
 USES_ENTITIES = "uses XML entities, which are never expanded; write their text in place"
 
@@ -12,25 +12,27 @@ class _RootFound(Exception):
     pass
 
 
-def parser_without_entities(path: Path) -> "expat.XMLParserType":
+def parser_without_entities(path: Path, encoding: str | None = None) -> "expat.XMLParserType":
     def refuse(*declaration: object) -> None:
         raise file_error(path, USES_ENTITIES)
 
-    parser = expat.ParserCreate()
+    parser = expat.ParserCreate(encoding)
     parser.EntityDeclHandler = refuse
     return parser
 
 
-def root_of(text: str, path: Path) -> str:
+def root_of(path: Path) -> str:
     """Without its namespace's prefix."""
 
     def stop_at_root(name: str, attributes: object) -> None:
         raise _RootFound(name)
 
-    parser = parser_without_entities(path)
+    # Expat knows no Shift_JIS or GBK. The roots that we look for are ASCII, so any one-byte
+    # encoding finds them, and a byte-order mark still wins.
+    parser = parser_without_entities(path, "iso-8859-1")
     parser.StartElementHandler = stop_at_root
     try:
-        parser.Parse(text.lstrip(), True)
+        parser.Parse(read_source(path).lstrip(), True)
     except _RootFound as found:
         return str(found).rpartition(":")[2]
     except expat.ExpatError as error:

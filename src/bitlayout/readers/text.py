@@ -1,32 +1,45 @@
-"""Bytes to text, for files that come as UTF-8, UTF-16 with a mark, or Windows-1252."""
+"""Bytes to text. A byte-order mark says the encoding, or else the caller may."""
 
 import codecs
 import io
 import logging
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from bitlayout.errors import LayoutError
 from bitlayout.readers.source import Unreadable, file_error, read_source
-from bitlayout.schema import limits
 
 _BLOCK_BYTES = 1 << 16
-_MARK = "\ufeff"
+_LONGEST_MARK = 4
 _UNMARKED = ["utf-8", "windows-1252"]
 
 # The library logs bytes that fit no encoding. We raise an error for them instead.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
+class Undecodable(Unreadable):
+    """Bytes that are no text in the encoding that was taken."""
+
+
 def read_text(path: Path, encoding: str | None = None) -> str:
-    """A source file's text, with its line ends as they are. A stated `encoding` wins."""
+    """A source file's text, with its line ends as they are; by default UTF-8 or Windows-1252."""
+    from bs4 import UnicodeDammit  # Slow to load, and layout files don't need it.
+
     data = read_source(path)
-    try:
-        return "".join(text_pieces(io.BytesIO(data), encoding, block_bytes=len(data)))
-    except Unreadable as error:
-        raise file_error(path, error.message, error.line) from None
+    allowed = [_known(encoding)] if encoding else _UNMARKED
+    found = UnicodeDammit(data, user_encodings=allowed)
+    if not found.detector.markup:
+        return ""
+    if marked := found.detector.sniffed_encoding:
+        allowed = [marked]
+    # Where none fits, the library goes on to guess, or to replace bytes.
+    if found.original_encoding not in allowed or found.contains_replacement_characters:
+        advice = "save it as UTF-8, or name its encoding with the option encoding"
+        raise file_error(path, f"is not {' or '.join(allowed)}; {advice}")
+    return found.unicode_markup or ""
 
 
 def text_lines(
@@ -62,51 +75,30 @@ def text_pieces(
     errors: str = "strict",
     block_bytes: int = _BLOCK_BYTES,
 ) -> Iterator[str]:
-    """The text of one block after another, without a byte-order mark.
+    """The text of one block after another; by default UTF-8."""
+    from bs4.dammit import EncodingDetector
 
-    ASCII reads alike in every unmarked encoding, so the first block that holds more is the one
-    that the library is shown.
-    """
+    start, marked = EncodingDetector.strip_byte_order_mark(stream.read(_LONGEST_MARK))
+    encoding = marked or _known(encoding or "utf-8")
     read = getattr(stream, "read1", stream.read)  # A pipe gives what it has, without waiting.
-    decoder = _decoder(encoding, errors) if encoding else None
-    line, is_first = 1, True
-    while True:
-        block = read(block_bytes)
-        if decoder is None and not block.isascii():
-            if not block.endswith(b"\n"):
-                block += stream.readline(limits.SOURCE_BYTES)  # Or it might end within a character.
-            encoding = _encoding_of(block if is_first else b" " + block)  # No mark midway.
-            decoder = _decoder(encoding, errors)
-        try:
-            piece = decoder.decode(block, final=not block) if decoder else block.decode("ascii")
-        except UnicodeError as error:
-            raise _undecodable(error, encoding, line) from None
-        yield piece.removeprefix(_MARK) if is_first else piece
-        if not block:
-            return
-        line, is_first = line + piece.count("\n"), is_first and not piece
-
-
-def _encoding_of(data: bytes) -> str:
-    from bs4 import UnicodeDammit
-
-    found = UnicodeDammit(data, user_encodings=_UNMARKED)
-    # Where none fits, the library guesses with whatever is installed; decoding is to fail instead.
-    unmarked = found.original_encoding if found.original_encoding in _UNMARKED else None
-    return found.detector.sniffed_encoding or unmarked or "utf-8"
-
-
-def _decoder(encoding: str, errors: str) -> codecs.IncrementalDecoder:
+    blocks = chain([start], iter(lambda: read(block_bytes), b""))
+    line = 1
     try:
-        "a".encode(encoding)  # Refuses the codecs that are not for text, such as zip.
-        return codecs.getincrementaldecoder(encoding)(errors)
-    except (LookupError, ValueError):
-        raise LayoutError(f"unknown encoding {encoding!r}") from None
-
-
-def _undecodable(error: UnicodeError, encoding: str | None, line: int) -> Unreadable:
-    cause = str(error)
-    if isinstance(error, UnicodeDecodeError):
+        for piece in codecs.iterdecode(blocks, encoding, errors):
+            yield piece
+            line += piece.count("\n")
+    except UnicodeDecodeError as error:
         cause = f"it has the byte {error.object[error.start]:#04x}"
         line += error.object.count(b"\n", 0, error.start)
-    return Unreadable(f"is not {encoding} ({cause}); save it as UTF-8, or state its encoding", line)
+        raise Undecodable(f"is not {encoding} ({cause})", line) from None
+    except UnicodeError as error:
+        raise Undecodable(f"is not {encoding} ({error})", line) from None
+
+
+def _known(encoding: str) -> str:
+    """Python's own name for it."""
+    try:
+        "a".encode(encoding)  # Refuses the codecs that are not for text, such as zip.
+    except (LookupError, ValueError):
+        raise LayoutError(f"unknown encoding {encoding!r}") from None
+    return codecs.lookup(encoding).name

@@ -6,7 +6,7 @@ from typing import IO, Any
 from bitlayout.codec.codec import Codec
 from bitlayout.errors import EncodeError
 from bitlayout.readers.source import Unreadable
-from bitlayout.readers.text import text_lines
+from bitlayout.readers.text import Undecodable, text_lines
 from bitlayout.rows.assembly import MappingBuilder
 from bitlayout.rows.formats import Format
 from bitlayout.rows.json_lines import read_json_lines
@@ -43,6 +43,11 @@ def read_rows(
                 yield codec.pack(base, **values)
             except EncodeError as error:
                 raise EncodeError(f"line {line}: {error} (row {row})", error.field) from None
+    except Undecodable as error:
+        raise EncodeError(
+            f"line {error.line}: {error.message}; save it as UTF-8, or name its encoding: "
+            "Excel's plain CSV needs --encoding cp1252 in Western Europe and the Americas"
+        ) from None
     except Unreadable as error:
         raise EncodeError(f"line {error.line}: {error.message}") from None
 
