@@ -1,15 +1,12 @@
 """Turns the body of a record class into a checked plan."""
 
-import ast
-import linecache
-import sys
 import typing
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from types import FrameType, SimpleNamespace
 from typing import Any, ClassVar, NamedTuple
 
+from bitlayout.codec import class_body
 from bitlayout.codec.annotations import Declared, declare, with_default
 from bitlayout.compiler.driver import Compiler
 from bitlayout.compiler.plan import Plan
@@ -37,30 +34,59 @@ def read_class(
     frame: FrameType,
 ) -> Declaration:
     """Check the class statement running in `frame`, and take the defaults out of `namespace`."""
-    keys: dict[str, Any] = {}
-    fields: dict[str, Declared] = {}
-    for base in bases:
-        if inherited := getattr(base, "__declaration__", None):
-            keys = inherited.keys | keys
-            fields |= {key: field for key, field in inherited.fields.items() if key not in fields}
+    report, place = Report(()), (frame.f_code.co_filename, frame.f_lineno)
+    keys, fields = _inherited(bases, report)
     keys |= own_keys
 
-    report = Report(())
-    annotations = _annotations(namespace)
+    annotations = class_body.annotations_of(namespace)
     scope = {**frame.f_locals, **{k: v for k, v in namespace.items() if k not in annotations}}
     for key, annotation in annotations.items():
         hint = report.attempt(key, _evaluated, annotation, frame.f_globals, scope)
         if hint is not ClassVar and typing.get_origin(hint) is not ClassVar:
             fields[key] = (hint and report.attempt(key, declare, hint)) or _BROKEN
+    for key in class_body.repeated_names(namespace, fields, *place):
+        report.field(key, None, "is declared twice; rename or remove one of the two")
+    for key, message in class_body.fields_in_vain(namespace, annotations, fields):
+        report.field(key, None, message)
+    for attributes in (namespace, *map(vars, _ancestors(bases))):
+        for key, message in class_body.hooks_in_vain(attributes):
+            report.field(key, None, message)
     for key, field in fields.items():
         if key in namespace and field is not _BROKEN:
             value, is_inherited = namespace.pop(key), key not in annotations
             fields[key] = report.attempt(key, with_default, field, value, is_inherited) or _BROKEN
-        if any(key in vars(ancestor) for base in bases for ancestor in base.__mro__):
+        if any(key in vars(ancestor) for ancestor in _ancestors(bases)):
             report.field(key, None, "is also an attribute of a base class; rename one")
 
-    locate = partial(_locate, frame.f_code.co_filename, frame.f_lineno)
-    return compile_class(name, keys, fields, report.faults, locate)
+    return compile_class(name, keys, fields, report.faults, partial(_locate, *place))
+
+
+def _ancestors(bases: tuple[type, ...]) -> list[type]:
+    return list(dict.fromkeys(ancestor for base in bases for ancestor in base.__mro__))
+
+
+def _inherited(
+    bases: tuple[type, ...], report: Report
+) -> tuple[dict[str, Any], dict[str, Declared]]:
+    keys: dict[str, Any] = {}
+    fields: dict[str, Declared] = {}
+    origins: dict[str, type] = {}
+    for base in bases:
+        if inherited := getattr(base, "__declaration__", None):
+            keys = inherited.keys | keys
+            for key, field in inherited.fields.items():
+                origin = next(cls for cls in reversed(base.__mro__) if key in _fields_of(cls))
+                if (first := origins.setdefault(key, origin)) is not origin:
+                    both = f"{first.__name__} and {origin.__name__}"
+                    report.field(key, None, f"is declared twice, in {both}; rename one")
+                elif key not in fields or fields[key] is _fields_of(origin)[key]:
+                    fields[key] = field
+    return keys, fields
+
+
+def _fields_of(cls: type) -> Mapping[str, Declared]:
+    declaration: Declaration | None = getattr(cls, "__declaration__", None)
+    return declaration.fields if declaration else {}
 
 
 def compile_class(
@@ -86,17 +112,6 @@ def compile_class(
     return Declaration(keys, fields, plan)
 
 
-def _annotations(namespace: dict[str, Any]) -> dict[str, Any]:
-    if sys.version_info >= (3, 14):
-        import annotationlib
-
-        # A class body now leaves a function that makes them, unless they are all strings.
-        if annotate := annotationlib.get_annotate_from_class_namespace(namespace):
-            return annotationlib.call_annotate_function(annotate, annotationlib.Format.FORWARDREF)
-    annotations: dict[str, Any] = namespace.get("__annotations__", {})
-    return annotations
-
-
 def _evaluated(annotation: Any, module: dict[str, Any], scope: dict[str, Any]) -> Any:
     if isinstance(annotation, str):
         annotation = typing.ForwardRef(annotation, is_class=True)
@@ -114,10 +129,7 @@ def _without_fields(path: KeyPath) -> KeyPath:
 
 
 def _locate(file: str, class_line: int, path: KeyPath) -> tuple[str, int]:
-    with suppress(SyntaxError):
-        for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
-            if isinstance(node, ast.ClassDef) and node.lineno == class_line:
-                for item in node.body:
-                    if isinstance(item, ast.AnnAssign) and (ast.unparse(item.target),) == path[1:2]:
-                        return file, item.lineno
-    return file, class_line
+    lines = (
+        line for name, line in class_body.annotated_lines(file, class_line) if (name,) == path[1:2]
+    )
+    return file, max(lines, default=class_line)

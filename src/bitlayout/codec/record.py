@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary, ref
 
 from bitlayout.adapters.dataclass_view import DataclassAttribute
 from bitlayout.codec.annotations import Declared
+from bitlayout.codec.class_body import ClassBody
 from bitlayout.codec.declaration import Declaration, compile_class, read_class
 from bitlayout.compiler.display import displayed
 from bitlayout.compiler.driver import compile_layout
@@ -30,14 +31,21 @@ from bitlayout.wording import shown
 class _RecordType(type):
     __layout__: "_ClassLayout"
 
+    @classmethod
+    def __prepare__(mcs, name: str, bases: tuple[type, ...], /, **keys: Any) -> ClassBody:
+        return ClassBody()
+
     def __new__(
         mcs, name: str, bases: tuple[type, ...], namespace: dict[str, Any], **keys: Any
     ) -> "_RecordType":
-        # With no __dict__, a misspelt field can't become an attribute.
-        namespace = {"__slots__": (), **namespace}
+        # Defaults are taken out of it, so a dict that a caller made is copied.
+        namespace = namespace if isinstance(namespace, ClassBody) else dict(namespace)
         declaration = namespace.pop("__declaration__", None)
         declaration = declaration or read_class(name, bases, namespace, keys, sys._getframe(1))
-        cls = super().__new__(mcs, name, bases, namespace)
+        if "__annotations__" in namespace:
+            namespace.update(__annotations__=dict(namespace["__annotations__"]))
+        # With no __dict__, a misspelt field can't become an attribute.
+        cls = super().__new__(mcs, name, bases, {"__slots__": (), **namespace})
         cls.__layout__ = _ClassLayout(cls, declaration, os.urandom(16))
         return cls
 
