@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel
 
 from bitlayout.compiler.compiled import Compiled
-from bitlayout.schema import limits
+from bitlayout.schema import limits, ordered
 from bitlayout.schema.layouts import LayoutSchema
 from bitlayout.schema.models import FORMAT, DocumentSchema
 from bitlayout.schema.sets import Members
@@ -17,6 +17,8 @@ from bitlayout.schema.streams import StreamSchema
 _HEX_KEYS = ("reset", "address", "mask", "poly", "init", "xor_out")
 _OUTER = (DocumentSchema, LayoutSchema, StreamSchema)
 _LINE = 100
+# Many readers of JSON hold every number as a double.
+_EXACT_BITS = 53
 
 
 class _Hex(int):
@@ -27,6 +29,14 @@ class _Inline(dict[str, Any]):
     """A mapping that is short enough for one line."""
 
 
+class _Ordered(dict[str, Any]):
+    """A mapping that JSON must hold as a list, since a JSON object has no order."""
+
+    def __init__(self, items: dict[str, Any], form: ordered.MayBeListed) -> None:
+        super().__init__(items)
+        self.form = form
+
+
 def stated_keys(model: BaseModel) -> dict[str, Any]:
     """The keys that differ from their defaults."""
     fields = type(model).model_fields
@@ -34,7 +44,11 @@ def stated_keys(model: BaseModel) -> dict[str, Any]:
 
 
 def _inline_if_short(mapping: dict[str, Any]) -> dict[str, Any]:
-    return _Inline(mapping) if len(json.dumps(_for_json(mapping))) < _LINE else mapping
+    return _Inline(mapping) if _is_short(mapping) else mapping
+
+
+def _is_short(mapping: dict[str, Any]) -> bool:
+    return len(json.dumps(_for_json(mapping, as_lists=False))) < _LINE
 
 
 def _plain(value: Any, key: str = "") -> Any:
@@ -49,7 +63,7 @@ def _plain(value: Any, key: str = "") -> Any:
         return _plain(short_set(value))
     if isinstance(value, dict):
         items = {name: _plain(item) for name, item in value.items()}
-        return _inline_if_short(items) if key == "enum" else items
+        return _Ordered(items, ordered.BY_KEY[key]) if key in ordered.BY_KEY else items
     if isinstance(value, tuple):
         return [_plain(item) for item in value]
     if type(value) is int and (key in _HEX_KEYS or value.bit_length() > limits.INTEGER_BITS):
@@ -81,6 +95,9 @@ class _Dumper(yaml.SafeDumper):
             return self.represent_scalar("tag:yaml.org,2002:int", hex(data))
         if isinstance(data, _Inline):
             return self.represent_mapping("tag:yaml.org,2002:map", data, flow_style=True)
+        if isinstance(data, _Ordered):
+            is_inline = data.form is ordered.LABELS and _is_short(data)
+            return self.represent_mapping("tag:yaml.org,2002:map", data, flow_style=is_inline)
         if isinstance(data, list):
             scalars = not any(isinstance(item, dict) for item in data)
             return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=scalars)
@@ -96,14 +113,19 @@ def render_yaml(compiled: Compiled) -> str:
     )
 
 
-def _for_json(value: Any) -> Any:
+def _for_json(value: Any, as_lists: bool = True) -> Any:
+    """What a tool that reads and writes JSON again can't change the meaning of."""
     if isinstance(value, dict):
-        return {key: _for_json(item) for key, item in value.items()}
+        items = {key: _for_json(item, as_lists) for key, item in value.items()}
+        return value.form.as_list(items) if as_lists and isinstance(value, _Ordered) else items
     if isinstance(value, list):
-        return [_for_json(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
+        return [_for_json(item, as_lists) for item in value]
+    if isinstance(value, _Hex):
+        return hex(value)
+    # Such tools write 2.0 as 2, which as a scale would make the field an integer.
+    if isinstance(value, float) and (value.is_integer() or not math.isfinite(value)):
         return str(value)
-    return hex(value) if isinstance(value, _Hex) else value
+    return str(value) if isinstance(value, int) and value.bit_length() > _EXACT_BITS else value
 
 
 def render_json(compiled: Compiled) -> str:

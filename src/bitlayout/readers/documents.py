@@ -1,16 +1,17 @@
 """A layout file or a mapping, read and validated."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.plan import Plan
 from bitlayout.errors import Problem
-from bitlayout.readers.source import Parsed, Unreadable, file_error, read_source
+from bitlayout.readers.source import Lines, Parsed, Unreadable, file_error, read_source
 from bitlayout.schema.faults import Fault, KeyPath
 from bitlayout.schema.models import DocumentSchema
+from bitlayout.schema.ordered import by_name
 from bitlayout.schema.validation import validate
 
 READERS = {".yaml": "yaml", ".yml": "yaml", ".json": "json", ".toml": "toml"}
@@ -25,7 +26,7 @@ class Part:
         # An importer has compiled its layouts already.
         self.plans: Mapping[str, Plan] = {}
         self.omissions: Mapping[str | None, Sequence[Problem]] = {}
-        self._lines = cache(parsed.lines)
+        self._lines = cache(partial(_lines_of, parsed))
         if parsed.data is None:
             self.schema, faults = None, [Fault((), "is empty: there is no layout in it")]
         else:
@@ -58,6 +59,12 @@ class Part:
         lines = self._lines()
         around = (lines.get(path[:length]) for length in range(len(path), 0, -1))
         return self.file, next(filter(None, around), 1)
+
+
+def _lines_of(parsed: Parsed) -> Lines:
+    """A listed item is found by its name too. Of two with one name, that finds the first."""
+    lines = parsed.lines()
+    return {by_name(path, parsed.data): line for path, line in reversed(lines.items())} | lines
 
 
 def _pasting_slip(data: bytes, error: Unreadable) -> tuple[str, int | None]:

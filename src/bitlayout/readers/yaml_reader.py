@@ -92,6 +92,7 @@ class _Builder:
             if self._lines is not None:
                 self._lines[*path, len(items)] = _line(event)
             items.append(self._node(event, (*path, len(items))))
+            _check_count(len(items), path, _line(event))
         return items
 
     def _mapping(self, path: KeyPath) -> dict[str, object]:
@@ -111,11 +112,8 @@ class _Builder:
                 mapping[key] = value
                 if self._lines is not None:
                     self._lines[*path, key] = line
-            if len(mapping) > limits.FIELDS and path[-1:] == ("fields",):
-                raise Unreadable(limits.TOO_MANY_FIELDS, line)
-            if len(mapping) > MOST_PACKETS and _is_of_packets(path):
-                raise Unreadable(TOO_MANY_PACKETS, line)
-        if isinstance(labels := mapping.get("enum"), dict) and "null" in labels:
+            _check_count(len(mapping), path, line)
+        if _has_null_label(mapping.get("enum")):
             mapping |= {key: "null" for key in _VALUE_KEYS if mapping.get(key, "") is None}
         return mapping
 
@@ -131,8 +129,17 @@ class _Builder:
                 mapping.setdefault(key, item)
 
 
-def _is_of_packets(path: KeyPath) -> bool:
-    return len(path) == 3 and (path[0], path[2]) == ("streams", "packets")
+def _has_null_label(labels: object) -> bool:
+    if isinstance(labels, list):
+        return any(isinstance(item, dict) and item.get("name") == "null" for item in labels)
+    return isinstance(labels, dict) and "null" in labels
+
+
+def _check_count(count: int, path: KeyPath, line: int) -> None:
+    if count > limits.FIELDS and path[-1:] == ("fields",):
+        raise Unreadable(limits.TOO_MANY_FIELDS, line)
+    if count > MOST_PACKETS and len(path) == 3 and (path[0], path[2]) == ("streams", "packets"):
+        raise Unreadable(TOO_MANY_PACKETS, line)
 
 
 def _explained(error: yaml.MarkedYAMLError) -> str:

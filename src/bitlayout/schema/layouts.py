@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from bitlayout.numeric.floats import FLOAT_FORMATS, Overflow, Rounding
-from bitlayout.schema import literals, scalars
+from bitlayout.schema import literals, ordered, scalars
 from bitlayout.schema.access import SPELLINGS, Access, spelt_one_way
 from bitlayout.schema.base import INLINE_TAG, NAMED_TAG, Frozen, Model, WithJsonSchemaOr
 from bitlayout.schema.checksums import ChecksumSchema, whole_checksum
@@ -51,6 +51,8 @@ def _type_tag(value: Any) -> str:
 class FieldSchema(Model):
     """One field: where its bits are and what they mean."""
 
+    model_config = ordered.LISTABLE
+
     at: Position | None = Field(
         default=None,
         description="The lowest bit, a range such as 15:8, or pieces, most significant first.",
@@ -67,7 +69,7 @@ class FieldSchema(Model):
         description="A built-in type, another layout's name, or a layout written in place.",
         examples=list(BUILT_IN_TYPES),
     )
-    enum: Annotated[dict[Label, Integer], Frozen] | None = Field(
+    enum: Annotated[dict[Label, Integer], ordered.LABELS, Frozen] | None = Field(
         default=None, description="Labels and their numbers."
     )
     encoding: Literal[IntegerEncoding, TextEncoding] | None = Field(
@@ -140,12 +142,13 @@ class LayoutSchema(Model):
     reset: Unsigned | None = Field(
         default=None, description="The integer that a new record starts from."
     )
-    fields: Annotated[dict[Name, FieldSchema], Frozen]
+    fields: Annotated[dict[Name, FieldSchema], ordered.FIELDS, Frozen]
 
     @field_validator("fields", mode="before")
     @classmethod
     def _mark_misleading_positions(cls, fields: Any, info: ValidationInfo) -> Any:
         """A field keeps only plain bit numbers, so this is the last place to see its spelling."""
+        fields = ordered.FIELDS.as_mapping(fields)
         orders = [info.data.get(key) for key in ("byte_order", "bit_order", "word_width")]
         if orders != ["big", "lsb0", None] or not isinstance(fields, Mapping):
             return fields

@@ -4,6 +4,7 @@ The salvage lets the compiler look at what is left, so that one report holds eve
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, Generic, NamedTuple, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
@@ -14,6 +15,7 @@ from bitlayout.schema.checksums import ChecksumSchema, CrcSchema
 from bitlayout.schema.faults import Fault, KeyPath
 from bitlayout.schema.layouts import FieldSchema, LayoutSchema
 from bitlayout.schema.models import DocumentSchema, PlacementSchema
+from bitlayout.schema.ordered import FIELDS, BadItem
 from bitlayout.schema.size_guard import runaway
 from bitlayout.schema.streams import FrameChecksumSchema, LengthSchema, PacketSchema, StreamSchema
 from bitlayout.wording import shown, suggestion
@@ -92,7 +94,8 @@ def _reworded(model: type[BaseModel], details: ErrorDetails) -> Fault:
     names_a_key = kind in ("extra_forbidden", "missing", "invalid_key")
     owner = _model_at(model, path[:-1] if names_a_key else path)
     if kind == "value_error":
-        return Fault(path, str(details["ctx"]["error"]))
+        error = details["ctx"]["error"]
+        return Fault((*path, error.index) if isinstance(error, BadItem) else path, str(error))
     if kind == "missing":
         return Fault(path[:-1], f"{path[-1]!r} is missing; write it as in {_example(owner)}")
     if names_a_key:
@@ -172,6 +175,9 @@ def _salvage_field(data: object) -> FieldSchema:
 
 
 def _salvage_layout(data: object) -> LayoutSchema:
+    if isinstance(data, Mapping) and "fields" in data:
+        with suppress(BadItem):
+            data = {**data, "fields": FIELDS.as_mapping(data["fields"])}
     if not isinstance(data, Mapping) or not isinstance(data.get("fields"), Mapping):
         return data if isinstance(data, LayoutSchema) else BROKEN_LAYOUT
     sound = _sound_keys(LayoutSchema, {**data, "fields": {}})
