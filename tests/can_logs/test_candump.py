@@ -82,7 +82,8 @@ def test_other_ways_to_save_it(catalog, tmp_path, name, data):
         ("(6.0) can0 100#12zz", "line 3"),
         ("(6.0) can0 100#12(6.1) can0 100#1234", "line 3"),
         ("(6.0) can0 123456789#00", "line 3"),
-        ("  can0  100   [2]  12 34", "candump -l"),
+        ("  can0  100   [2]  12", "does not have the 2 bytes"),
+        ("  can0  100   [2]  12 3", "as candump writes"),
         ("\xff\0", "line 3"),
     ],
 )

@@ -157,3 +157,10 @@ def test_a_damaged_blf_file(catalog, tmp_path):
         read_log(written(tmp_path, "b.blf", data[:300] + bytes(99) + data[399:]), catalog)
     with pytest.raises(bl.DecodeError, match=r"can't be read as a \.blf log"):
         read_log(written(tmp_path, "c.blf", "text"), catalog)
+
+
+@pytest.mark.parametrize("lost", [1, 3000, 4096])
+def test_a_cut_database_is_never_taken_as_whole(catalog, tmp_path, lost):
+    data = logged(tmp_path / "a.db", map(two_bytes, range(1, 600))).read_bytes()
+    with pytest.raises(bl.DecodeError, match=f"cut short: its header states {lost} bytes more"):
+        read_log(written(tmp_path, "cut.db", data[:-lost]), catalog)

@@ -6,6 +6,7 @@ import pytest
 
 import bitlayout as bl
 from bitlayout.can import split
+from bitlayout.importers.dbc.ids import pgn_mask
 
 PAYLOADS = [b"\0\1", b"\2\0", b"\0\0"]
 MATRIX = np.array([list(payload) for payload in PAYLOADS], np.uint8)
@@ -112,3 +113,50 @@ def test_a_field_may_not_take_a_frame_columns_name():
     )
     with pytest.raises(bl.SchemaError, match=r"M\.frame\.id"):
         split(catalog, [], [])
+
+
+def groups(**ids):
+    """J1939 entries, whose layouts differ unless their names start alike."""
+    entries = [
+        {"name": name, "address": at, "layout": name[0].lower(), "mask": pgn_mask(at)}
+        for name, at in ids.items()
+    ]
+    layouts = {e["layout"]: {"fields": {e["layout"]: {"width": 8}}} for e in entries}
+    return bl.load({"layouts": layouts, "map": entries})
+
+
+@pytest.mark.parametrize(
+    ("ids", "frame_id", "name"),
+    [
+        ({"Pump": 0x18FF1011, "Valve": 0x18FF1022}, 0x14FF1022, "Valve"),
+        ({"Pump": 0x18FF1011, "Valve": 0x18FF1022}, 0x18FF1033, None),
+        ({"Pump1": 0x18FF1011, "Pump2": 0x18FF1022}, 0x18FF1033, "Pump1"),
+        ({"Pump": 0x18FF1011, "Any": 0x18FF10FE}, 0x18FF1033, "Any"),
+        ({"Pump": 0x18EF0111, "Valve": 0x18EF0222}, 0x18EF0122, "Valve"),
+        ({"Pump": 0x18EF0111, "Valve": 0x18EF0211}, 0x0CEF0211, "Valve"),
+        ({"Pump": 0x18EF01FE, "Valve": 0x18EF02FE}, 0x18EF0233, "Valve"),
+    ],
+)
+def test_j1939_entries_of_one_group(ids, frame_id, name):
+    assert list(split(groups(**ids), [frame_id], [b"\1"])) == ([name] if name else [])
+
+
+@pytest.mark.parametrize("orders", [{}, {"byte_order": "big", "bit_order": "msb0"}])
+def test_a_frame_is_long_enough_if_it_holds_its_arm(orders, engine):
+    fields = {
+        "page": {"at": 8, "width": 8},
+        "a": {"at": 16, "width": 8, "when": {"page": 0}, "max": 9},
+        "b": {"at": 40, "width": 8, "when": {"page": 1}},
+    }
+    layouts = {"M": {**orders, "width": 64, "fields": fields}}
+    entries = [{"name": "M", "address": 1, "layout": "M"}]
+    catalog = bl.load({"layouts": layouts, "map": entries}, engine=engine)
+    good = ["000007", "000100000008", "0002", "000009" + "00" * 9]
+    payloads = map(bytes.fromhex, [*good, "0000", "0001000000", "00", "00000a"])
+    tables = split(catalog, [1] * 8, list(payloads), errors="skip")
+    assert tables["M"].select(["a", "b"]).to_pydict() == {
+        "a": [7, None, None, 9],
+        "b": [None, 8, None, None],
+    }
+    assert tables.rejects["offset"].to_pylist() == [4, 5, 6, 7]
+    assert tables.rejects["reason"][1].as_py() == "M: has 5 bytes of its 6"

@@ -46,4 +46,5 @@ def split(
     from bitlayout.can.dispatch import Dispatcher
 
     dispatcher = Dispatcher(catalog, errors, labels)
-    return joined(dispatcher.pieces(frames_of(ids, payloads, times, extended)), dispatcher.names)
+    matched = dispatcher.matched(frames_of(ids, payloads, times, extended))
+    return joined(dispatcher.pieces([matched]), dispatcher.names)

@@ -1,6 +1,7 @@
 """candump's log format, a block of lines at a time, with no Python for each good line.
 
-One pattern decides which lines are frames. The rest may then find their parts by position.
+One pattern picks the lines that are such frames, whose parts may then be found by position. Any
+other line goes to `candump_lines`.
 """
 
 import binascii
@@ -13,21 +14,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from bitlayout.can import candump_lines
 from bitlayout.can.frames import (
     ERROR,
     EXTENDED,
-    REMOTE,
+    NO_MESSAGE,
     Frames,
     binary_array,
     bytes_and_bounds,
     frame_table,
-    unreadable_line,
 )
+from bitlayout.can.lines import in_columns, outcome_of
 from bitlayout.captures.byte_runs import gathered
-from bitlayout.captures.tables import Reject
 
 _BLOCK_BYTES = 1 << 20
-# More than a block of frames has. Each bad line is worded, so a block of short ones goes in parts.
+# More than a block of frames has. Other lines are slow, so a block of short ones goes in parts.
 _MOST_LINES_AT_ONCE = 1 << 16
 _ID_DIGITS, _STANDARD_ID_DIGITS = 8, 3
 _BLANKS = " \t"
@@ -39,7 +40,6 @@ _FRAME = (
     r"(?:[Rr][0-9]?|#[[:xdigit:]](?:[[:xdigit:]]{2})*|(?:[[:xdigit:]]{2})*)(?:_[[:xdigit:]])?"
     r"(?:[ \t]+[RTrt])?[ \t]*\n$"
 )
-_CAUSE = "is not a frame as `candump -l` writes it"
 
 _NO_DIGIT = 16
 _DIGITS = np.full(256, _NO_DIGIT, np.uint8)
@@ -82,16 +82,18 @@ def _frames(lines: Any, first_frame: int, first_line: int) -> Frames:
     is_frame = _matches(lines, _FRAME)
     if is_frame.all():
         return Frames(_parsed(lines, first_frame + np.arange(len(lines))), [])
-    is_counted = ~_matches(lines, r"^\s*$")
+    rows = np.flatnonzero(~is_frame & ~_matches(lines, r"^\s*$"))
+    outcomes = {
+        row: outcome
+        for row, line in zip(rows.tolist(), lines.take(rows).to_pylist(), strict=True)
+        if (outcome := outcome_of(line.decode(), first_line + row, candump_lines.read_line))
+    }
+    is_counted = is_frame.copy()
+    is_counted[list(outcomes)] = True
     numbers = first_frame + np.cumsum(is_counted) - 1
-    bad = np.flatnonzero(is_counted & ~is_frame)
-    unreadable: list[Reject] = [
-        unreadable_line(number, first_line + row, line.decode(), _CAUSE)
-        for row, number, line in zip(
-            bad.tolist(), numbers[bad].tolist(), lines.take(bad).to_pylist(), strict=True
-        )
-    ]
-    return Frames(_parsed(lines.filter(is_frame), numbers[is_frame]), unreadable)
+    slow = in_columns({int(numbers[row]): outcome for row, outcome in outcomes.items()})
+    table = pa.concat_tables([_parsed(lines.filter(is_frame), numbers[is_frame]), slow.table])
+    return Frames(table.sort_by("number") if len(slow.table) else table, slow.unreadable)
 
 
 def _matches(lines: Any, pattern: str) -> NDArray[np.bool_]:
@@ -108,7 +110,7 @@ def _parsed(lines: Any, numbers: NDArray[Any]) -> Any:
     kind = text[hash_sign + 1]
     is_remote, is_fd = (kind == ord("R")) | (kind == ord("r")), kind == ord("#")
     ids[(digits > _STANDARD_ID_DIGITS) & (ids & ERROR == 0)] |= EXTENDED
-    ids[is_remote] |= REMOTE
+    ids[is_remote] |= NO_MESSAGE
     payload_starts = np.where(is_remote, ends, hash_sign + np.where(is_fd, len("##0"), len("#")))
     return frame_table(
         numbers,

@@ -1,14 +1,15 @@
 """Sorts frames by message, and decodes each message's frames in one bulk call."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from bitlayout.can.frames import ERROR, EXTENDED, Frames, bytes_and_bounds
-from bitlayout.can.matching import Matcher
+from bitlayout.can.frames import ERROR, EXTENDED, Frames, bytes_and_bounds, concatenated
+from bitlayout.can.matching import Matcher, flagged_id_of
+from bitlayout.can.short_frames import needed_bytes, padded
 from bitlayout.captures.tables import Extra, Piece, Reject, reject_table, skips
 from bitlayout.codec.catalog import Catalog
 from bitlayout.errors import DecodeError, LayoutError, Problem, SchemaError
@@ -23,6 +24,13 @@ _FRAME_FIELDS = [
 _OTHERS = pa.schema([*_FRAME_FIELDS, pa.field("frame.rest", pa.binary())])
 
 
+class Matched(NamedTuple):
+    """Frames, and each one's index in the map."""
+
+    frames: Frames
+    entries: NDArray[Any]
+
+
 class Dispatcher:
     def __init__(self, catalog: Catalog, errors: str, labels: bool, where: str = "") -> None:
         if not isinstance(catalog, Catalog):
@@ -33,19 +41,24 @@ class Dispatcher:
             raise LayoutError("the catalog has no map, so no frame id can be matched to a layout")
         self._catalog, self._labels, self._where = catalog, labels, where
         self.names = [entry.name for entry in schema.map]
-        self._matcher = Matcher(schema.map)
+        self.ids = {entry.name: flagged_id_of(entry) for entry in schema.map}
+        self._matcher = Matcher(schema)
         self._widths = np.array([*(len(schema.layouts[e.layout].fields) for e in schema.map), 0])
         for layout in dict.fromkeys(entry.layout for entry in schema.map):
             if any(name.startswith("frame") for name in schema.layouts[layout].fields):
                 _refuse_taken_names(layout, catalog[layout].unpack_arrow(b"").column_names)
 
-    def cells(self, frames: Frames) -> int:
-        """About how many values the frames decode to."""
-        return int(self._widths[self._matcher.entries_of(frames.table["flagged_id"])].sum())
+    def matched(self, frames: Frames) -> Matched:
+        return Matched(frames, self._matcher.entries_of(frames.table["flagged_id"]))
 
-    def pieces(self, frames: Frames) -> Iterator[Piece]:
+    def cells(self, matched: Matched) -> int:
+        """About how many values the frames decode to."""
+        return int(self._widths[matched.entries].sum())
+
+    def pieces(self, batch: Sequence[Matched]) -> Iterator[Piece]:
         """An error comes last, since any message may have the earliest bad frame."""
-        entries = self._matcher.entries_of(frames.table["flagged_id"])
+        frames = concatenated([matched.frames for matched in batch])
+        entries = np.concatenate([np.empty(0, np.uint8), *(matched.entries for matched in batch)])
         other, impossible = self._matcher.no_match, self._matcher.no_match + 1
         flagged_ids = np.asarray(frames.table["flagged_id"])
         is_standard = flagged_ids & (EXTENDED | ERROR) == 0
@@ -78,35 +91,39 @@ class Dispatcher:
     ) -> Any:
         """The table of the good rows, if there are any. The bad ones join `rejects`."""
         codec = self._catalog[name]
-        is_whole = ordered.sizes[rows] >= codec.size
-        for row in self._reported(rows[~is_whole]):
-            reason = f"{name}: has {counted(int(ordered.sizes[row]), 'byte')} of its {codec.size}"
-            rejects.append(ordered.reject(row, reason))
-        rows = rows[is_whole]
+        data: Any = ordered.data
+        starts, sizes = ordered.starts[rows], ordered.sizes[rows]
+        if (sizes < codec.size).any():
+            data = padded(data, starts, sizes, codec.size)
+            needed = needed_bytes(codec.plan, data)
+            for at in self._reported(np.flatnonzero(sizes < needed)):
+                reason = f"{name}: has {counted(int(sizes[at]), 'byte')} of its {needed[at]}"
+                rejects.append(ordered.reject(rows[at], reason))
+            kept = np.flatnonzero(sizes >= needed)
+            data, rows, starts = data.ravel(), rows[kept], kept * codec.size
+
+        def table(rows: NDArray[Any], starts: NDArray[Any]) -> Any:
+            if not len(rows):
+                return None
+            body = codec.unpack_arrow(data, offsets=starts, labels=self._labels)
+            for field, column in zip(_FRAME_FIELDS, ordered.frame_columns(rows), strict=True):
+                body = body.append_column(field, column)
+            return body
+
         try:
-            return self._table(name, ordered, rows)
+            return table(rows, starts)
         except DecodeError:
-            is_valid = codec.valid_rows(ordered.data, offsets=ordered.starts[rows])
-        for row in self._reported(rows[~is_valid]):
+            is_valid = codec.valid_rows(data, offsets=starts)
+        for at in self._reported(np.flatnonzero(~is_valid)):
             try:
-                codec.unpack_from(ordered.data, int(ordered.starts[row]))
+                codec.unpack_from(data, int(starts[at]))
             except DecodeError as error:
-                rejects.append(ordered.reject(row, f"{name}: {error}"))
-        return self._table(name, ordered, rows[is_valid])
+                rejects.append(ordered.reject(rows[at], f"{name}: {error}"))
+        return table(rows[is_valid], starts[is_valid])
 
     def _reported(self, bad_rows: NDArray[Any]) -> list[int]:
         """Only the first can be the one that is raised."""
         return list(map(int, bad_rows[:1] if self.raises else bad_rows))
-
-    def _table(self, name: str, ordered: "_Ordered", rows: NDArray[Any]) -> Any:
-        if not len(rows):
-            return None
-        body = self._catalog[name].unpack_arrow(
-            ordered.data, offsets=ordered.starts[rows], labels=self._labels
-        )
-        for field, column in zip(_FRAME_FIELDS, ordered.frame_columns(rows), strict=True):
-            body = body.append_column(field, column)
-        return body
 
 
 class _Ordered:

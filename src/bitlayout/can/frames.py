@@ -8,10 +8,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from bitlayout.captures.tables import Reject
-from bitlayout.wording import shown
 
-# The flags above an id's 29 bits, as SocketCAN has them.
-EXTENDED, REMOTE, ERROR = 1 << 31, 1 << 30, 1 << 29
+# The flags above an id's 29 bits, as SocketCAN has them. Its flag for a remote frame here also
+# marks a CAN XL frame: neither holds the message that has its id.
+EXTENDED, NO_MESSAGE, ERROR = 1 << 31, 1 << 30, 1 << 29
 
 SCHEMA = pa.schema(
     {
@@ -42,11 +42,6 @@ def frame_table(*columns: Any) -> Any:
 def concatenated(parts: Sequence[Frames]) -> Frames:
     table = pa.concat_tables([SCHEMA.empty_table(), *(part.table for part in parts)])
     return Frames(table, [reject for part in parts for reject in part.unreadable])
-
-
-def unreadable_line(number: int, line_number: int, line: str, cause: str) -> Reject:
-    size = len(line.rstrip("\r\n"))
-    return Reject(number, size, f"line {line_number} {cause}: {shown(line.strip())}")
 
 
 def bytes_and_bounds(array: Any) -> tuple[memoryview, NDArray[np.int64]]:

@@ -4,15 +4,18 @@ import gzip
 import os
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, cast
 
 import pyarrow.compute as pc
 
-from bitlayout.can import candump
-from bitlayout.can.dispatch import Dispatcher
-from bitlayout.can.frames import SCHEMA, Frames, concatenated
+from bitlayout.can import candump, csv_log
+from bitlayout.can.asc import AscReader
+from bitlayout.can.dispatch import Dispatcher, Matched
+from bitlayout.can.frames import SCHEMA, Frames
+from bitlayout.can.lines import LineReader, read_lines
+from bitlayout.can.trc import TrcReader
 from bitlayout.captures.sources import opened
 from bitlayout.captures.tables import Piece, Reject
 from bitlayout.codec.catalog import Catalog
@@ -23,7 +26,7 @@ from bitlayout.readers.text import text_lines, text_pieces
 from bitlayout.schema import limits
 from bitlayout.wording import listed, shown
 
-_TEXT_SUFFIXES, _BINARY_SUFFIXES = (".asc", ".trc", ".csv"), (".blf", ".mf4", ".db")
+_BINARY_SUFFIXES = (".blf", ".mf4", ".db")
 _BATCH_FRAMES = 250_000
 # A frame's cells may take far more room than its bytes, where a message has hundreds of signals.
 _BATCH_CELLS = 8_000_000
@@ -50,29 +53,29 @@ def _pieces(
     path: Path, dispatcher: Dispatcher, channel: str | None, progress: Callable[[int], None] | None
 ) -> Iterator[Piece]:
     with opened(path) as file:
-        parts = _while_plausible(_read(file, path), path)
+        parts = _while_plausible(_read(file, path, dispatcher.ids), path)
         if channel is not None:
             parts = _of_channel(parts, channel, path)
-        pending: list[Frames] = []
+        pending: list[Matched] = []
         count, cells = 0, 0
         for part in parts:
-            pending.append(part)
-            count, cells = count + part.total, cells + dispatcher.cells(part)
+            pending.append(dispatcher.matched(part))
+            count, cells = count + part.total, cells + dispatcher.cells(pending[-1])
             will_raise = part.unreadable and dispatcher.raises
             if count >= _BATCH_FRAMES or cells >= _BATCH_CELLS or will_raise:
-                yield from dispatcher.pieces(concatenated(pending))
+                yield from dispatcher.pieces(pending)
                 pending, count, cells = [], 0, 0
             if progress and not file.closed and file.seekable():
                 progress(file.tell())
-        yield from dispatcher.pieces(concatenated(pending))
+        yield from dispatcher.pieces(pending)
 
 
-def _read(file: Any, path: Path) -> Iterator[Frames]:
+def _read(file: Any, path: Path, ids: Mapping[str, int]) -> Iterator[Frames]:
     name, count = path.name.lower(), 0
     stream = gzip.GzipFile(fileobj=file) if name.endswith(".gz") else file
     suffix = Path(name.removesuffix(".gz")).suffix
     try:
-        for frames in _reader(stream, suffix, path):
+        for frames in _reader(stream, suffix, path, ids):
             count += frames.total
             yield frames
     except Unreadable as error:
@@ -86,17 +89,20 @@ def _lost_from(frame_number: int, cause: str) -> Frames:
     return Frames(SCHEMA.empty_table(), [reject])
 
 
-def _reader(stream: Any, suffix: str, path: Path) -> Iterator[Frames]:
+def _reader(stream: Any, suffix: str, path: Path, ids: Mapping[str, int]) -> Iterator[Frames]:
     """A byte that is no text is replaced, so that it costs only its line."""
-    if suffix not in (*_TEXT_SUFFIXES, *_BINARY_SUFFIXES):
-        return candump.read(text_pieces(stream, errors="replace"))
-    python_can = require("bitlayout.can.python_can", "can", f"reading a {suffix} log")
-    if suffix in _TEXT_SUFFIXES:
+    if suffix in _BINARY_SUFFIXES:
+        python_can = require("bitlayout.can.python_can", "can", f"reading a {suffix} log")
+        return cast(Iterator[Frames], python_can.read(stream, suffix, path))
+    by_line: dict[str, LineReader] = {
+        ".asc": AscReader(ids),
+        ".trc": TrcReader(),
+        ".csv": csv_log.read_line,
+    }
+    if suffix in by_line:
         lines = text_lines(stream, errors="replace", longest=limits.SOURCE_BYTES)
-        frames = python_can.read_text(lines, suffix)
-    else:
-        frames = python_can.read_binary(stream, suffix, path)
-    return cast(Iterator[Frames], frames)
+        return read_lines(lines, by_line[suffix])
+    return candump.read(text_pieces(stream, errors="replace"))
 
 
 def _while_plausible(parts: Iterator[Frames], path: Path) -> Iterator[Frames]:

@@ -4,7 +4,9 @@ STANDARD_ID_MASK = (1 << 11) - 1
 EXTENDED_ID_MASK = (1 << 29) - 1
 
 _FIRST_BROADCAST_FORMAT = 240
-_PGN_MASK, _DESTINATION_MASK = 0x03FFFF00, 0x0000FF00
+_PGN_MASK, DESTINATION_MASK, SOURCE_MASK = 0x03FFFF00, 0x0000FF00, 0x000000FF
+# No node has this source address, or the one above it, so files use them for "any sender".
+NO_SOURCE = 0xFE
 
 
 def pgn_mask(frame_id: int) -> int:
@@ -14,4 +16,4 @@ def pgn_mask(frame_id: int) -> int:
     byte belongs to the group's number in a broadcast format, and is a destination in any other.
     """
     is_broadcast = (frame_id >> 16) & 0xFF >= _FIRST_BROADCAST_FORMAT
-    return _PGN_MASK if is_broadcast else _PGN_MASK & ~_DESTINATION_MASK
+    return _PGN_MASK if is_broadcast else _PGN_MASK & ~DESTINATION_MASK
