@@ -115,6 +115,10 @@ def test_exported_json_survives_a_json_tool(tmp_path):
     catalog = bl.load(written(tmp_path, "a.json", through_a_json_tool(text)))
     assert repr(catalog["head"].unpack_tuple(b"\0\3")) == "(<z.STOP: 0>, 6.0)"
     assert catalog["wide"].pack(inner={"y": 1}).hex() == "1132547698badcfe01"
+    assert [frame.name for frame in catalog.streams["link"].frames(b"\0\0\1\0")] == [
+        "STOPPED",
+        "ANY",
+    ]
 
 
 def test_the_json_schema_takes_lists():

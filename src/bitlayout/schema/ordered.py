@@ -72,7 +72,11 @@ class MayBeListed:
         value = mapping["additionalProperties"]
         if self.value_key:
             properties = {"name": _NAME_JSON, self.value_key: value}
-            item = {"type": "object", "properties": properties, "required": list(properties)}
+            item: dict[str, Any] = {
+                "type": "object",
+                "properties": properties,
+                "required": list(properties),
+            }
             item["additionalProperties"] = False
         else:
             item = {**value, "required": ["name"]}
@@ -83,7 +87,7 @@ class MayBeListed:
 FIELDS = MayBeListed("{name: a, width: 8}")
 LABELS = MayBeListed("{name: OFF, value: 0}", value_key="value")
 PACKETS = MayBeListed("{name: MY_PACKET, when: {id: 1}, body: my_body}")
-BY_KEY = {"fields": FIELDS, "enum": LABELS}
+BY_KEY = {"fields": FIELDS, "enum": LABELS, "packets": PACKETS}
 
 
 def by_name(path: KeyPath, data: object) -> KeyPath:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag
 
-from bitlayout.schema import literals
+from bitlayout.schema import literals, ordered
 from bitlayout.schema.base import INLINE_TAG, NAMED_TAG, Frozen, Model
 from bitlayout.schema.checksums import AlgorithmOrName
 from bitlayout.schema.frozen import FrozenDict
@@ -33,7 +33,7 @@ def _false(value: Any) -> bool:
 
 def _within_the_limit(packets: Any) -> Any:
     """They are counted first, since checking each of very many would take long."""
-    if isinstance(packets, Mapping) and len(packets) > MOST_PACKETS:
+    if isinstance(packets, (Mapping, list, tuple)) and len(packets) > MOST_PACKETS:
         raise ValueError(TOO_MANY_PACKETS)
     return packets
 
@@ -75,6 +75,8 @@ ChecksumOrFalse = Annotated[
 class PacketSchema(Model):
     """One kind of frame: how it is told from the rest, and what lies between header and footer."""
 
+    model_config = ordered.LISTABLE
+
     description: Text | None = None
     when: Annotated[dict[Name, ValueSet], Frozen] | None = Field(
         None, description="Values of fields of the header, or else of the body."
@@ -99,6 +101,6 @@ class StreamSchema(Model):
     length: Length | None = Field(None, description="The whole frame's bytes.")
     footer: LayoutOrName | None = Field(None, description="A layout that ends each frame.")
     checksum: FrameChecksumSchema | None = Field(None, description="Over the frame.")
-    packets: Annotated[dict[Name, PacketSchema], BeforeValidator(_within_the_limit), Frozen] = (
-        Field(default_factory=FrozenDict, description="The first that matches a frame wins.")
-    )
+    packets: Annotated[
+        dict[Name, PacketSchema], ordered.PACKETS, BeforeValidator(_within_the_limit), Frozen
+    ] = Field(default_factory=FrozenDict, description="The first that matches a frame wins.")
