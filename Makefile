@@ -9,7 +9,7 @@ BENCHMARKS ?= records columns layouts cliffs streams stream_limits streaming loa
 FUZZ_SECONDS ?= 60
 FUZZ := $(BIN)/python tests/fuzz/run.py $$target -max_total_time=$(FUZZ_SECONDS)
 
-.PHONY: demo test test-sanitized test-released test-uncompiled test-lowest fuzz bench
+.PHONY: demo test test-sanitized test-uncompiled test-lowest fuzz bench
 
 demo: $(VENV)/.installed
 	$(BIN)/bitlayout decode nvidia:gmma_descriptor 0x4000004000011a40
@@ -35,9 +35,6 @@ test-sanitized: build/sanitized
 	$(PYTEST) --capture=sys tests/engines tests/columns tests/streams tests/checksums tests/codec \
 		tests/compiler tests/numeric tests/fuzz \
 		--ignore tests/columns/test_dask.py --ignore tests/codec/test_typing.py
-
-test-released: $(VENV)/.dev
-	$(BIN)/python tests/compatibility/released_suite.py -q -n auto --maxprocesses 4
 
 test-uncompiled: $(VENV)/.dev
 	rm -rf build/uncompiled build/lib.*

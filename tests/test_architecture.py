@@ -10,7 +10,7 @@ from support import ROOT
 PACKAGE = ROOT / "src/bitlayout"
 # Each may import only those before it.
 LAYERS = """
-    wording errors extras numeric checksums schema compiler readers importers diagrams exporters
+    wording errors extras migrations numeric checksums schema compiler readers importers diagrams exporters
     inspection engines columns adapters codec outputs dumps rows captures streams can devices dask
     gdb cli
 """.split()  # noqa: SIM905

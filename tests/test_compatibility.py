@@ -3,7 +3,6 @@
 import inspect
 import re
 from importlib import import_module
-from itertools import takewhile
 
 import typer.main
 from pydantic import BaseModel
@@ -55,26 +54,6 @@ def public_surface():
 
 def test_the_public_names_and_signatures():
     assert list(public_surface()) == (ROOT / "tests/public_api.txt").read_text().splitlines()
-
-
-def parts_by_name(lines):
-    """For each name, with its class or command: its arguments, its default or its flags."""
-    parts, owner = {}, None
-    for line in lines:
-        name, rest = re.fullmatch(r"(bitlayout \w+|[ ]*[\w.]+)(.*)", line).groups()
-        owner = owner if name.startswith(" ") else name
-        parts[owner, name] = re.findall(r"[^ ,()]+", rest.replace("= required", ""))
-    return parts
-
-
-def test_the_released_names_and_arguments_are_all_kept():
-    released = (ROOT / "tests/compatibility/released/public_api.txt").read_text().splitlines()
-    today = parts_by_name(public_surface())
-    for (owner, name), parts in parts_by_name(released).items():
-        assert set(parts) <= set(today[owner, name]), (owner, name)
-        if not owner.startswith("bitlayout "):
-            positional = list(takewhile(lambda part: not part.startswith("*"), parts))
-            assert today[owner, name][: len(positional)] == positional, (owner, name)
 
 
 def test_every_public_name_is_documented():

@@ -11,12 +11,15 @@ from bitlayout.compiler.bit_field import BitField
 from bitlayout.devices.device import AsyncDevice, Device
 from bitlayout.devices.memory_bus import MemoryBus
 from bitlayout.errors import DecodeError, EncodeError, LayoutError, Problem, SchemaError
+from bitlayout.migrations import keep_moved_names as _keep_moved_names
 from bitlayout.schema.layouts import FieldSchema, LayoutSchema
 from bitlayout.schema.models import DocumentSchema
 from bitlayout.streams.frame import Frame
 from bitlayout.streams.stream import Stream
 
 __version__ = "0.2.0"
+
+_keep_moved_names()
 
 __all__ = [
     "RESET",

@@ -1,4 +1,4 @@
-"""What the release's samples were made from. It runs on the release too, and must not change."""
+"""What the stored samples of eda1fb1 were made from. They name this module, so it must not change."""
 
 import hashlib
 import random

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, GetJsonSchemaHandler
 
+from bitlayout.migrations import with_later_keys
 from bitlayout.schema.frozen import FrozenDict
 
 # These appear in the locations of Pydantic's errors, among the keys.
@@ -18,11 +19,8 @@ class Model(BaseModel):
     )
 
     def __setstate__(self, state: dict[Any, Any]) -> None:
-        """A pickle from an earlier version lacks the keys that came since."""
-        stored, keys = state["__dict__"], {}
-        for key, field in type(self).model_fields.items():
-            value = stored[key] if key in stored else field.get_default(call_default_factory=True)
-            keys[key] = FrozenDict(value) if type(value) is dict else value
+        stored = with_later_keys(type(self), state["__dict__"])
+        keys = {key: FrozenDict(v) if type(v) is dict else v for key, v in stored.items()}
         super().__setstate__({**state, "__dict__": keys})
 
 

@@ -7,12 +7,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from bitlayout.schema.base import Frozen, Model
 from bitlayout.schema.frozen import FrozenDict
-from bitlayout.schema.layouts import FieldSchema, LayoutSchema
+from bitlayout.schema.layouts import LayoutSchema
 from bitlayout.schema.scalars import BitCount, Flag, Integer, Name, Unsigned
 from bitlayout.schema.streams import StreamSchema
-
-# Stored pickles look for the models of a layout here too.
-__all__ = ["FORMAT", "DocumentSchema", "FieldSchema", "LayoutSchema", "PlacementSchema"]
 
 FORMAT = 1
 DEFAULT_ADDRESS_UNIT = 8

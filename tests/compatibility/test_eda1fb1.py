@@ -1,4 +1,4 @@
-"""What the release wrote still opens, with the same bits. `write_samples.py` made the files."""
+"""What the first release wrote still opens, with the same bits."""
 
 import json
 import pickle
@@ -11,7 +11,7 @@ from support.released import LAYOUT_FILE, Reading, fingerprint, valid_records
 
 import bitlayout as bl
 
-FOLDER = Path(__file__).parent / "released"
+FOLDER = Path(__file__).parent / "eda1fb1"
 RECORDS = (FOLDER / "records.bin").read_bytes()
 
 
