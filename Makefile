@@ -9,7 +9,7 @@ BENCHMARKS ?= records columns layouts cliffs streams stream_limits streaming loa
 FUZZ_SECONDS ?= 60
 FUZZ := $(BIN)/python tests/fuzz/run.py $$target -max_total_time=$(FUZZ_SECONDS)
 
-.PHONY: demo test test-sanitized test-uncompiled test-lowest fuzz bench
+.PHONY: demo test test-all test-sanitized test-uncompiled test-lowest fuzz bench
 
 demo: $(VENV)/.installed
 	$(BIN)/bitlayout decode nvidia:gmma_descriptor 0x4000004000011a40
@@ -18,7 +18,11 @@ test: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	BITLAYOUT_BUILD=strict $(PYTEST)
+	BITLAYOUT_BUILD=strict $(PYTEST) -m 'not slow'
+
+# All that `test` leaves out.
+test-all: $(VENV)/.dev test-sanitized
+	BITLAYOUT_BUILD=strict $(PYTEST) -m slow
 
 BUILD_SANITIZED = BITLAYOUT_BUILD=sanitize \
 	$(BIN)/python setup.py -q build --force --build-lib $@ --build-temp $@-objects

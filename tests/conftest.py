@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,10 @@ from hypothesis import HealthCheck, settings
 
 import bitlayout
 from bitlayout.engines.storage import native
+
+# A test that needs any other program, or one of these fixtures, is left to `make test-all`.
+EVERYDAY_PROGRAMS = {"cc", "gcc", "objcopy", "xxd", "hexdump"}
+SLOW_FIXTURES = {"browser", "corpus"}
 
 settings.register_profile(
     "seeded",
@@ -18,6 +23,8 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(program): skipped unless that is installed")
+    config.addinivalue_line("markers", "slow: run by `make test-all`, and not by `make test`")
     # A strict build promises the extension; without this, its tests would only be skipped.
     build = os.environ.get("BITLAYOUT_BUILD")
     if not build:
@@ -26,6 +33,15 @@ def pytest_configure(config):
         raise pytest.UsageError("the C extension is not built")
     if build == "sanitize" and b"__asan" not in Path(native.__file__).read_bytes():
         raise pytest.UsageError(f"{native.__file__} is not the sanitized build")
+
+
+def pytest_itemcollected(item):
+    programs = {mark.args[0] for mark in item.iter_markers("needs")}
+    if programs - EVERYDAY_PROGRAMS or SLOW_FIXTURES.intersection(item.fixturenames):
+        item.add_marker(pytest.mark.slow)
+    for program in sorted(programs):
+        if not shutil.which(program):
+            item.add_marker(pytest.mark.skip(reason=f"{program} is not installed"))
 
 
 @pytest.fixture(params=["native", "python"])

@@ -1,7 +1,6 @@
 """What several test files share."""
 
 import csv
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -15,11 +14,8 @@ from bitlayout.engines.storage import native
 ROOT = Path(__file__).parents[2]
 CATALOGS = sorted(path.stem for path in (ROOT / "layouts").glob("*.yaml"))
 ENGINES = ["native", "python"] if native else ["python"]
+needs = pytest.mark.needs
 needs_native = pytest.mark.skipif(native is None, reason="installed without a C compiler")
-
-
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
 
 
 def csv_rows(path):
