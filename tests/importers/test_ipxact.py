@@ -60,7 +60,7 @@ def test_a_mistake_costs_only_its_item(tmp_path):
     path = component(
         tmp_path,
         2014,
-        register("good", 0, field("a", 0, "W"), field("overlaps", 2, 4), field("sum", "W?4:5", 1)),
+        register("good", 0, field("a", 0, "W"), field("past", 30, 4), field("sum", "{W,1}", 1)),
         register("lost", "base", field("a", 0, 1)),
         register("huge", 8, field("a", 0, 1), field("b", 1, 10**12)),
         in_map=tags(bank=tags(name="banked")),
@@ -72,10 +72,10 @@ def test_a_mistake_costs_only_its_item(tmp_path):
         "c__m.b.huge": ["a"],
     }
     for words in (
-        ["good.overlaps"],
-        ["good.sum", "'W?4:5'"],
+        ["good.past", "bit 33"],
+        ["good.sum", "'{W,1}'"],
         ["c.xml:3", "lost"],
-        ["huge.b", "4,096"],
+        ["huge.b", "past"],
         ["banked"],
     ):
         assert warned(catalog, *words), words
@@ -85,19 +85,14 @@ def test_a_field_is_kept_without_its_faulty_key(tmp_path):
     labels = tags(enumeratedValue=tags(name="BIG", value=9))
     fields = (
         field("a", 0, 2, resets=tags(reset=tags(value=7)), enumeratedValues=labels),
-        field("b", 2, 1, access="write-only", readAction="clear"),
-        field("c", 3, 1, access="read-only", modifiedWriteValue="oneToClear"),
+        field("b", 2, 1, resets=tags(reset=tags(value="$unknown(1)"))),
         field("d", 4, 1, fieldDefinitionRef="shared"),
     )
     catalog = bl.load(component(tmp_path, 2014, register("r", 0, *fields)))
-    assert [f.access for f in catalog["c__m.b.r"].schema.fields.values()] == [
-        "rw",
-        "wo",
-        "ro",
-        "rw",
-    ]
-    for key in ("resets", "enumeratedValues", "readAction", "modifiedWrite", "fieldDefinitionRef"):
-        assert warned(catalog, "left out", key), key
+    schema = catalog["c__m.b.r"].schema
+    assert (list(schema.fields), schema.reset) == (["a", "b", "d"], None)
+    for words in ("r.a: left out its reset", "r.b: left out its reset", "BIG", "DefinitionRef"):
+        assert warned(catalog, words), words
 
 
 @pytest.mark.parametrize(
@@ -109,6 +104,11 @@ def test_a_field_is_kept_without_its_faulty_key(tmp_path):
         ("8'h1_0 | 2**2", 20),
         ("'h40", 64),
         ("1K", 1024),
+        ("2**3**2", 64),  # SystemVerilog binds powers from the left.
+        ("uuid_1a > 4 &amp;&amp; !0 ? 8 : 12", 8),
+        ("4 | 8 == 8", 5),
+        ("'h0A50 / $pow(2,4) % $pow(2,8)", 0xA5),
+        ("-4 + 010 + 2", 8),
         *((text, None) for text in ("LOOP", "4 - 8", "9**9**9", "1/0", "abs(4)", "4.5", "(" * 300)),
     ],
 )
@@ -123,6 +123,100 @@ def test_expressions_of_parameters(offset, value, tmp_path):
     offsets = {entry.name: entry.address - 0x100 for entry in catalog.map}
     assert offsets.get("c__m.b.r") == value
     assert warned(catalog, "m.b.r", "no number") == (value is None)
+
+
+def addresses(catalog):
+    return {entry.name.removeprefix("c__m."): entry.address for entry in catalog.map}
+
+
+def sized(name, offset, size, **keys):
+    return tags(register=tags(name=name, addressOffset=offset, size=size, **keys))
+
+
+def test_each_element_of_an_array_takes_whole_address_units(tmp_path):
+    registers = sized("half", 0, 16, dim=2), sized("wide", 2, 48, dim=2)
+    path = component(tmp_path, 2014, *registers, in_map=tags(addressUnitBits=32))
+    assert list(addresses(bl.load(path)).values()) == [0x400, 0x404, 0x408, 0x410]
+
+
+def test_arrays_interleave_and_have_several_dimensions(tmp_path):
+    spaced = tags(dim=2, stride=64)
+    lanes = field("lane", 0, 2, array=tags(dim=2, bitStride=4))
+    inner = register("r", 4, lanes)
+    grid = tags(name="f", addressOffset=128, range=8, array=tags(tags(dim=2), dim=2))
+    registers = register("rx", 0, array=spaced), register("tx", 4, array=spaced)
+    catalog = bl.load(component(tmp_path, 2022, *registers, tags(registerFile=grid + inner)))
+    assert {name: at - 0x100 for name, at in addresses(catalog).items()} == {
+        "b.rx[0]": 0,
+        "b.rx[1]": 64,
+        "b.tx[0]": 4,
+        "b.tx[1]": 68,
+        "b.f[0][0].r": 132,
+        "b.f[0][1].r": 140,
+        "b.f[1][0].r": 148,
+        "b.f[1][1].r": 156,
+    }
+    assert catalog["c__m.b.f.r"].unpack_dict(b"\x21\0\0\0") == {"lane[0]": 1, "lane[1]": 2}
+
+
+def test_an_odd_size_is_widened_unless_a_neighbour_is_in_the_way(tmp_path):
+    catalog = bl.load(component(tmp_path, 2014, sized("a", 0, 24, dim=2), sized("b", 8, 24)))
+    assert (catalog["c__m.b.a"].size, catalog["c__m.b.b"].size) == (3, 4)
+    assert addresses(catalog)["b.a[1]"] == 0x103
+
+
+def test_the_hard_reset_counts_within_its_mask(tmp_path):
+    soft = '<reset resetTypeRef="SOFT"><value>1</value></reset>'
+    fields = (
+        field("a", 0, 8, resets=soft + tags(reset=tags(value=255, mask=15))),
+        field("b", 8, 8, resets=soft),
+        field("spare", 16, 1, reserved="true", resets=tags(reset=tags(value=1))),
+    )
+    schema = bl.load(component(tmp_path, 2014, register("r", 0, *fields)))["c__m.b.r"].schema
+    assert (schema.reset, list(schema.fields)) == (0x1000F, ["a", "b"])
+
+
+def test_access_comes_from_the_nearest_that_states_it(tmp_path):
+    policy = tags(accessPolicy=tags(modeRef="test", access="read-write"))
+    policy += tags(accessPolicy=tags(access="read-only"))
+    own = tags(fieldAccessPolicy=tags(access="write-only"))
+    inner = register("r", 0, field("a", 0, 1), field("b", 1, 1, fieldAccessPolicies=own))
+    outer = tags(inner, name="f", addressOffset=0, range=4, accessPolicies=policy)
+    catalog = bl.load(component(tmp_path, 2022, tags(registerFile=outer)))
+    assert [one.access for one in catalog["c__m.b.f.r"].schema.fields.values()] == ["ro", "wo"]
+
+
+def test_banks_alternates_and_what_is_not_present(tmp_path):
+    def block(name, **keys):
+        return tags(addressBlock=tags(register("r", 4), name=name, range=16, width=32, **keys))
+
+    def bank(name, alignment):
+        blocks = block("x") + block("gone", isPresent="1 > 2") + block("y")
+        return f'<bank bankAlignment="{alignment}">{tags(blocks, name=name, baseAddress=64)}</bank>'
+
+    other = tags(alternateRegister=tags(field("z", 0, 4), name="alt"))
+    registers = register("r", 0, alternateRegisters=other), register("maybe", 4, isPresent="WHO")
+    banks = bank("s", "serial") + bank("p", "parallel")
+    catalog = bl.load(component(tmp_path, 2014, *registers, in_map=banks))
+    assert addresses(catalog) == {"b.r": 0x100, "b.alt": 0x100, "s.x.r": 68, "s.y.r": 84}
+    assert [one.path for one in catalog.warnings] == ["c__m.b.maybe", "c__m.p"]
+
+
+def test_the_bus_interface_states_the_byte_order(tmp_path):
+    bus = tags(slave='<memoryMapRef memoryMapRef="m"/>', endianness="big")
+    after = tags(busInterfaces=tags(busInterface=bus))
+    catalog = bl.load(component(tmp_path, 2014, register("r", 0, field("a", 0, 8)), after=after))
+    assert catalog["c__m.b.r"].pack(a=5) == bytes([0, 0, 0, 5])
+
+
+def test_a_misspelt_element_is_never_passed_over(tmp_path):
+    cased = tags(field=tags(name="a", bitoffset=4, BitWidth=8))
+    slipped = tags(field=tags(name="b", bitOffset=0, bitWidht=4))
+    spaced = register("s", 16, array=tags(dim=2, strde=16))
+    catalog = bl.load(component(tmp_path, 2022, register("r", 0, cased, slipped), spaced))
+    assert catalog["c__m.b.r"].unpack_dict(b"\xff\x0a\0\0") == {"a": 0xAF}
+    assert list(addresses(catalog)) == ["b.r"]
+    assert warned(catalog, "r.b", "did you mean <bitWidth>")
 
 
 def test_what_peakrdl_exports_matches_its_source(tmp_path):

@@ -68,3 +68,16 @@ def test_read_effects_and_plain_descriptions(tmp_path):
     assert schema.description == "Queue"
     assert schema.fields["f"].description == "One two three x [br] (A read will set it.)"
     assert schema.fields["g"].description == "g is d[i], d[size] or d[7:0] - a - b"
+
+
+def test_outer_byte_order_borrowed_resets_and_fixed_point(tmp_path):
+    text = """property is_signed { type = boolean; component = field; };
+    property fracwidth { type = longint unsigned; component = field; };
+    addrmap a { bigendian; addrmap { reg {
+        field { is_signed = true; fracwidth = 4; } gain[7:0] = 0xe8;
+        field {} copy[15:8];
+        copy->reset = gain;
+    } r1; } inner; };"""
+    codec = bl.load(written(tmp_path, "a.rdl", text))["a.inner.r1"]
+    assert codec.pack().hex() == "0000e8e8"
+    assert codec.unpack_dict(codec.pack()) == {"gain": -1.5, "copy": 0xE8}

@@ -158,6 +158,72 @@ def test_a_register_derives_from_one_that_its_peripheral_inherits(tmp_path):
     assert (list(catalog["Q.R2"].schema.fields), catalog.warnings) == (["F"], [])
 
 
+def bare_field(inside):
+    return f"<fields><field><name>F</name>{inside}</field>{NEIGHBOUR}</fields>"
+
+
+NEIGHBOUR = "<field><name>G</name><bitRange>[31:31]</bitRange></field>"
+
+
+@pytest.mark.parametrize(
+    ("inside", "width"),
+    [
+        ("<bitOffset>0</bitOffset><bitwidth>8</bitwidth>", 8),
+        ("<BIT_OFFSET>0</BIT_OFFSET><bitWidth>8</bitWidth><bitRange>[7:0]</bitRange>", 8),
+        ("<bitOffset>0</bitOffset>", 1),
+        ("<bitOffset>0</bitOffset><bitWidht>8</bitWidht>", None),
+        ("<bitOffset>0</bitOffset><size>8</size>", None),
+        ("<bitOffset>0</bitOffset><bitWidth>8</bitWidth><bitWidth>4</bitWidth>", None),
+        ("<bitOffset>0</bitOffset><bitWidth>8</bitWidth><bitRange>[3:0]</bitRange>", None),
+        ("<lsb>0</lsb>", None),
+    ],
+)
+def test_a_position_is_read_or_the_field_is_left_out(inside, width, tmp_path):
+    catalog = only_register(bare_field(inside), tmp_path)
+    assert catalog["P.R"].unpack_dict(b"\xff" * 4).get("F") == (width and 2**width - 1)
+    assert warned(catalog, "P.R.F: left out: ") == (width is None)
+
+
+@pytest.mark.parametrize(
+    ("name", "inside"),
+    [
+        ("X", "<size>sixteen</size>"),
+        ("X", "<size>0</size>"),
+        ("X", "<sizee>16</sizee>"),
+        ("X%s", ""),
+        ("X%s", "<dim>2</dim><dimIncrement>0</dimIncrement>"),
+        ("X%s", "<dim>2</dim><dimIncrement>4</dimIncrement><dimIndex>1-3</dimIndex>"),
+    ],
+)
+def test_a_register_in_doubt_is_left_out(name, inside, tmp_path):
+    catalog = bl.load(written(tmp_path, "a.svd", device(register() + register(inside, name))))
+    assert [entry.name for entry in catalog.map] == ["P.R"]
+    assert warned(catalog, f"P.{name}: left out: ")
+
+
+@pytest.mark.parametrize(
+    ("outer", "own", "reset"),
+    [
+        ("", "<resetMask>0xFF</resetMask>", 0x34),
+        ("", "<resetMask>0</resetMask>", None),
+        ("<resetMask>0xFF00</resetMask>", "", 0x1200),
+        ("<resetMask>0</resetMask>", "", 0x1234),
+    ],
+)
+def test_a_reset_counts_within_its_mask(outer, own, reset, tmp_path):
+    text = device(register(f"<resetValue>0x1234</resetValue>{own}"))
+    path = written(tmp_path, "a.svd", text.replace("<device>", f"<device>{outer}"))
+    assert bl.load(path)["P.R"].schema.reset == reset
+
+
+@pytest.mark.parametrize(("stated", "step", "unit"), [(16, 2, 16), (32, 1, 32), (32, 4, 8)])
+def test_the_address_unit_unless_the_addresses_gainsay_it(stated, step, unit, tmp_path):
+    text = device(register(f"<dim>4</dim><dimIncrement>{step}</dimIncrement>", "R%s"))
+    text = text.replace("<device>", f"<device><addressUnitBits>{stated}</addressUnitBits>")
+    catalog = bl.load(written(tmp_path, "a.svd", text))
+    assert (catalog.schema.address_unit, bool(catalog.warnings)) == (unit, unit != stated)
+
+
 DIM = "<dim>60000</dim><dimIncrement>4</dimIncrement>"
 
 
@@ -194,4 +260,4 @@ def test_nested_clusters_and_derived_enums_of_real_chips(corpus):
     for n in range(16):
         assert addresses[f"PROT.MPU[{n}].MPU_STRUCT[0].ADDR"] == 0x40240000 + 0x4200 + n * 0x400
     k210 = bl.load(corpus / "svd/k210.svd")
-    assert not [warning for warning in k210.warnings if "PLIC.priority" not in warning.path]
+    assert not [warning for warning in k210.warnings if "PLIC." not in warning.path]

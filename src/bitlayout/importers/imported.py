@@ -17,7 +17,7 @@ from bitlayout.numeric import IntType, is_cast_valid
 from bitlayout.readers.source import file_error
 from bitlayout.schema import limits, scalars
 from bitlayout.schema.faults import Fault, dotted
-from bitlayout.schema.models import DocumentSchema
+from bitlayout.schema.models import DEFAULT_ADDRESS_UNIT, DocumentSchema
 from bitlayout.schema.validation import validate
 from bitlayout.wording import shown
 
@@ -77,6 +77,7 @@ class Imported(ImportLog):
         self.files: list[Path] = []
         # Layouts that only came along, such as a system header's.
         self.borrowed: set[str] = set()
+        self.address_unit = DEFAULT_ADDRESS_UNIT
         self._first = paths[0]
         self._map: dict[str, Keys] = {}
         self._streams: dict[str, Keys] = {}
@@ -93,6 +94,9 @@ class Imported(ImportLog):
         self.set_layout(name, keys)
         self._origins[name] = origin
         return name
+
+    def origin_of(self, layout: str) -> Origin:
+        return self._origins[layout]
 
     def set_layout(self, name: str, keys: Keys) -> None:
         self.layouts[name] = {key: value for key, value in keys.items() if value is not None}
@@ -168,7 +172,9 @@ class Imported(ImportLog):
         while self.layouts:
             entries = [entry for entry in self._map.values() if entry["layout"] in self.layouts]
             layouts = {name: validated.get(name, keys) for name, keys in self.layouts.items()}
-            data = {"layouts": layouts, "map": entries, "streams": self._streams}
+            data: Keys = {"layouts": layouts, "map": entries, "streams": self._streams}
+            if self.address_unit != DEFAULT_ADDRESS_UNIT:  # Else an including file may state it.
+                data["address_unit"] = self.address_unit
             document, faults = validate(DocumentSchema, data)
             if document and not faults:
                 validated = dict(document.layouts)

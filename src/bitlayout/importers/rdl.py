@@ -9,7 +9,7 @@ from typing import Any
 
 from systemrdl.compiler import RDLCompiler
 from systemrdl.messages import MessagePrinter, RDLCompileError, Severity
-from systemrdl.node import AddressableNode, MemNode, RegNode
+from systemrdl.node import AddressableNode, AddrmapNode, FieldNode, MemNode, RegNode
 
 from bitlayout.errors import LayoutError, Problem, SchemaError
 from bitlayout.importers.imported import Imported, Keys, Origin, tidy
@@ -17,6 +17,7 @@ from bitlayout.importers.registers import access_of, separate_write_only, with_b
 from bitlayout.numeric import uint_bit
 from bitlayout.readers.source import file_error, read_source
 from bitlayout.schema import limits
+from bitlayout.wording import listed
 
 _ON_WRITE = {
     "woclr": "w1c",
@@ -30,6 +31,8 @@ _ON_WRITE = {
     "wuser": "change",
 }
 _ON_READ = {"rclr": "clear", "rset": "set", "ruser": "change"}
+# How far a binary point may be from a field's end.
+_MOST_POINT = 512
 
 # SystemRDL's markup. Other brackets, as in `data[i]` or `[7:0]`, are text.
 _STYLES = 3  # Bold, italic and underlined.
@@ -46,7 +49,7 @@ _MIRRORED = (
 )
 
 
-class Messages(MessagePrinter):
+class _Messages(MessagePrinter):
     def __init__(self, imported: Imported, path: Path) -> None:
         self.errors: list[Problem] = []
         self._imported, self._path = imported, path
@@ -66,21 +69,21 @@ def _origin(name: str, reference: Any, path: Path) -> Origin:
 def read(paths: list[Path], top: str | None = None) -> Imported:
     """The files are compiled in order. `top` is an addrmap's name; by default, the last one."""
     imported = Imported(paths)
-    messages = Messages(imported, paths[-1])
+    messages = _Messages(imported, paths[-1])
     compiler = RDLCompiler(message_printer=messages)
     for path in paths:
         read_source(path)
-        with compiler_errors(messages, path, "SystemRDL"):
+        with _compiler_errors(messages, path):
             compiled = compiler.compile_file(str(path))
         imported.files += map(Path, compiled.included_files)
-    with compiler_errors(messages, paths[-1], "SystemRDL"):
+    with _compiler_errors(messages, paths[-1]):
         root = compiler.elaborate(top).top
-    add_registers(imported, root, [("", 0)], paths[-1])
+    _add_registers(imported, root, [("", 0)], paths[-1])
     return imported
 
 
 @contextmanager
-def compiler_errors(messages: Messages, path: Path, language: str) -> Iterator[None]:
+def _compiler_errors(messages: _Messages, path: Path) -> Iterator[None]:
     try:
         yield
     except RDLCompileError as error:
@@ -95,11 +98,11 @@ def compiler_errors(messages: Messages, path: Path, language: str) -> Iterator[N
         cause = f"{type(error).__name__}: {error}"
         if "CommonToken" in cause:
             cause = "a syntax error"
-        message = f"is not valid {language}: the compiler stopped on {cause}"
+        message = f"is not valid SystemRDL: the compiler stopped on {cause}"
         raise file_error(path, message) from None
 
 
-def add_registers(imported: Imported, node: Any, outer: list[tuple[str, int]], path: Path) -> None:
+def _add_registers(imported: Imported, node: Any, outer: list[tuple[str, int]], path: Path) -> None:
     """`outer` has the prefix and the address of each instance of what holds `node`."""
     origin = _origin(node.get_path(empty_array_suffix=""), node.inst.inst_src_ref, path)
     imported.require_room(len(outer) * math.prod(node.array_dimensions or ()), origin)
@@ -115,9 +118,11 @@ def add_registers(imported: Imported, node: Any, outer: list[tuple[str, int]], p
         return
     children = [child for child in node.children() if isinstance(child, AddressableNode)]
     if isinstance(node, MemNode) and not children:
-        imported.warn(origin, "left out: a memory with no registers has no layout")
+        imported.note(origin, "left out: a memory with no registers has no layout")
     for child in children:
-        add_registers(imported, child, [(f"{name}.", address) for name, address in instances], path)
+        _add_registers(
+            imported, child, [(f"{name}.", address) for name, address in instances], path
+        )
 
 
 def _layout(imported: Imported, register: Any, origin: Origin) -> Keys:
@@ -131,10 +136,11 @@ def _layout(imported: Imported, register: Any, origin: Origin) -> Keys:
     fields: Keys = {}
     for node in nodes:
         here = origin.of(node.inst_name, getattr(node.inst.inst_src_ref, "line", None))
-        imported.add_field(fields, node.inst_name, _field(imported, node, here), here)
+        with imported.leaving_out(here):
+            imported.add_field(fields, node.inst_name, _field(imported, node, here), here)
     separate_write_only(fields)
     orders = {}
-    if space.get_property("bigendian"):
+    if _is_big_endian(space):
         orders = {"byte_order": "big", "bit_order": "lsb0"}
     if msb0:
         orders["bit_order"] = "msb0"
@@ -142,16 +148,29 @@ def _layout(imported: Imported, register: Any, origin: Origin) -> Keys:
     return {"description": description, "width": width, **orders, "reset": reset, "fields": fields}
 
 
+def _is_big_endian(node: Any) -> bool:
+    """The nearest addrmap that states an order decides."""
+    while node is not None:
+        if isinstance(node, AddrmapNode):
+            is_big = node.get_property("bigendian")
+            if is_big or node.get_property("littleendian"):
+                return bool(is_big)
+        node = node.parent
+    return False
+
+
 def _reset(imported: Imported, register: Any, origin: Origin, *, msb0: bool) -> int | None:
     reset = None
     # Where a read-only and a write-only field share bits, the register reads as the first.
     for node in sorted(register.fields(), key=lambda node: node.is_sw_readable):
         value = node.get_property("reset")
+        for _ in range(limits.NESTING):  # One field may take its reset from another.
+            value = value.get_property("reset") if isinstance(value, FieldNode) else value
         if isinstance(value, int):
             shift = register.get_property("regwidth") - 1 - node.high if msb0 else node.low
             reset = with_bits(reset or 0, value, shift, node.width)
-        elif value is not None:
-            message = "its reset comes from a signal or field; took it as 0"
+        elif node.get_property("reset") is not None:
+            message = "left out its reset: it comes from a signal, or from a field that has none"
             imported.warn(origin.of(node.inst_name), message)
     return reset
 
@@ -168,9 +187,26 @@ def _field(imported: Imported, node: Any, origin: Origin) -> Keys:
     return {
         "at": node.low if node.width == 1 else f"{node.high}:{node.low}",
         "enum": imported.enum(pairs, uint_bit(node.width), origin),
+        **_number_format(node),
         "access": access,
         "read_effect": True if on_read else None,
-        "description": tidy(_plain(node, "desc"), note),
+        "description": tidy(_plain(node, "desc") or _plain(node, "name"), note),
+    }
+
+
+def _number_format(node: Any) -> Keys:
+    """PeakRDL's properties for signed and fixed-point numbers, where the source declares them."""
+    stated = {
+        name: node.get_property(name)
+        for name in node.list_properties(include_native=False)
+        if name in ("is_signed", "intwidth", "fracwidth")
+    }
+    if not all(isinstance(value, int) and value <= _MOST_POINT for value in stated.values()):
+        raise ValueError(f"its {listed(stated)} is no number from 0 to {_MOST_POINT}")
+    fraction = stated.get("fracwidth", node.width - stated.get("intwidth", node.width))
+    return {
+        "type": "int" if stated.get("is_signed") else None,
+        "scale": 2.0**-fraction if fraction else None,
     }
 
 

@@ -1,155 +1,189 @@
-"""IP-XACT: peakrdl-ipxact makes SystemRDL's model of a component, which is then read as usual."""
+"""IP-XACT: a layout for each register of a component, and a map entry for each instance."""
 
-import re
-from collections.abc import Callable
+from bisect import bisect_right
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from peakrdl_ipxact.importer import IPXACTImporter  # type: ignore[import-untyped]
-from systemrdl.compiler import RDLCompiler
-from systemrdl.messages import RDLCompileError, Severity
-from systemrdl.source_ref import FileSourceRef
-
-from bitlayout.errors import SchemaError
-from bitlayout.importers.imported import Imported
-from bitlayout.importers.ipxact.tree import origin_of, simplify
-from bitlayout.importers.rdl import Messages, add_registers, compiler_errors
+from bitlayout.importers.imported import Imported, Origin
+from bitlayout.importers.ipxact.expressions import Expressions
+from bitlayout.importers.ipxact.fields import register_layout
+from bitlayout.importers.ipxact.tree import Node, attribute, identifier
+from bitlayout.importers.xml_children import Children, Vocabulary
 from bitlayout.importers.xml_files import parse_xml
 from bitlayout.readers.source import file_error
 from bitlayout.schema import limits
 from bitlayout.wording import shown
 
-# The compiler stops after each of its passes that found an error, and has about this many.
-_MOST_ATTEMPTS = 8
-# By the compiler's words for them.
-_DISPENSABLE_KEYS = {
-    "reset value": "resets",
-    "encode as enum": "enumeratedValues",
-    "'onread' property": "readAction",
-    "'onwrite' property": "modifiedWriteValue",
-}
+_MAPS = Vocabulary.of("", "memoryMap")
+
+
+class _Scope(NamedTuple):
+    """`instances` are the name prefixes and addresses of the block or register file around."""
+
+    instances: list[tuple[str, int]]
+    access: str | None = None
+    depth: int = 0
+
+    def inside(self, node: Node, offset: int, elements: list[tuple[str, int]]) -> "_Scope":
+        instances = [
+            (f"{prefix}.{name}", address + offset + step)
+            for prefix, address in self.instances
+            for name, step in elements
+        ]
+        return _Scope(instances, node.keys.get("access", self.access), self.depth + 1)
 
 
 def read(paths: list[Path]) -> Imported:
     imported = Imported(paths)
     for path in paths:
-        component = parse_xml(path)
-        if component.find("{*}memoryMaps/{*}memoryMap") is None:
-            raise file_error(path, "is an IP-XACT component with no memoryMap, so with no register")
-        simplify(component, imported, path)
-        for memory_map in _elaborated(component, imported, path):
-            add_registers(imported, memory_map, [("", 0)], path)
+        _read_component(parse_xml(path), imported, path)
     return imported
 
 
-def _elaborated(component: Any, imported: Imported, path: Path) -> list[Any]:
-    """What SystemRDL's rules refuse is left out, until they refuse nothing."""
-    for _ in range(_MOST_ATTEMPTS):
-        messages = _Messages(imported, path)
-        compiler = RDLCompiler(message_printer=messages)
-        try:
-            with compiler_errors(messages, path, "IP-XACT"):
-                names = _Importer(compiler, path).import_component(component)
-                return [compiler.elaborate(name).top for name in names]
-        except SchemaError:
-            if not messages.refused:
-                raise
-        faults = []
-        for element, cause in messages.refused.items():
-            faulty = _part_at_fault(element, cause)
-            part = "" if faulty is element else f" its {faulty.tag.rpartition('}')[2]}"
-            imported.warn(origin_of(element, path), f"left out{part}: {cause}")
-            faults.append(faulty)
-        for faulty in faults:  # Only now, since an origin is named after what holds it.
-            faulty.getparent().remove(faulty)
-    raise SchemaError(messages.errors)
+def _read_component(component: Any, imported: Imported, path: Path) -> None:
+    if component.find("{*}memoryMaps/{*}memoryMap") is None:
+        raise file_error(path, "is an IP-XACT component with no memoryMap, so with no register")
+    namespace = component.tag.rpartition("}")[0].lstrip("{")
+    is_old = "/spirit" in namespace.lower()
+    if not is_old and "/ipxact" not in namespace.lower():
+        raise file_error(path, f"its namespace is {shown(namespace)}, which is not IP-XACT's")
+    parameters = {
+        name: parameter.findtext("{*}value", "")
+        for parameter in component.iter("{*}parameter", "{*}moduleParameter")
+        if (name := parameter.get("parameterId"))
+    }
+    expressions, source = Expressions(parameters, has_octal=is_old), Origin("", str(path))
+    for local in component.iter("{*}localMemoryMap"):
+        origin = source.of(local.findtext("{*}name", ""), local.sourceline)
+        imported.warn(origin, "left out: no localMemoryMap is read")
+    prefix = identifier(component.findtext("{*}name", "").strip() or path.stem)
+    maps = Children(component.find("{*}memoryMaps"), _MAPS)
+    maps.report(imported, source)
+    for element in maps.all("memoryMap"):
+        node = Node("memoryMap", element, source, imported, expressions)
+        node.origin = source.of(f"{prefix}__{node.name}", element.sourceline)
+        with imported.leaving_out(node.origin):
+            if node.is_present():
+                _MemoryMap(imported, node, _is_big_endian(component, node)).read()
 
 
-def _part_at_fault(element: Any, cause: str) -> Any:
-    """A field is kept if it can do without the key that the compiler's message speaks of."""
-    for words, tag in _DISPENSABLE_KEYS.items():
-        if words in cause and (key := element.find(f"{{*}}{tag}")) is not None:
-            return key
-    return element
+def _is_big_endian(component: Any, memory_map: Node) -> bool:
+    """The bus interfaces that lead to a map state its byte order."""
+    orders = {
+        interface.findtext("{*}endianness", "little").strip()
+        for interface in component.iterfind("{*}busInterfaces/{*}busInterface")
+        for reference in interface.iter("{*}memoryMapRef")
+        if attribute(reference, "memoryMapRef") == memory_map.keys.get("name")
+    }
+    if len(orders) > 1 or orders - {"big", "little"}:
+        raise ValueError(f"its bus interfaces' endianness is {' and '.join(sorted(orders))}")
+    return orders == {"big"}
 
 
-class _Place(FileSourceRef):
-    def __init__(self, path: Path, element: Any) -> None:
-        super().__init__(str(path))
-        self.element, self.line = element, element.sourceline
+class _MemoryMap:
+    """Addresses count the map's own units, until a register is placed."""
+
+    def __init__(self, imported: Imported, node: Node, is_big_endian: bool) -> None:
+        self._imported, self._node, self._is_big_endian = imported, node, is_big_endian
+        self._unit = node.number("addressUnitBits") if "addressUnitBits" in node.keys else 8
+        if not self._unit or self._unit % 8:
+            raise ValueError(f"its addressUnitBits, {shown(self._unit)}, is not whole bytes")
+        self._addresses: dict[str, list[int]] = {}
+        self._visited = 0
+
+    def read(self) -> None:
+        scope = _Scope([(self._node.origin.path, 0)])
+        for node in self._node.children("addressBlock", "bank"):
+            with self._imported.leaving_out(node.origin):
+                if node.is_present():
+                    self._block_or_bank(node, node.number("baseAddress"), scope)
+        self._widen_odd_registers()
+
+    def _inside(
+        self, scope: _Scope, node: Node, offset: int, elements: list[tuple[str, int]]
+    ) -> _Scope:
+        if scope.depth > limits.NESTING:
+            raise ValueError(f"it is {limits.TOO_DEEP}")
+        if node.tag != "register":  # Arrays that hold nothing cost time too.
+            self._visited += len(scope.instances) * len(elements)
+        count = max(self._visited, len(scope.instances) * len(elements))
+        self._imported.require_room(count, node.origin)
+        return scope.inside(node, offset, elements)
+
+    def _block_or_bank(self, node: Node, base: int, scope: _Scope) -> None:
+        scope = self._inside(scope, node, base, node.instances("stride", "range"))
+        if node.tag == "bank":
+            self._bank(node, scope)
+        elif node.keys.get("usage") == "memory" and not node.holds("register"):
+            self._imported.note(node.origin, "left out: a memory with no registers has no layout")
+        elif node.keys.get("usage") != "reserved":
+            self._contents(node, scope)
+
+    def _bank(self, bank: Node, scope: _Scope) -> None:
+        offset = 0
+        for node in _banked(bank):
+            self._block_or_bank(node, offset, scope)
+            offset += _range_of(node)
+
+    def _contents(self, holder: Node, scope: _Scope) -> None:
+        for node in holder.children("register", "registerFile"):
+            with self._imported.leaving_out(node.origin):
+                if not node.is_present():
+                    continue
+                offset = node.number("addressOffset")
+                if node.tag == "register":
+                    self._register(node, offset, holder, scope)
+                else:
+                    elements = node.instances("stride", "range")
+                    self._contents(node, self._inside(scope, node, offset, elements))
+
+    def _register(self, node: Node, offset: int, holder: Node, scope: _Scope) -> None:
+        size, elements = node.number("size"), node.instances("stride", "size", self._unit)
+        if not 0 < size <= limits.INTEGER_BITS:
+            raise ValueError(f"its size is not from 1 to {limits.INTEGER_BITS:,} bits")
+        self._place(node, size, self._inside(scope, node, offset, elements))
+        for alternate in node.children("alternateRegister"):
+            alternate.origin = holder.origin.of(alternate.name, alternate.origin.line)
+            with self._imported.leaving_out(alternate.origin):
+                if alternate.is_present():
+                    renamed = [
+                        (alternate.name + name.removeprefix(node.name), step)
+                        for name, step in elements
+                    ]
+                    self._place(alternate, size, self._inside(scope, alternate, offset, renamed))
+
+    def _place(self, node: Node, size: int, scope: _Scope) -> None:
+        keys = register_layout(self._imported, node, size, scope.access)
+        if self._is_big_endian:
+            keys |= {"byte_order": "big", "bit_order": "lsb0"}
+        layout = self._imported.add_layout(node.origin.path, keys, node.origin)
+        self._addresses[layout] = []
+        for name, address in scope.instances:
+            self._addresses[layout].append(address * self._unit // 8)
+            self._imported.place(name, self._addresses[layout][-1], layout, node.origin)
+
+    def _widen_odd_registers(self) -> None:
+        """A bus moves 1, 2, 4 or 8 bytes, so 24 bits take 32 unless a neighbour is in the way."""
+        starts = sorted({address for group in self._addresses.values() for address in group})
+        for layout, addresses in self._addresses.items():
+            keys = self._imported.layouts[layout]
+            wider = 1 << (keys["width"] - 1).bit_length()
+            is_clear = all(
+                bisect_right(starts, address) == bisect_right(starts, address + wider // 8 - 1)
+                for address in addresses
+            )
+            if is_clear:
+                keys["width"] = wider
 
 
-class _Messages(Messages):
-    def __init__(self, imported: Imported, path: Path) -> None:
-        super().__init__(imported, path)
-        self.refused: dict[Any, str] = {}
-
-    def print_message(self, severity: Severity, text: str, src_ref: Any) -> None:
-        if severity >= Severity.ERROR and isinstance(src_ref, _Place):
-            self.refused.setdefault(src_ref.element, text)
-        super().print_message(severity, text, src_ref)
+def _banked(bank: Node) -> list[Node]:
+    """The members of a serial bank, which follow one another."""
+    if attribute(bank.element, "bankAlignment") != "serial":
+        raise ValueError("only a bank whose bankAlignment is serial is read")
+    if bank.holds("subspaceMap"):
+        raise ValueError("it holds a subspaceMap, whose size is not known")
+    return [node for node in bank.children("addressBlock", "bank") if node.is_present()]
 
 
-class _Importer(IPXACTImporter):  # type: ignore[misc]
-    """Knows which element each message is about, and goes on after one that is faulty."""
-
-    def __init__(self, compiler: RDLCompiler, path: Path) -> None:
-        super().__init__(compiler)
-        self._path = path
-        self.default_src_ref = FileSourceRef(str(path))
-
-    def import_component(self, component: Any) -> list[str]:
-        """Returns the names of its memory maps."""
-        self.get_component(component.getroottree())
-        prefix = self.get_sanitized_element_name(component) or self._path.stem
-        names = []
-        for memory_map in self.get_all_memoryMap(component):
-            self.import_memoryMap(memory_map, prefix, None)
-            names.append(f"{prefix}__{self.get_sanitized_element_name(memory_map)}")
-        if self.msg.had_error:
-            raise RDLCompileError("the component has errors")
-        return [name for name in names if name in self.compiler.root.comp_defs]
-
-    def parse_addressBlock(self, addressBlock: Any, name_prefix: str) -> Any:
-        return self._parsed(addressBlock, super().parse_addressBlock, addressBlock, name_prefix)
-
-    def parse_registerFile(self, registerFile: Any) -> Any:
-        return self._parsed(registerFile, super().parse_registerFile, registerFile)
-
-    def parse_register(self, register: Any) -> Any:
-        parsed = self._parsed(register, super().parse_register, register)
-        if parsed is not None:
-            parsed.external = True  # Or SystemRDL refuses a read or a write that may `modify`.
-        return parsed
-
-    def parse_field(self, name: str, field: Any, *inherited: Any) -> Any:
-        return self._parsed(field, super().parse_field, name, field, *inherited)
-
-    def get_sanitized_element_name(self, el: Any) -> str | None:
-        """SystemRDL takes only identifiers."""
-        name = super().get_sanitized_element_name(el)
-        return re.sub(r"\W|^(?=\d)", "_", name, flags=re.ASCII) if name else None
-
-    def parse_integer(self, s: str) -> int:
-        try:
-            return int(super().parse_integer(s.replace("_", "")))
-        except ValueError:
-            raise ValueError(f"{shown(s.strip())} is no number, and no simple arithmetic") from None
-
-    def _parsed(self, element: Any, parse: Callable[..., Any], *arguments: Any) -> Any:
-        outer, self.default_src_ref = self.default_src_ref, _Place(self._path, element)
-        try:
-            for tag in ("size", "bitOffset", "bitWidth"):
-                if self.parse_integer(element.findtext(self.ns + tag, "0")) > limits.INTEGER_BITS:
-                    raise ValueError(f"its {tag} is past the limit of {limits.INTEGER_BITS:,} bits")
-            parsed = parse(*arguments)
-            if parsed is not None and (stride := element.findtext(self.ns + "stride")):
-                parsed.array_stride = self.AU_to_bytes(self.parse_integer(stride))
-            return parsed
-        except ValueError as error:
-            self.msg.error(str(error), self.default_src_ref)
-        except RDLCompileError:
-            pass  # It has been reported.
-        finally:
-            self.default_src_ref = outer
-        return None
+def _range_of(node: Node) -> int:
+    return sum(map(_range_of, _banked(node))) if node.tag == "bank" else node.number("range")

@@ -1,91 +1,171 @@
-"""Brings an IP-XACT component to the form that peakrdl-ipxact reads, which is that of 2014."""
+"""The elements of an IP-XACT memory map, in one form for the editions of 2009, 2014 and 2022."""
 
-from pathlib import Path
+import math
+import re
+from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
-from bitlayout.importers.imported import Imported, Origin
+from bitlayout.importers.imported import Imported, Origin, tidy
 from bitlayout.importers.ipxact.expressions import Expressions
+from bitlayout.importers.xml_children import Children, Vocabulary
+from bitlayout.schema import limits
 
-# IEEE 1685-2022 moved these keys into wrappers.
-_WRAPPED = {
-    "{*}fieldAccessPolicies/{*}fieldAccessPolicy": (
-        "access",
-        "modifiedWriteValue",
-        "readAction",
-        "reserved",
+# What these hold is in another file, or applies only in some modes.
+_NOT_READ = (
+    "memoryRemap subspaceMap accessRestrictions memoryMapDefinitionRef bankDefinitionRef "
+    "addressBlockDefinitionRef registerFileDefinitionRef registerDefinitionRef fieldDefinitionRef "
+    "fieldAccessPolicyDefinitionRef enumerationDefinitionRef"
+)
+_IGNORED = (
+    "accessHandles parameters typeIdentifier volatile testable shared alternateGroups modeRef "
+    "aliasOf readResponse broadcasts"
+)
+_EFFECTS = "access modifiedWriteValue readAction"
+
+
+def _tags(values: str, holders: str = "") -> Vocabulary:
+    common = "name displayName shortDescription description isPresent"
+    return Vocabulary.of(f"{common} {values}", f"{holders} {_NOT_READ}", _IGNORED)
+
+
+_CONTENTS = "accessPolicies array dim register registerFile"
+_VOCABULARIES = {
+    "memoryMap": _tags("addressUnitBits", "addressBlock bank"),
+    "bank": _tags("baseAddress usage access", "accessPolicies addressBlock bank"),
+    "addressBlock": _tags("baseAddress range width usage access", _CONTENTS),
+    "registerFile": _tags("addressOffset range access", _CONTENTS),
+    "register": _tags(
+        "addressOffset size access", "accessPolicies array dim reset field alternateRegisters"
     ),
-    "{*}accessPolicies/{*}accessPolicy": ("access",),
-    "{*}array": ("dim", "stride"),
+    "alternateRegisters": _tags("", "alternateRegister"),
+    "alternateRegister": _tags("access", "accessPolicies reset field"),
+    "field": _tags(
+        f"bitOffset bitWidth reserved {_EFFECTS}",
+        "array resets reset enumeratedValues writeValueConstraint fieldAccessPolicies",
+    ),
+    "array": _tags("stride bitStride", "dim"),
+    "accessPolicies": _tags("", "accessPolicy"),
+    "accessPolicy": _tags("access"),
+    "fieldAccessPolicies": _tags("", "fieldAccessPolicy"),
+    "fieldAccessPolicy": _tags(f"reserved {_EFFECTS}", "writeValueConstraint"),
+    "writeValueConstraint": _tags("writeAsRead useEnumeratedValues minimum maximum"),
+    "resets": _tags("", "reset"),
+    "reset": _tags("value mask"),
+    "enumeratedValues": _tags("", "enumeratedValue"),
+    "enumeratedValue": _tags("value"),
 }
-_ITEMS = ("addressBlock", "registerFile", "register", "field")
-_NUMBERS = ("baseAddress", "addressOffset", "range", "width", "size", "dim", "stride")
-_FIELD_NUMBERS = ("bitOffset", "bitWidth", "value", "mask")
-_NOT_READ = ("bank", "memoryRemap", "subspaceMap", "alternateRegister", "localMemoryMap")
+# These only group their children, which count as those of the element around.
+_WRAPPERS = ("array", "resets", "enumeratedValues", "alternateRegisters")
+_POLICIES = {"accessPolicies": "accessPolicy", "fieldAccessPolicies": "fieldAccessPolicy"}
+_UNNAMED = ("enumeratedValue", "reset", "writeValueConstraint")
 
 
-def origin_of(element: Any, path: Path) -> Origin:
-    names = [one.findtext("{*}name") for one in (element, *element.iterancestors())]
-    return Origin(".".join(filter(None, reversed(names[:-1]))), str(path), element.sourceline)
+def identifier(name: str) -> str:
+    """IP-XACT's names may hold dots, which a map's names keep for their own steps."""
+    return re.sub(r"\W|^(?=\d)", "_", name, flags=re.ASCII)
 
 
-def simplify(component: Any, imported: Imported, path: Path) -> None:
-    for element in component.iter(*_any_namespace(*_NOT_READ)):
-        kind = element.tag.rpartition("}")[2]
-        imported.warn(origin_of(element, path), f"left out: no {kind} is read")
-    maps = component.find("{*}memoryMaps")
-    for element in maps.iter():
-        if (tag := element.tag.rpartition("}")[2]).endswith("DefinitionRef"):
-            message = f"left out what its {tag} refers to; write those keys in place"
-            imported.warn(origin_of(element, path), message)
-    _evaluate_numbers(component, maps)
-    for element in list(maps.iter(*_any_namespace(*_ITEMS))):
-        _unwrap(element)
-        for dim in element.findall("{*}dim"):
-            if dim.text == "0":  # Kactus2 writes this for what is no array.
-                element.remove(dim)
-        is_one_of_many = element.find("{*}dim") is not None
-        if is_one_of_many and element.tag.endswith(("}addressBlock", "}field")):
-            message = "took only its first element; only registers and their files may be arrays"
-            imported.warn(origin_of(element, path), message)
-            for key in list(element.iterchildren("{*}dim", "{*}stride")):
-                element.remove(key)
-    for register in list(maps.iter("{*}register")):
-        if register.find("{*}field") is None:
-            _add_whole_field(register)
+def attribute(element: Any, name: str) -> str | None:
+    """The edition of 2009 puts attributes in its namespace too."""
+    found = (text for key, text in element.attrib.items() if key.rpartition("}")[2] == name)
+    return next(found, None)
 
 
-def _any_namespace(*tags: str) -> list[str]:
-    return [f"{{*}}{tag}" for tag in tags]
+class Node:
+    """An element of a memory map. `keys` has the text of its values."""
 
+    def __init__(
+        self, tag: str, element: Any, outer: Origin, imported: Imported, expressions: Expressions
+    ) -> None:
+        self.tag, self.element = tag, element
+        self._imported, self._expressions = imported, expressions
+        self._children = Children(element, _VOCABULARIES[tag])
+        self.keys = self._children.texts
+        self.name = identifier(self.keys.get("name", ""))
+        self.origin = outer._replace(line=element.sourceline)
+        if self.name and tag not in _UNNAMED:
+            self.origin = outer.of(self.name, element.sourceline)
+        for wrapper, inner in list(self._children.holders):
+            if wrapper in _WRAPPERS:
+                self._children.add(inner, _VOCABULARIES[wrapper])
+            elif wrapper in _POLICIES:
+                self._add_policy(_POLICIES[wrapper], inner)
 
-def _unwrap(element: Any) -> None:
-    for wrapper_path, tags in _WRAPPED.items():
-        # Of several policies, the one that names no mode is the usual one.
-        wrappers = element.findall(wrapper_path)
-        wrappers.sort(key=lambda wrapper: wrapper.find("{*}modeRef") is not None)
-        if wrappers:
-            element.extend(list(wrappers[0].iterchildren(*_any_namespace(*tags))))
+    def _add_policy(self, tag: str, wrapper: Any) -> None:
+        """The one that names no mode is the usual one. Without it, all the modes must agree."""
+        policies = Children(wrapper, Vocabulary.of("", tag))
+        self._children.strays += policies.strays
+        usual = [policy for policy in policies.all(tag) if policy.find("{*}modeRef") is None]
+        for policy in usual or policies.all(tag):
+            self._children.add(policy, _VOCABULARIES[tag])
 
+    def is_present(self) -> bool:
+        """If it is, this reports what is not read of it. Raises `ValueError`."""
+        if "isPresent" in self.keys and not self.number("isPresent"):
+            return False
+        self._children.report(self._imported, self.origin)
+        for tag, element in self._children.holders:
+            if tag in _NOT_READ.split():
+                name = identifier(element.findtext("{*}name", "").strip())
+                origin = self.origin.of(name, element.sourceline) if name else self.origin
+                self._imported.warn(origin, f"left out: no {tag} is read")
+        return True
 
-def _evaluate_numbers(component: Any, maps: Any) -> None:
-    """Any that can't be evaluated stays as it is, for peakrdl-ipxact to read or refuse."""
-    parameters = component.iter(*_any_namespace("parameter", "moduleParameter"))
-    expressions = Expressions(
-        {one.get("parameterId"): one.findtext("{*}value", "") for one in parameters}
-    )
-    for element in maps.iter(*_any_namespace(*_NUMBERS, *_FIELD_NUMBERS, "isPresent")):
-        text = element.text or ""
-        if not text.isdecimal() and (value := expressions.value(text)) is not None:
-            element.text = hex(value) if value > 1 else str(value)  # isPresent takes 0 or 1.
+    def holds(self, *tags: str) -> bool:
+        return any(tag in tags for tag, _ in self._children.holders)
 
+    def children(self, *tags: str) -> Iterator["Node"]:
+        for tag, element in self._children.holders:
+            if tag in tags:
+                yield Node(tag, element, self.origin, self._imported, self._expressions)
 
-def _add_whole_field(register: Any) -> None:
-    """A register with no fields gets one, named as the register."""
-    namespace = register.tag.removesuffix("register")
-    field = register.makeelement(f"{namespace}field")
-    field.sourceline = register.sourceline
-    name, size = register.findtext("{*}name"), register.findtext("{*}size")
-    for tag, text in (("name", name), ("bitOffset", "0"), ("bitWidth", size)):
-        field.append(key := field.makeelement(namespace + tag))
-        key.text = text
-    register.append(field)
+    @property
+    def description(self) -> str | None:
+        return tidy(self.keys.get("description") or self.keys.get("shortDescription"))
+
+    def number(self, key: str) -> int:
+        """Raises `ValueError`."""
+        if key not in self.keys:
+            raise ValueError(f"it has no {key}")
+        return self._value(key, self.keys[key])
+
+    def _value(self, key: str, text: str) -> int:
+        try:
+            return self._expressions.value(text)
+        except ValueError as error:
+            raise ValueError(f"its {key} {error}") from None
+
+    @property
+    def dimensions(self) -> list[int]:
+        counts = [self._value("dim", dim.text or "") for dim in self._children.all("dim")]
+        if counts == [0]:  # Kactus2 writes this for what is no array.
+            return []
+        if 0 in counts:
+            raise ValueError("a dim of it is 0")
+        return counts
+
+    def instances(self, stride_key: str, size_key: str, unit: int = 1) -> list[tuple[str, int]]:
+        """The name and the offset of each element. Raises `ValueError`.
+
+        With no stride, each element takes its size, rounded up to a whole number of `unit`.
+        """
+        if not self.name:
+            raise ValueError("it has no name")
+        counts = self.dimensions
+        if not counts:
+            if stride_key in self.keys and not self.holds("dim"):
+                raise ValueError(f"it has a {stride_key} and no dim")
+            return [(self.name, 0)]
+        self._imported.require_room(math.prod(counts), self.origin)
+        if self.tag == "field" and math.prod(counts) > limits.INTEGER_BITS:
+            raise ValueError("its dim is more than a register can hold")
+        step = -(-self.number(size_key) // unit)
+        if stride_key in self.keys:
+            step = self.number(stride_key)
+        if not step:
+            raise ValueError("the elements of its array are 0 apart")
+        return [
+            (self.name + "".join(f"[{index}]" for index in indices), position * step)
+            for position, indices in enumerate(product(*map(range, counts)))
+        ]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from bitlayout.errors import SchemaError
 from bitlayout.importers.imported import Imported, Keys, tidy
 from bitlayout.importers.registers import access_of, separate_write_only
 from bitlayout.importers.svd.tree import Node, number, plain_name
@@ -13,7 +12,8 @@ from bitlayout.numeric import uint_bit
 from bitlayout.schema import limits
 from bitlayout.wording import shown
 
-_SIGNED_TYPE = re.compile(r"int(8|16|32|64)_t")
+_DATA_TYPE = re.compile(r"u?int(8|16|32|64)_t *\*?", re.IGNORECASE)
+_SIGNED_TYPE = re.compile(r"int(8|16|32|64)_t", re.IGNORECASE)
 _MOST_DONT_CARES = 8
 
 
@@ -22,10 +22,17 @@ class SvdRegister:
 
     def __init__(self, imported: Imported, node: Node, properties: dict[str, str]) -> None:
         self._imported, self._node, self._properties = imported, node, properties
-        self.size = self._number("size") or 32
-        if self.size > limits.INTEGER_BITS:
-            raise ValueError(f"its size is past the limit of {limits.INTEGER_BITS:,} bits")
-        signed = _SIGNED_TYPE.fullmatch(properties.get("dataType", ""))
+        try:
+            self.size = number(properties["size"])
+        except ValueError as error:
+            raise ValueError(f"its size {error}") from None
+        if not 0 < self.size <= limits.INTEGER_BITS:
+            raise ValueError(f"its size is not from 1 to {limits.INTEGER_BITS:,} bits")
+        data_type = properties.get("dataType", "")
+        if data_type and not _DATA_TYPE.fullmatch(data_type):
+            message = f"left out its dataType, {shown(data_type)}; it reads as unsigned"
+            imported.warn(node.origin, message)
+        signed = _SIGNED_TYPE.fullmatch(data_type)
         # The low bits that the register's dataType makes a signed number.
         self._signed_bits = min(int(signed[1]), self.size) if signed else None
 
@@ -33,14 +40,10 @@ class SvdRegister:
         node = self._node
         fields: Keys = {}
         for field in node.children:
-            try:
+            with self._imported.leaving_out(field.origin):
                 for name, keys in self._fields(field):
                     self._imported.add_field(fields, name, keys, field.origin)
-            except SchemaError:
-                raise
-            except ValueError as error:
-                self._imported.warn(field.origin, f"left out: {error}")
-        if not fields:
+        if not node.children:
             whole = {
                 "at": f"{(self._signed_bits or self.size) - 1}:0",
                 "type": "int" if self._signed_bits else None,
@@ -58,11 +61,9 @@ class SvdRegister:
         }
 
     def _number(self, key: str) -> int | None:
-        try:
+        with self._imported.leaving_out(self._node.origin, key):
             return number(self._properties[key]) if key in self._properties else None
-        except ValueError as error:
-            self._imported.warn(self._node.origin, f"left out its {key}: {error}")
-            return None
+        return None
 
     def _reset(self) -> int | None:
         reset = self._number("resetValue")
@@ -74,12 +75,26 @@ class SvdRegister:
                 f"resetValue {shown(hex(reset))} is wider than {self.size} bits; kept its low bits"
             )
             self._imported.warn(self._node.origin, message)
-        return reset & uint_bit(self.size).max
+        defined = self._reset_mask() & uint_bit(self.size).max
+        return reset & defined if defined else None
+
+    def _reset_mask(self) -> int:
+        """The bits that have a reset."""
+        mask, own = self._number("resetMask"), self._node.keys
+        if mask is None:
+            return -1
+        # A default of all or nothing does not speak against a register's own reset.
+        is_default = "resetMask" not in own and "resetValue" in own
+        return -1 if is_default and mask in (0, 0xFFFFFFFF) else mask
 
     def _fields(self, field: Node) -> Iterator[tuple[str, Keys]]:
-        if field.tag != "field":
-            raise ValueError(f"a register holds fields, not {field.tag}")
+        is_in_doubt = field.report_strays()
         low, width = _position(field)
+        if width is None:
+            if is_in_doubt:
+                raise ValueError("it has no bitWidth")
+            self._imported.note(field.origin, "it has no bitWidth, which makes it one bit")
+            width = 1
         if width < 1:
             raise ValueError("it is 0 bits wide")
         for name, shift in field.instances():
@@ -124,7 +139,8 @@ class SvdRegister:
             word = standard_word(key, text)
             if word != text:
                 outcome = f"read it as {word!r}" if word else "left it out"
-                self._imported.warn(origin, f"unknown {key} {shown(text)}; {outcome}")
+                tell = self._imported.note if word else self._imported.warn
+                tell(origin, f"unknown {key} {shown(text)}; {outcome}")
             if word:
                 return meanings[word]
         return None
@@ -132,15 +148,18 @@ class SvdRegister:
     def _labels(self, field: Node) -> Iterator[tuple[str, int]]:
         """Labels for reading come first, so that a number reads as one of them."""
         for group in sorted(field.children, key=lambda group: group.keys.get("usage") == "write"):
+            group.report_strays()
             with_dont_cares = []
             for value in group.children:
+                value.report_strays()
                 text = value.keys.get("value", "")
                 try:
                     if pattern := re.fullmatch(r"\+?(?:#|0b)([01]*x[01x]*)", text, re.IGNORECASE):
                         with_dont_cares += self._expanded(value, pattern[1].lower())
                     elif "value" not in value.keys and "isDefault" in value.keys:
-                        raise ValueError(
-                            "it stands for all other numbers, which read as plain ones"
+                        cause = "it stands for all other numbers, which read as plain ones"
+                        self._imported.note(
+                            value.origin, f"left out the label {value.name!r}: {cause}"
                         )
                     else:
                         yield value.name, value.number("value")
@@ -159,22 +178,39 @@ class SvdRegister:
         return [(value.name, first), *((f"{value.name}_x{other}", other) for other in others)]
 
 
-def _position(field: Node) -> tuple[int, int]:
+def _position(field: Node) -> tuple[int, int | None]:
     """The lowest bit and the width. A derived field may restate either, in any spelling."""
-    low, width = None, 1
-    for keys in (node.own for node in reversed(field.lineage)):
-        if "bitRange" in keys:
-            ends = re.fullmatch(r"\[\s*(\w+)\s*:\s*(\w+)\s*\]", keys["bitRange"])
-            if not ends:
-                raise ValueError(f"its bitRange {shown(keys['bitRange'])} is not [msb:lsb]")
-            keys = {"msb": ends[1], "lsb": ends[2]}
-        if stated := keys.get("lsb") or keys.get("bitOffset"):
-            low = number(stated)
-        if "msb" in keys and low is not None:
-            high = number(keys["msb"])
-            low, width = min(low, high), abs(high - low) + 1
-        elif "bitWidth" in keys:
-            width = number(keys["bitWidth"])
+    low = width = None
+    for node in reversed(field.lineage):
+        lows, widths = _stated_position(node.own, low)
+        if len(lows) > 1 or len(widths) > 1:
+            raise ValueError("its position is stated in two ways that disagree")
+        low, width = next(iter(lows), low), next(iter(widths), width)
     if low is None:
         raise ValueError("it has no bitOffset, lsb or bitRange")
+    if width is None and "lsb" in field.keys:
+        raise ValueError("it has an lsb and no msb")
     return low, width
+
+
+def _stated_position(keys: dict[str, str], inherited: int | None) -> tuple[set[int], set[int]]:
+    """Every lowest bit and every width that one element states."""
+    numbers = {}
+    for key in keys.keys() & {"bitOffset", "bitWidth", "lsb", "msb"}:
+        try:
+            numbers[key] = number(keys[key])
+        except ValueError as error:
+            raise ValueError(f"its {key} {error}") from None
+    ranges = []
+    if "bitRange" in keys:
+        ends = re.fullmatch(r"\[\s*(\w+)\s*:\s*(\w+)\s*\]", keys["bitRange"])
+        if not ends:
+            raise ValueError(f"its bitRange {shown(keys['bitRange'])} is not [msb:lsb]")
+        ranges.append((number(ends[1]), number(ends[2])))
+    low = numbers.get("lsb", numbers.get("bitOffset", inherited))
+    if "msb" in numbers and low is not None:
+        ranges.append((numbers["msb"], low))
+        numbers.pop("lsb", None)
+    lows = {numbers[key] for key in ("bitOffset", "lsb") if key in numbers}
+    widths = {numbers["bitWidth"]} if "bitWidth" in numbers else set()
+    return lows | set(map(min, ranges)), widths | {abs(one - other) + 1 for one, other in ranges}

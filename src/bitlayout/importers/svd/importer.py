@@ -6,11 +6,14 @@ from typing import NamedTuple
 from bitlayout.compiler.selection import address_in, matching_names
 from bitlayout.errors import SchemaError
 from bitlayout.importers.imported import Imported
+from bitlayout.importers.svd.address_unit import address_unit
 from bitlayout.importers.svd.fields import SvdRegister
 from bitlayout.importers.svd.tree import Node, parse, plain_name
+from bitlayout.readers.source import file_error
 from bitlayout.schema import limits
+from bitlayout.wording import shown
 
-_INHERITED = ("size", "access", "resetValue", "endian")
+_INHERITED = ("size", "access", "resetValue", "resetMask", "endian")
 _OF_THE_REGISTER = (*_INHERITED, "modifiedWriteValues", "readAction", "dataType")
 
 
@@ -28,13 +31,24 @@ def read(paths: list[Path], only: str | None = None) -> Imported:
     imported = Imported(paths)
     registers: dict[str, SvdRegister] = {}
     for path in paths:
-        device = parse(path, imported.warn)
+        device = parse(path, imported)
+        device.report_strays()
+        if (endian := device.own.get("endian", "little")) not in ("little", "big"):
+            tell = imported.note if endian == "selectable" else imported.warn
+            tell(device.origin, f"its endian is {shown(endian)}; took it as little")
         properties = {"size": device.own.get("width", "32")}
+        placed = len(imported.entries)
         _Walk(imported, registers).contents(device, _Scope([("", 0)], "", properties, ()))
+        sizes = {one["address"]: registers[one["layout"]].size for one in imported.entries[placed:]}
+        unit = address_unit(imported, device, sizes)
+        if placed and unit != imported.address_unit:
+            raise file_error(path, f"its addressUnitBits is not that of {paths[0]}")
+        imported.address_unit = unit
     wanted = _layouts_for(only, imported, registers) if only else set()
     for name, register in registers.items():
         if name in wanted or not wanted:
-            imported.set_layout(name, register.layout())
+            with imported.within(imported.origin_of(name)):
+                imported.set_layout(name, register.layout())
         else:
             del imported.layouts[name]
     return imported
@@ -50,10 +64,11 @@ def _layouts_for(selection: str, imported: Imported, registers: dict[str, SvdReg
     address = address_in(selection)
     if address is None:
         return set()
+    unit = imported.address_unit
     return {
         entry["layout"]
         for entry in imported.entries
-        if 0 <= 8 * (address - entry["address"]) < registers[entry["layout"]].size
+        if 0 <= unit * (address - entry["address"]) < registers[entry["layout"]].size
     }
 
 
@@ -78,16 +93,12 @@ class _Walk:
         properties = scope.properties | _stated(node, _INHERITED)
         scope = scope._replace(properties=properties, trail=(*scope.trail, node))
         for child in node.children:
-            try:
+            with self._imported.leaving_out(child.origin):
                 self._item(child, scope)
-            except SchemaError:
-                raise
-            except ValueError as error:
-                self._imported.warn(child.origin, f"left out: {error}")
 
     def _item(self, node: Node, scope: _Scope) -> None:
-        if node.tag not in ("peripheral", "cluster", "register"):
-            raise ValueError(f"a {node.tag} belongs in a register")
+        with self._imported.within(node.origin):
+            node.report_strays()
         names = node.instances()
         offset = node.number("baseAddress" if node.tag == "peripheral" else "addressOffset")
         self._imported.require_room(len(names) * len(scope.instances), node.origin)

@@ -1,20 +1,65 @@
 """The elements of a CMSIS-SVD file, with `derivedFrom` and `dim` worked out."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from bitlayout.errors import SchemaError
-from bitlayout.importers.imported import Origin
+from bitlayout.importers.import_log import ImportLog, Origin
+from bitlayout.importers.xml_children import Children, Vocabulary, tag_of
 from bitlayout.importers.xml_files import parse_xml
 from bitlayout.readers.source import file_error
 from bitlayout.schema import limits
 from bitlayout.wording import shown
 
+_PROPERTIES = "size access resetValue resetMask"
+_ARRAY = "dim dimIncrement dimIndex"
+_EFFECTS = "modifiedWriteValues readAction"
+
+
+def _tags(values: str, holders: str = "", ignored: str = "") -> Vocabulary:
+    ignored += " protection dimName dimArrayIndex headerStructName headerEnumName"
+    return Vocabulary.of(f"name description {values}", holders, ignored)
+
+
+_VOCABULARIES = {
+    "device": _tags(
+        f"addressUnitBits width {_PROPERTIES}",
+        "cpu peripherals peripheral",
+        "vendor vendorID series version licenseText headerSystemFilename headerDefinitionsPrefix",
+    ),
+    "peripheral": _tags(
+        f"baseAddress {_PROPERTIES} {_ARRAY}",
+        "interrupt registers register cluster",
+        "version alternatePeripheral groupName prependToName appendToName disableCondition "
+        "addressBlock",
+    ),
+    "cluster": _tags(
+        f"addressOffset {_PROPERTIES} {_ARRAY}", "registers register cluster", "alternateCluster"
+    ),
+    "register": _tags(
+        f"addressOffset alternateGroup dataType {_PROPERTIES} {_ARRAY} {_EFFECTS}",
+        "fields field writeConstraint",
+        "alternateRegister",
+    ),
+    "field": _tags(
+        f"bitOffset bitWidth lsb msb bitRange access {_ARRAY} {_EFFECTS}",
+        "enumeratedValues writeConstraint",
+    ),
+    "enumeratedValues": _tags("usage", "enumeratedValue"),
+    "enumeratedValue": _tags("value isDefault"),
+    "writeConstraint": _tags("writeAsRead useEnumeratedValues", "range"),
+    "range": _tags("minimum maximum"),
+    "interrupt": _tags("value"),
+}
 _ITEMS = ("peripheral", "cluster", "register", "field", "enumeratedValues", "enumeratedValue")
-_WRAPPERS = ("peripherals", "registers", "fields", "cpu")
+_WRAPPERS = {
+    "peripherals": Vocabulary.of("", "peripheral"),
+    "registers": Vocabulary.of("", "register cluster"),
+    "fields": Vocabulary.of("", "field"),
+}
 _ABOVE_CLUSTERS = len(("device", "peripherals", "peripheral", "registers"))
 _NUMBER = re.compile(
     r"\+?(?:0x([0-9a-f]{1,1024})|(?:#|0b)([01]{1,4096})|(\d{1,400}))([kmgt]?)", re.I | re.A
@@ -39,14 +84,20 @@ class Node:
     """An element that can hold others. `own` has its simple children's text."""
 
     def __init__(
-        self, element: Any, parent: "Node | None", file: str, warn: Callable[[Origin, str], None]
+        self, tag: str, element: Any, parent: "Node | None", file: str, log: ImportLog
     ) -> None:
-        self.tag: str = element.tag.rpartition("}")[2]
-        self.parent, self._warn = parent, warn
-        self._derived_from: str = element.get("derivedFrom", "").strip()
-        self.own: dict[str, str] = {}
-        self._items: list[Any] = []
-        self._collect(element)
+        self.tag, self.parent, self._log = tag, parent, log
+        self._derived_from = ""
+        for key, text in element.items():
+            if key.lower() == "derivedfrom":
+                self._derived_from = text.strip()
+        self._children = Children(element, _VOCABULARIES[tag])
+        for wrapper, inner in list(self._children.holders):
+            if wrapper == "cpu":  # Nothing else in it bears on registers.
+                self._children.texts["endian"] = _endian(inner)
+            elif wrapper in _WRAPPERS:
+                self._children.add(inner, _WRAPPERS[wrapper])
+        self.own = self._children.texts
         self.name = self.own.get("name", "")
         outer = parent.origin if parent else Origin("", file)
         self.origin: Origin = outer._replace(line=element.sourceline)
@@ -54,21 +105,29 @@ class Node:
             self.origin = outer.of(self.name, element.sourceline)
         self._resolving = False
 
+    def parts(self, *tags: str) -> list["Node"]:
+        """Its own elements that have these tags."""
+        return [
+            Node(tag, element, self, self.origin.file, self._log)
+            for tag, element in self._children.holders
+            if tag in tags
+        ]
+
     @cached_property
     def _own_children(self) -> list["Node"]:
-        return [Node(item, self, self.origin.file, self._warn) for item in self._items]
+        return self.parts(*_ITEMS)
 
-    def _collect(self, element: Any) -> None:
-        for child in element:
-            tag = child.tag.rpartition("}")[2]
-            if tag in _ITEMS:
-                self._items.append(child)
-            elif tag == "cpu":
-                self.own["endian"] = (child.findtext("{*}endian") or "").strip()
-            elif tag in _WRAPPERS:
-                self._collect(child)
-            elif text := (child.text or "").strip():
-                self.own[tag] = text
+    def report_strays(self) -> bool:
+        """Warns of what the standard lacks. Returns whether any of it may change a value."""
+        has_unknown = False
+        for node in self.lineage:
+            if node._children.strays:
+                node._children.report(self._log, node.origin)
+                has_unknown |= node._children.has_unknown
+        if (last := self.lineage[-1])._derived_from:
+            self._log.warn(last.origin, f"derivedFrom names nothing: {shown(last._derived_from)}")
+            return True
+        return has_unknown
 
     @cached_property
     def lineage(self) -> tuple["Node", ...]:
@@ -116,8 +175,6 @@ class Node:
                 elif found.tag == self.tag:
                     return found
             scope = scope.parent
-        if not itself:
-            self._warn(self.origin, f"derivedFrom names nothing: {shown(self._derived_from)}")
         return itself
 
     def _at(self, path: list[str]) -> list["Node"]:
@@ -171,6 +228,8 @@ class Node:
         if not self.name:
             raise ValueError("it has no name")
         if "dim" not in (self.keys if "%s" in self.name else self.own):
+            if "%s" in self.name:
+                raise ValueError("its name has %s, but it has no dim")
             return [(self.name, 0)]
         count = self.number("dim")
         if count > limits.FIELDS:
@@ -178,16 +237,18 @@ class Node:
             raise SchemaError([self.origin.problem(message)])
         if not count:
             raise ValueError("its dim is 0")
-        step = self.number("dimIncrement") if count > 1 else 0
+        step = self.number("dimIncrement") if count > 1 else 1
+        if not step:
+            raise ValueError("its dimIncrement is 0")
         pattern = self.name if "%s" in self.name else f"{self.name}[%s]"
         return [
             (pattern.replace("%s", index), i * step) for i, index in enumerate(self._indices(count))
         ]
 
     def _indices(self, count: int) -> list[str]:
-        text, counting = self.keys.get("dimIndex"), [str(index) for index in range(count)]
+        text = self.keys.get("dimIndex")
         if text is None:
-            return counting
+            return [str(index) for index in range(count)]
         if span := re.fullmatch(r"(\d{1,9})\s*-\s*(\d{1,9})", text, re.ASCII):
             indices = [str(index) for index in range(int(span[1]), int(span[2]) + 1)[: count + 1]]
         elif span := re.fullmatch(r"([A-Za-z])\s*-\s*([A-Za-z])", text):
@@ -195,10 +256,13 @@ class Node:
         else:
             indices = [index.strip() for index in text.split(",")]
         if len(indices) != count:
-            self._warn(
-                self.origin, f"dimIndex {shown(text)} does not match dim {count}; counting from 0"
-            )
-        return indices if len(indices) == count else counting
+            raise ValueError(f"its dimIndex {shown(text)} does not match its dim of {count}")
+        return indices
+
+
+def _endian(cpu: Any) -> str:
+    stated = (child.text or "" for child in cpu if tag_of(child).lower() == "endian")
+    return next(stated, "").strip().lower() or "little"
 
 
 def plain_name(name: str, index: str = "n") -> str:
@@ -206,11 +270,11 @@ def plain_name(name: str, index: str = "n") -> str:
     return name.replace("[%s]", "").replace("%s", index)
 
 
-def parse(path: Path, warn: Callable[[Origin, str], None]) -> Node:
+def parse(path: Path, log: ImportLog) -> Node:
     root = parse_xml(path)
-    if root.tag.rpartition("}")[2] != "device":
+    if tag_of(root) != "device":
         raise file_error(path, f"is not CMSIS-SVD: its root is {shown(root.tag)}, not 'device'")
     for cluster in root.iter("{*}cluster"):
         if len(list(cluster.iterancestors())) > _ABOVE_CLUSTERS + limits.NESTING - 1:
             raise file_error(path, f"clusters are {limits.TOO_DEEP}")
-    return Node(root, None, str(path), warn)
+    return Node("device", root, None, str(path), log)
