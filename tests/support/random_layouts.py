@@ -46,7 +46,7 @@ def random_layout(rng, depth=0, constraints=False, views=True, lossy=False):
     if draw.chance(0.2):
         layout["word_width"] = rng.choice([16, 32, 64])
     if draw.chance(0.2):
-        layout["description"] = "Drawn at random."
+        layout |= {"description": "Drawn at random.", "access_width": 8}
     if views and draw.chance(0.08):
         layout["union"] = True
         cursor = _add_field(draw, layout, 0)
@@ -104,6 +104,11 @@ def _add_field(draw, layout, start, when=None):
     if draw.constraints and kind not in ("layout", "checksum") and draw.chance(0.5):
         field |= _stated(draw, field, width)
     field |= _notes(draw, kind)
+    if "read_effect" in field and field.get("access") != "rc":
+        field["side_effect"] = "rs"
+    if "enum" in field and "unit" in field:
+        label, number = next(iter(field["enum"].items()))
+        field |= {"write_enum": {label: number}, "write_constraint": number}
     numeric = field.get("type") not in ("bytes", "text") and kind != "layout"
     if numeric and width % 8 == 0 and "word_width" not in layout and draw.chance(0.3):
         field["byte_order"], unit = rng.choice(["little", "big"]), 8

@@ -11,6 +11,7 @@ from bitlayout.cli.options import CheckOption, Checks, RawOption, codec_of, form
 from bitlayout.cli.row_readers import records_in
 from bitlayout.cli.sources import LayoutArgument, Options, find
 from bitlayout.codec.codec import Codec, engine_of
+from bitlayout.compiler.access import WriteBack, behaviour_of
 from bitlayout.errors import EncodeError
 from bitlayout.outputs.files import STANDARD, is_standard_output, output_file
 from bitlayout.rows.assembly import assigned_values
@@ -90,8 +91,10 @@ def _warn_of_side_effects(loose: Codec[Any], values: dict[str, Any], data: bytes
     image_of = engine_of(loose).image_of
     names = []
     for difference in tables.differences(plan, image_of(edited), image_of(harmless)):
-        access = tables.access_holder(difference.cell).schema.access
-        if access.startswith("w"):  # Any other differs only as a view, or a checksum, of these.
+        behaviour = behaviour_of(*difference.cell.chain)
+        # Any other differs only as a view, or a checksum, of these.
+        if behaviour.write_back is not WriteBack.AS_READ:
+            access = behaviour.on_write or tables.access_holder(difference.cell).schema.access
             names.append(f"{difference.cell.name} ({access})")
     if names:
         terminal.warn(

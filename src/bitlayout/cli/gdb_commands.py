@@ -9,12 +9,13 @@ from bitlayout.cli.gdb_completion import completions, with_home_expanded
 from bitlayout.cli.readings import Reading
 from bitlayout.cli.sources import Found, find
 from bitlayout.codec.codec import Codec
+from bitlayout.compiler.access import access_order, access_size, reading_disturbs
 from bitlayout.compiler.byte_order import ByteOrder
+from bitlayout.compiler.hazards import Hazards
 from bitlayout.compiler.selection import address_in
-from bitlayout.devices.hazards import Hazards, is_write_only, reading_disturbs
-from bitlayout.devices.operations import NO_VALUE, RegisterOperations, run
+from bitlayout.devices.operations import RegisterOperations, run
 from bitlayout.diagrams import captions
-from bitlayout.errors import EncodeError, LayoutError
+from bitlayout.errors import LayoutError
 from bitlayout.rows.assembly import assigned_values
 from bitlayout.schema.models import PlacementSchema
 from bitlayout.wording import counted, listed, printable, shown
@@ -43,8 +44,9 @@ class _Bus:
         return self._order.to_int(bytes.fromhex(self._gdb("read", address, size)))
 
     def write(self, address: int, size: int, value: int) -> None:
-        self.written = self._order.to_bytes(value, size)
-        self._gdb("write", address, self.written.hex())
+        data = self._order.to_bytes(value, size)
+        self._gdb("write", address, data.hex())
+        self.written += data
 
 
 class _Loaded:
@@ -199,16 +201,13 @@ class Commands:
         loaded = self._loaded
         entry = loaded.entry(name)
         codec = loaded.found.catalog("declared")[entry.name]
-        register = RegisterOperations(entry.name, loaded.base + entry.address, codec)
+        harm = loaded.hazards.harm_of_reading(entry)
+        register = RegisterOperations(entry.name, loaded.base + entry.address, codec, harm)
         if "=" not in assignments[0]:
             operation = register.write(pasted.number(assignments[0]), {})
-        elif is_write_only(codec.plan):  # A read here may reach another register, such as a FIFO.
-            operation = register.write(NO_VALUE, assigned_values(codec, assignments))
-        elif (reason := loaded.hazards.reason_to_skip(entry)) and not _is_named_by(entry, name):
-            raise EncodeError(f"{entry.name} must be named in full, since {reason}")
         else:
             operation = register.modify(lambda record: assigned_values(codec, assignments, record))
-        bus = _Bus(self._gdb, codec.plan.shape.order)
+        bus = _Bus(self._gdb, access_order(codec.plan, access_size(codec.plan)))
         before = run(operation, bus)
         written = Reading.of_bytes(entry.name, register.address, codec, bus.written)
         report = f"wrote {written.headline()}"

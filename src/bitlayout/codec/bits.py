@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
 from bitlayout.numeric.floats import Overflow, Rounding
-from bitlayout.schema.access import Access
+from bitlayout.schema.access import Access, SideEffect
 from bitlayout.schema.layouts import Display, Endianness, IntegerEncoding, TextEncoding
 
 
@@ -31,7 +31,10 @@ class _FieldKeys(TypedDict, total=False):
     max: Any
     checksum: str | Mapping[str, Any]
     access: Access | str
+    side_effect: SideEffect
     read_effect: bool
+    write_enum: Mapping[str, int]
+    write_constraint: Any
     display: Display
     unit: str
     description: str

@@ -24,6 +24,7 @@ from bitlayout.compiler.rules import Check
 from bitlayout.engines import buffers, given, registers
 from bitlayout.engines.checks import violations
 from bitlayout.engines.factory import engine_for
+from bitlayout.engines.given_to_registers import register_values
 from bitlayout.engines.python import PythonEngine
 from bitlayout.engines.storage import native
 from bitlayout.errors import DecodeError, LayoutError, Problem
@@ -188,7 +189,7 @@ class Codec(BulkCalls, Generic[R]):
 
     def write_value(self, current: SupportsIndex | Record, /, **fields: Any) -> int:
         """The integer to write to a register that read `current`, so that only `fields` change."""
-        values = given.from_mapping(self._engine.binding, fields)
+        values = register_values(self._engine.binding, fields)
         image = registers.write_value(self._engine, self._image_of(current), values)
         return self.plan.shape.number(image)
 

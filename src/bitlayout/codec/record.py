@@ -117,6 +117,7 @@ class Record(_Base, metaclass=_RecordType):
             byte_order: Endianness = ...,
             bit_order: BitOrder = ...,
             word_width: Literal[16, 32, 64] = ...,
+            access_width: int = ...,
             union: bool = ...,
             reset: int = ...,
             description: str = ...,

@@ -121,6 +121,8 @@ class FieldPlan:
     default: Pattern | None
     # The same, over the defaults and reset of a nested layout, and over missing numbers.
     preset: Pattern | None
+    # The stored numbers that its `write_constraint` lets a register be given.
+    writable: NumberSet | None = None
 
     @property
     def words(self) -> tuple[BitField, ...]:

@@ -132,6 +132,10 @@ def _shape(layout: LayoutSchema, numbered: dict[str, Site], whole: bool, report:
                 f"{width} bits are not whole {layout.word_width}-bit words; "
                 f"state width: {round_up_to(width, layout.word_width)}",
             )
+        if layout.access_width and round_up_to(width, 8) % layout.access_width:
+            report.layout(
+                "access_width", f"{width} bits are not whole accesses of {layout.access_width} bits"
+            )
         if (layout.reset or 0).bit_length() > width:
             report.layout("reset", f"does not fit the layout's {width} bits; mend it or the width")
     if report.faults or not whole:  # Keep later passes within bounds; nothing will run this plan.

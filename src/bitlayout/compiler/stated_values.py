@@ -1,4 +1,4 @@
-"""Pass: turn `const`, `default`, `min`, `max` and `missing` into bits and sets of numbers."""
+"""Pass: turn the values that a field states, such as `const` and `min`, into bits and sets."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -10,8 +10,11 @@ from bitlayout.compiler.patterns import Pattern, merged, ones
 from bitlayout.compiler.plan import Nested
 from bitlayout.compiler.report import BadKey, Report
 from bitlayout.compiler.site import Site
+from bitlayout.compiler.value_sets import stored_numbers
+from bitlayout.schema.access import READ_EFFECTS, WRITE_EFFECTS
 from bitlayout.schema.layouts import FieldSchema
 from bitlayout.schema.literals import parse_integer
+from bitlayout.schema.sets import Members
 from bitlayout.schema.values import as_typed
 from bitlayout.wording import shown, suggestion
 
@@ -24,6 +27,7 @@ class Stated(NamedTuple):
     const: Pattern | None = None
     default: Pattern | None = None
     preset: Pattern | None = None
+    writable: NumberSet | None = None
 
 
 def stated(
@@ -47,7 +51,41 @@ def stated(
         preset = merged(
             filter(None, [site.everywhere(inner.bits, inner.mask), default]), site.start
         )
-    return Stated(bounds, missing, const, default, preset)
+    writable = None
+    if field.write_constraint is not None:
+        writable = report.attempt(name, _writable, field.write_constraint, conversion)
+    if field.write_enum is not None:
+        report.attempt(name, _check_write_enum, field.write_enum, conversion)
+    if field.side_effect is not None:
+        report.attempt(name, _check_side_effect, field)
+    return Stated(bounds, missing, const, default, preset, writable)
+
+
+def _writable(members: Members, conversion: Conversion) -> NumberSet:
+    if conversion.value_type not in (int, bool):
+        raise BadKey("write_constraint", "is only for integers and bools; drop it")
+    try:
+        return stored_numbers(members, conversion)
+    except (ValueError, OverflowError) as error:
+        raise BadKey("write_constraint", str(error)) from None
+
+
+def _check_write_enum(labels: Mapping[str, int], conversion: Conversion) -> None:
+    if not conversion.labels:
+        raise BadKey("write_enum", "is for labels that differ from those of enum; state enum too")
+    for label, number in labels.items():
+        try:
+            conversion.encode(number)
+        except Refusal as refusal:
+            raise BadKey("write_enum", f"{label}: {refusal}") from None
+
+
+def _check_side_effect(field: FieldSchema) -> None:
+    for verb, effects in (("writing", WRITE_EFFECTS), ("reading", READ_EFFECTS)):
+        if field.access in effects and field.side_effect in effects:
+            raise BadKey(
+                "side_effect", f"access {field.access} already says what {verb} does; drop one"
+            )
 
 
 def _allowed(bounds: NumberSet | None, missing: NumberSet | None) -> NumberSet | None:

@@ -12,13 +12,16 @@ from typing import Any, NamedTuple, TypeVar
 from bitlayout.codec.catalog import Catalog, compiled_of
 from bitlayout.codec.codec import Codec, engine_of
 from bitlayout.codec.record import Record
+from bitlayout.compiler.access import access_order, access_size, is_write_only
 from bitlayout.compiler.conversions import as_integer
-from bitlayout.compiler.patterns import ones
+from bitlayout.compiler.hazards import Hazards
+from bitlayout.compiler.patterns import Image, ones
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.selection import by_address, selection_of
-from bitlayout.devices.hazards import Hazards
 from bitlayout.engines import given, registers
 from bitlayout.engines.checks import data_error
+from bitlayout.engines.draft import Draft
+from bitlayout.engines.given_to_registers import register_values
 from bitlayout.errors import DataError, DecodeError, EncodeError, LayoutError
 from bitlayout.schema.faults import KeyPath
 from bitlayout.wording import counted, shown
@@ -73,55 +76,95 @@ async def run_awaiting(operation: Operation[T], bus: Any) -> T:
 
 
 class RegisterOperations:
-    """A bus carries the integer of all a register's bytes, padding included."""
+    """A bus carries the integer of all a register's bytes, padding included.
 
-    def __init__(self, name: str, address: int, codec: Codec[Any]) -> None:
+    `harm_of_reading` says what a read would change, and `unit` is the bits that an address holds.
+    """
+
+    def __init__(
+        self, name: str, address: int, codec: Codec[Any], harm_of_reading: str | None, unit: int = 8
+    ) -> None:
         self.name, self.address, self.codec = name, address, codec
+        self._harm_of_reading, self._unit = harm_of_reading, unit
         self._engine, self._shape = engine_of(codec), codec.plan.shape
+        self._step = access_size(codec.plan)
+        self._order = access_order(codec.plan, self._step)
 
     def read(self) -> Operation[Any]:
-        data = yield from self._read_bytes()
+        data = yield from self.read_bytes()
         with self._named():
             return self.codec.unpack(data)
 
     def write(self, value: object, fields: Mapping[str, Any]) -> Operation[None]:
         with self._named():
             if value is NO_VALUE:
-                number = int.from_bytes(registers.new_value(self._engine, fields), "little")
+                values = register_values(self._engine.binding, fields)
+                number = int.from_bytes(registers.new_value(self._engine, values), "little")
             elif fields:
                 raise EncodeError("give a whole value or fields, but not both")
             else:
                 number = self._exactly(value)
-        yield Access(self.address, self._shape.size, number)
+        yield from self._write_number(number)
 
     def modify(self, fields_over: Callable[[Any], Mapping[str, Any]]) -> Operation[Any]:
         """`fields_over(record)` gives the fields to change; before the read, it is given None."""
+        plan = self.codec.plan
         with self._named():
-            # Reading may clear flags, so what can be refused without it is refused first.
-            registers.refuse_read_only(given.from_mapping(self._engine.binding, fields_over(None)))
-        data = yield from self._read_bytes()
+            values = register_values(self._engine.binding, fields_over(None))
+            if self._harm_of_reading and not is_write_only(plan):
+                raise EncodeError(
+                    f"can't be modified, since {self._harm_of_reading}; "
+                    "write all that it should hold instead"
+                )
+            registers.refuse_before_reading(plan, values)
+        if is_write_only(plan):
+            yield from self.write(NO_VALUE, fields_over(None))
+            return None
+        data = yield from self.read_bytes()
         # Unchecked, since the new values may be what mends it.
         record = self._engine.record(data)
         with self._named():
             self._refuse_bad_checksum(data)
-            fields = fields_over(record)
-            self.codec.pack(record, **fields)
-            number = self.codec.write_value(record, **fields)
-        shape = self._shape
-        padding = shape.order.to_int(data) & ~(ones(shape.width) << shape.pad)
-        yield Access(self.address, shape.size, number << shape.pad | padding)
+            values = register_values(self._engine.binding, fields_over(record))
+            image = self._engine.shuffle(data)
+            self._refuse_as_pack_would(image, values)
+            image = registers.write_value(self._engine, image, values)
+        yield from self._write_number(int.from_bytes(image, "little"))
         return record
 
-    def _read_bytes(self) -> Operation[bytes]:
-        size = self._shape.size
-        answer = yield Access(self.address, size)
-        number = as_integer(answer)
-        if number is None or not 0 <= number <= ones(8 * size):
-            raise DecodeError(
-                f"{self.name}: the bus gave {shown(answer)}, "
-                f"which is not an unsigned integer of {counted(size, 'byte')}"
+    def read_bytes(self) -> Operation[bytes]:
+        data = b""
+        for address in self._addresses():
+            answer = yield Access(address, self._step)
+            number = as_integer(answer)
+            if number is None or not 0 <= number <= ones(8 * self._step):
+                raise DecodeError(
+                    f"{self.name}: the bus gave {shown(answer)}, "
+                    f"which is not an unsigned integer of {counted(self._step, 'byte')}"
+                )
+            data += self._order.to_bytes(number, self._step)
+        return data
+
+    def _write_number(self, number: int) -> Operation[None]:
+        data, step = self._shape.order.to_bytes(number, self._shape.size), self._step
+        for i, address in enumerate(self._addresses()):
+            yield Access(address, step, self._order.to_int(data[i * step : (i + 1) * step]))
+
+    def _addresses(self) -> list[int]:
+        """Of each access that the register takes."""
+        starts = range(0, 8 * self._shape.size, 8 * self._step)
+        if any(start % self._unit for start in starts):
+            raise LayoutError(
+                f"{self.name}: an address holds {self._unit} bits, "
+                f"so there is none for each access of {8 * self._step}"
             )
-        return self._shape.order.to_bytes(number, size)
+        return [self.address + start // self._unit for start in starts]
+
+    def _refuse_as_pack_would(self, image: Image, values: given.Given) -> None:
+        draft = Draft(self.codec.plan, image.copy())
+        draft.give(values)
+        draft.complete()
+        self._engine.finish(draft)
 
     def _refuse_bad_checksum(self, data: bytes) -> None:
         """Or a reading that was damaged on its way would go back with a good checksum."""
@@ -182,7 +225,9 @@ class ChipOperations:
         return Hazards(self.compiled)
 
     def register(self, name: str) -> RegisterOperations:
-        return RegisterOperations(name, self.base + self.entries[name].address, self.catalog[name])
+        entry, unit = self.entries[name], self.compiled.schema.address_unit
+        harm = self.hazards.harm_of_reading(entry)
+        return RegisterOperations(name, self.base + entry.address, self.catalog[name], harm, unit)
 
     def snapshot(self, pattern: str | int | None) -> Operation[dict[str, Any]]:
         if pattern is None:

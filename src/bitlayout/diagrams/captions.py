@@ -5,6 +5,7 @@ from typing import Any
 
 from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.compiler.stated_values import bounds_text
+from bitlayout.schema.access import READ_EFFECTS
 from bitlayout.schema.checksums import ChecksumSchema
 from bitlayout.schema.models import PlacementSchema
 from bitlayout.schema.sets import members_text
@@ -57,6 +58,10 @@ def rule_texts(field: FieldPlan) -> list[str]:
         texts.append(f"missing if stored as {members_text(schema.missing)}")
     if schema.checksum:
         texts.append(_checksum_text(schema.checksum))
+    if written := write_constraint_text(field):
+        texts.append(f"may be given {written}")
+    if written := write_labels_text(field):
+        texts.append(f"when written, {written}")
     return texts
 
 
@@ -94,7 +99,22 @@ def values_text(field: FieldPlan) -> str:
 
 def access_text(field: FieldPlan) -> str:
     schema = field.schema
-    return f"{schema.access}, reading has an effect" if schema.read_effect else schema.access
+    # `rc` says more than the remark would.
+    has_remark = schema.read_effect and schema.side_effect not in READ_EFFECTS
+    parts = [schema.access, schema.side_effect, "reading has an effect" if has_remark else None]
+    return ", ".join(filter(None, parts))
+
+
+def write_labels_text(field: FieldPlan) -> str | None:
+    labels = field.schema.write_enum
+    if labels is None:
+        return None
+    return ", ".join(f"{number} = {label}" for label, number in labels.items()) or "no label"
+
+
+def write_constraint_text(field: FieldPlan) -> str | None:
+    members = field.schema.write_constraint
+    return members_text(members) if members else None
 
 
 def address_text(entry: PlacementSchema) -> str:

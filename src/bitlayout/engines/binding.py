@@ -34,15 +34,19 @@ class Binding:
         return _without_remarks(self.plan.schema)
 
 
+_REMARKS = (
+    "access", "side_effect", "read_effect", "write_enum", "write_constraint", "display",
+    "description",
+)  # fmt: skip
+
+
 def _without_remarks(schema: LayoutSchema) -> LayoutSchema:
     """A catalog or an importer may gain these keys, and its old records are still its own."""
     fields = {}
     for name, stated in schema.fields.items():
         kind = stated.type if isinstance(stated.type, str) else _without_remarks(stated.type)
-        fields[name] = stated.model_copy(
-            update={"display": None, "read_effect": False, "type": kind}
-        )
-    return schema.model_copy(update={"fields": FrozenDict(fields)})
+        fields[name] = stated.model_copy(update={**dict.fromkeys(_REMARKS), "type": kind})
+    return schema.model_copy(update={"fields": FrozenDict(fields), "access_width": None})
 
 
 _Labels = tuple[tuple[str, int], ...]

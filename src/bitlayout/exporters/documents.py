@@ -59,7 +59,7 @@ def _plain(value: Any, key: str = "") -> Any:
         return keys if holds_a_layout or isinstance(value, _OUTER) else _inline_if_short(keys)
     if key == "when":
         return _Inline({name: _plain(short_set(members)) for name, members in value.items()})
-    if key == "missing":
+    if key in ("missing", "write_constraint"):
         return _plain(short_set(value))
     if isinstance(value, dict):
         items = {name: _plain(item) for name, item in value.items()}

@@ -147,8 +147,10 @@ class _Module:
             del keys["type"]
         for key in keys.keys() & {"const", "default", "min", "max"}:
             keys[key] = self._value(field, keys[key])
-        if "missing" in keys:
-            keys["missing"] = self._value(field, short_set(keys["missing"]))
+        for key in keys.keys() & {"missing", "write_constraint"}:
+            keys[key] = self._value(field, short_set(keys[key]))
+        if "write_enum" in keys:
+            keys["write_enum"] = dict(keys["write_enum"])
         if "when" in keys:
             keys["when"] = {
                 self._selector_name(plan, name): self._value(plan.selectors[name], members)

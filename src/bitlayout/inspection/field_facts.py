@@ -19,6 +19,7 @@ _PLAIN_KEYS = {
     "rounding": True,
     "overflow": True,
     "access": True,
+    "side_effect": True,
     "read_effect": True,
     "view": False,
     "display": False,
@@ -39,6 +40,8 @@ def field_facts(found: LeafField, renamed: Mapping[str, str]) -> dict[str, Fact]
         "bounds": Fact(bounds, bounds_text(schema) if bounds else None),
         "missing": Fact(field.missing, members_text(schema.missing) if schema.missing else None),
         "checksum": _checksum(found),
+        "write_enum": Fact(schema.write_enum, captions.write_labels_text(field)),
+        "write_constraint": Fact(field.writable, captions.write_constraint_text(field)),
         "default": _stated(field, schema.default)._replace(breaks=False),
     }
     for key, neutral in _NEUTRAL_FACTORS.items():

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from bitlayout.compiler.access import access_size
 from bitlayout.compiler.leaves import LeafField, all_fields
 from bitlayout.compiler.plan import Plan
 from bitlayout.diagrams import captions
@@ -38,6 +39,7 @@ def _layout_facts(plan: Plan, states_width: bool) -> dict[str, Fact]:
     # Fields that another order moves are reported one by one.
     order = captions.order_text(plan).partition(", ")[2]
     return {
+        "access_width": Fact(schema.access_width, f"{8 * access_size(plan)} bits"),
         "size": Fact(shape.width if states_width else shape.size, f"{shape.width} bits"),
         "order": Fact(order, order, breaks=False),
         "reset": Fact(schema.reset, reset, breaks=False),

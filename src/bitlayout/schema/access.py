@@ -1,10 +1,18 @@
-"""A field's `access`, and how datasheets spell it."""
+"""A field's `access` and `side_effect`, and how datasheets spell them."""
 
 from typing import Any, Literal, get_args
 
-Access = Literal["rw", "ro", "wo", "w1c", "w1s", "w1t", "w0c", "w0s", "w0t", "rc"]
+# Writing a 1, a 0 or anything clears, sets or toggles the field; or nobody knows what it does.
+WriteEffect = Literal["w1c", "w1s", "w1t", "w0c", "w0s", "w0t", "wc", "ws", "unknown"]
+# Reading clears or sets it.
+ReadEffect = Literal["rc", "rs"]
+SideEffect = Literal[WriteEffect, ReadEffect]
+Access = Literal["rw", "ro", "wo", SideEffect]
 
-_SIDE_EFFECTS = ("1C", "1S", "1T", "0C", "0S", "0T")
+WRITE_EFFECTS: tuple[str, ...] = get_args(WriteEffect)
+READ_EFFECTS: tuple[str, ...] = get_args(ReadEffect)
+
+_BITWISE = ("1C", "1S", "1T", "0C", "0S", "0T")
 SPELLINGS: dict[str, str] = {
     **{access.upper(): access for access in get_args(Access)},
     "R/W": "rw",
@@ -12,7 +20,7 @@ SPELLINGS: dict[str, str] = {
     "R/O": "ro",
     "W": "wo",
     "W/O": "wo",
-    **{start + end: f"w{end.lower()}" for start in ("RW", "R/W") for end in _SIDE_EFFECTS},
+    **{start + end: f"w{end.lower()}" for start in ("RW", "R/W") for end in _BITWISE},
 }
 
 

@@ -14,7 +14,7 @@ from pydantic import (
 
 from bitlayout.numeric.floats import FLOAT_FORMATS, Overflow, Rounding
 from bitlayout.schema import literals, ordered, scalars
-from bitlayout.schema.access import SPELLINGS, Access, spelt_one_way
+from bitlayout.schema.access import SPELLINGS, Access, SideEffect, spelt_one_way
 from bitlayout.schema.base import INLINE_TAG, NAMED_TAG, Frozen, Model, WithJsonSchemaOr
 from bitlayout.schema.checksums import ChecksumSchema, whole_checksum
 from bitlayout.schema.scalars import (
@@ -42,6 +42,7 @@ IntegerEncoding = Literal["bcd", "gray", "reversed", "sign_magnitude", "ones_com
 TextEncoding = Literal["nul_terminated", "space_padded"]
 Display = Literal["hex", "binary", "decimal", "ipv4", "ipv6", "mac"]
 WordWidth = Annotated[Literal[16, 32, 64], BeforeValidator(scalars.integer)]
+AccessWidth = Annotated[Literal[8, 16, 32, 64, 128, 256, 512], BeforeValidator(scalars.integer)]
 
 
 def _type_tag(value: Any) -> str:
@@ -104,7 +105,16 @@ class FieldSchema(Model):
     access: Annotated[
         Access, BeforeValidator(spelt_one_way), WithJsonSchemaOr({"enum": list(SPELLINGS)})
     ] = Field(default="rw", description="What reads and writes do in the hardware.")
+    side_effect: SideEffect | None = Field(
+        default=None, description="One more thing that they do, such as w1c beside access wo."
+    )
     read_effect: Flag = Field(default=False, description="Reading changes something, as in a FIFO.")
+    write_enum: Annotated[dict[Label, Integer], Frozen] | None = Field(
+        default=None, description="The labels that a register is given, if not those of enum."
+    )
+    write_constraint: ValueSet | None = Field(
+        default=None, description="The values that a register may be given; it may read others."
+    )
     display: Display | None = Field(
         default=None, description="How tables and pages show the value."
     )
@@ -118,7 +128,7 @@ class FieldSchema(Model):
         type_name = kind if isinstance(kind, str) and kind in BUILT_IN_TYPES else None
         return canonical(value, type_name, info.data.get("enum") or ())
 
-    @field_validator("missing")
+    @field_validator("missing", "write_constraint")
     @classmethod
     def _spell_set_one_way(cls, members: Members | None, info: ValidationInfo) -> Any:
         return with_verilog_read(members, info.data.get("enum") or ())
@@ -137,6 +147,9 @@ class LayoutSchema(Model):
     )
     word_width: WordWidth | None = Field(
         default=None, description="The record is a run of words, each stored in byte_order."
+    )
+    access_width: AccessWidth | None = Field(
+        default=None, description="Bits in one bus access, if a register takes several."
     )
     union: Flag = Field(default=False, description="Every field is a view of its own.")
     reset: Unsigned | None = Field(

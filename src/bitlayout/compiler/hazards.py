@@ -3,23 +3,10 @@
 from bisect import bisect_left
 from functools import cache
 
+from bitlayout.compiler.access import has_unknown_access, is_write_only, reading_disturbs
 from bitlayout.compiler.compiled import Compiled
-from bitlayout.compiler.leaves import all_fields
-from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.selection import addresses_taken, by_address
 from bitlayout.schema.models import PlacementSchema
-
-
-def reading_disturbs(plan: Plan) -> bool:
-    fields = (found.field.schema for found in all_fields(plan))
-    return any(field.access == "rc" or field.read_effect for field in fields)
-
-
-def is_write_only(plan: Plan) -> bool:
-    return bool(plan.fields) and all(
-        field.schema.access == "wo" or (field.inner is not None and is_write_only(field.inner))
-        for field in plan.fields.values()
-    )
 
 
 class Hazards:
@@ -42,13 +29,21 @@ class Hazards:
             return self._furthest[before - 1]
         return None
 
-    def reason_to_skip(self, entry: PlacementSchema) -> str | None:
-        """Why a look at many registers leaves this one out."""
-        plan = self._compiled.plans[entry.layout]
-        if reading_disturbs(plan):
+    def harm_of_reading(self, entry: PlacementSchema) -> str | None:
+        """What a read of this register changes. It is why `modify` is refused."""
+        if reading_disturbs(self._compiled.plans[entry.layout]):
             return "reading changes it"
         if other := self.disturbed_by(entry.address, self._stop(entry)):
             return f"reading changes {other.name}"
+        return None
+
+    def reason_to_skip(self, entry: PlacementSchema) -> str | None:
+        """Why a look at many registers leaves this one out."""
+        plan = self._compiled.plans[entry.layout]
+        if harm := self.harm_of_reading(entry):
+            return harm
+        if has_unknown_access(plan):
+            return "its access is unknown"
         return "it is write-only" if is_write_only(plan) else None
 
     def _stop(self, entry: PlacementSchema) -> int:
