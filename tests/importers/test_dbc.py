@@ -82,7 +82,11 @@ def test_a_cars_wheel_speeds(corpus, engine):
     [
         (' SG_ b : 4|0@1+ (1,0) [0|0] "" E', "M.b: left out: it is 0 bits wide"),
         (' SG_ b : 4|4@1+ (1,0) "" E', "its syntax is wrong"),
-        (' SG_ b : 4|4@1+ (0,0) [0|0] "" E', "scale: can't be 0"),
+        (' SG_ b m1 : 4|4@1+ (1,0) [0|0] "" E', "has no multiplexer"),
+        (' SG_ b x : 4|4@1+ (1,0) [0|0] "" E', "says no multiplexer value"),
+        (' SG_ b : 4|4@1+ (1,0) [0|0] "" E\nSG_MUL_VAL_ 1 b gone 1-1;', "multiplexer gone"),
+        (' SG_ b : 4|4@1+ (1,0) [0|0] "" E\nSIG_VALTYPE_ 1 b : 3;', "value type 3"),
+        ("BO_ 1 N: 1 E", "its id is also that of M"),
         ('BO_ x N: 1 E\n SG_ c : 4|4@1+ (1,0) [0|0] "" E', "BO_ x N"),
         ('BO_ 4000 N: 1 E\n SG_ c : 0|4@1+ (1,0) [0|0] "" E\nVAL_ 4000 c 0 "A";', "extended"),
         ("BO_ 3 M: 1 E", "now 'M_2'"),

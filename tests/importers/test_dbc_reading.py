@@ -6,6 +6,7 @@ import pytest
 from support import problems, warned, written
 
 import bitlayout as bl
+import bitlayout.can
 
 CLEAN = """VERSION ""
 
@@ -217,3 +218,72 @@ def test_a_wide_range_of_multiplexer_values_is_not_unrolled(load):
         9,
         None,
     ]
+
+
+@pytest.mark.parametrize(
+    ("factors", "row"),
+    [
+        ("(0,25,0)", {"a": 2.0}),
+        ("(0,5,-40)", {"a": -36.0}),
+        ("(2,-0,5)", {"a": 15.5}),
+        ("(1,5,0,5)", {"a": 12.5}),
+        ("(0,5)", {"a": 5.0}),
+        ("(1,5,0)", {"a_raw": 8}),
+        ("(1/4,0)", {"a_raw": 8}),
+        ("(1e999,0)", {"a_raw": 8}),
+    ],
+)
+def test_factors_are_read_or_the_name_says_that_they_are_not(load, factors, row, engine):
+    catalog = load(f"BO_ 1 M: 1 E\n{signal('a', factors=factors, span='[0|2,5]')}", engine=engine)
+    assert catalog["M"].unpack_arrow(b"\x08").to_pylist() == [row]
+    assert catalog["M"].unpack_dict(catalog["M"].pack(row)) == row
+    columns = {name: [value] for name, value in row.items()}
+    assert bytes(catalog["M"].pack_columns(columns)) == catalog["M"].pack(row)
+    assert len(catalog.warnings) == ("a_raw" in row)
+
+
+def test_a_signal_whose_factor_is_0_takes_only_its_offset(load):
+    with pytest.raises(bl.EncodeError, match="can only be 5"):
+        load(f"BO_ 1 M: 1 E\n{signal('a', factors='(0,5)')}")["M"].pack(a=6)
+
+
+def test_messages_of_no_bytes(load):
+    catalog = load(f"BO_ 1 Wake: 0 E\nBO_ 2 M: 0 E\n{signal('a', '15|16@0+')}")
+    tables = bitlayout.can.split(catalog, [1, 1, 2], [b"", b"\7", b"\0\1\2"], times=[1, 2, 3])
+    assert tables["Wake"]["frame.time"].to_pylist() == [1, 2]
+    assert tables["M"]["a"].to_pylist() == [0x102]
+
+
+@pytest.mark.parametrize(
+    ("marker", "statements", "pages"),
+    [
+        ("m1", "SG_MUL_VAL_ 1 a page 2-2;\nSG_MUL_VAL_ 1 a page 4-5;", [2, 4, 5]),
+        ("m3M", "", [3]),
+        ("m1", "SG_MUL_VAL_ 1 a page 2-;", None),
+        ("m1", signal("other M", "16|8@1+"), None),
+        ("", "SIG_VALTYPE_ 1 a : 1;", None),
+        ("", "SIG_VALTYPE_ 1 a : float;", None),
+    ],
+)
+def test_a_signal_exists_when_the_file_says_or_is_left_out(load, marker, statements, pages):
+    catalog = load(f"BO_ 1 M: 3 E\n{signal('page M')}{signal(f'a {marker}', '8|8@1+')}{statements}")
+    found = [n for n in range(6) if "a" in catalog["M"].unpack_dict(bytes([n, 0, 0]))]
+    assert (found, warned(catalog, "M.a: left out")) == (pages or [], not pages)
+
+
+def test_a_signed_signals_numbers_may_be_given_by_their_bits(load):
+    start = 'BA_DEF_ SG_ "GenSigStartValue" INT 0 255;\nBA_ "GenSigStartValue" SG_ 1 a 254;'
+    codec = load(f'BO_ 1 M: 1 E\n{signal("a", "0|8@1-")}VAL_ 1 a 255 "SNA";\n{start}')["M"]
+    assert (codec.unpack(b"\xff").a.name, codec.pack()) == ("SNA", b"\xfe")
+
+
+def test_savvycans_text(load):
+    assert load(f"BO_ 1 M: 3 E\n{signal('a', '8|16@4+')}")["M"].unpack(b"\0hi").a == "hi"
+
+
+def test_the_option_j1939(load):
+    text = f"BO_ {0x8CF004FE} M: 1 E\nBO_ 5 N: 1 E\n"
+    assert [entry.mask for entry in load(text, j1939="true").map] == [0x03FFFF00, None]
+    assert load(f'{text}BA_ "ProtocolType" "J1939";', j1939=False).map[0].mask is None
+    with pytest.raises(bl.LayoutError, match="j1939 is true or false"):
+        load(text, j1939="maybe")

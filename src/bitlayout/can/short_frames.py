@@ -22,7 +22,8 @@ def needed_bytes(plan: Plan, rows: NDArray[Any]) -> NDArray[Any]:
     """For each padded frame, how many bytes the signals of its arm reach over."""
     if plan.has_checksums:  # One may cover bytes that no signal has.
         return np.full(len(rows), plan.shape.size)
-    ends = [(field, int(_bits(plan, field).max()) // 8 + 1) for field in plan.fields.values()]
+    signals = filter(_can_have_a_value, plan.fields.values())
+    ends = [(field, int(_bits(plan, field).max()) // 8 + 1) for field in signals]
     selecting = np.zeros(8 * plan.shape.size, bool)
     for selector in plan.selectors.values():
         selecting[_bits(plan, selector)] = True
@@ -34,6 +35,10 @@ def needed_bytes(plan: Plan, rows: NDArray[Any]) -> NDArray[Any]:
         image = Image(plan.shape.order.shuffle(row.tobytes()))
         needed.append(max((end for field, end in ends if plan.present(field, image)), default=0))
     return np.array(needed)[arms.ravel()]
+
+
+def _can_have_a_value(field: FieldPlan) -> bool:
+    return not field.missing or bool(field.conversion.storable - field.missing)
 
 
 def _bits(plan: Plan, field: FieldPlan) -> NDArray[Any]:

@@ -8,6 +8,7 @@ from bitlayout.compiler.byte_order import LITTLE, ByteOrder
 from bitlayout.compiler.conversions import (
     Boolean,
     Bytes,
+    Constant,
     Conversion,
     Float,
     Integer,
@@ -144,6 +145,8 @@ def _integer(field: FieldSchema, encoding: Encoding) -> Conversion:
 def _polynomial(
     coefficients: tuple[float, ...], encoding: Encoding, field: FieldSchema
 ) -> Polynomial:
+    if len(coefficients) == 1:
+        return Constant(encoding, coefficients, field.overflow)
     if not any(coefficients[1:]):
         raise BadKey("polynomial", "is a constant, which would make every value the same")
     if encoding.bits > _POLYNOMIAL_BITS:

@@ -51,7 +51,7 @@ _SVD = Importer("svd.importer", "svd", "reading SVD", (".svd",), selects=True)
 _XTCE = Importer("xtce.importer", "xtce", "reading XTCE", (".xtce",))
 _IMPORTERS = (
     _SVD,
-    Importer("dbc.importer", None, "reading DBC", (".dbc",), ("encoding", "missing")),
+    Importer("dbc.importer", None, "reading DBC", (".dbc",), ("encoding", "missing", "j1939")),
     Importer("rdl", "rdl", "reading SystemRDL", (".rdl",), ("top",), runs=True),
     _C,
     Importer("tables.importer", None, "reading a table", _TABLE_EXTENSIONS, _TABLE_OPTIONS),

@@ -94,9 +94,9 @@ def _factor(value: Any) -> int | float:
 
 
 def _coefficients(value: Any) -> tuple[float, ...]:
-    if not isinstance(value, (list, tuple)) or not 2 <= len(value) <= limits.COEFFICIENTS:
+    if not isinstance(value, (list, tuple)) or not 1 <= len(value) <= limits.COEFFICIENTS:
         raise ValueError(
-            f"needs a list of 2 to {limits.COEFFICIENTS} coefficients, the constant first, "
+            f"needs a list of 1 to {limits.COEFFICIENTS} coefficients, the constant first, "
             f"as in [-40, 0.5, 1e-4]; found {shown(value)}"
         )
     try:
@@ -195,7 +195,7 @@ Factor = Annotated[int | float, BeforeValidator(_factor), _json(_FACTOR_JSON)]
 Coefficients = Annotated[
     tuple[float, ...],
     BeforeValidator(_coefficients),
-    _json({"type": "array", "items": _FACTOR_JSON, "minItems": 2}),
+    _json({"type": "array", "items": _FACTOR_JSON, "minItems": 1}),
 ]
 HexBytes = Annotated[str, BeforeValidator(_hex_bytes)]
 Flag = Annotated[bool, BeforeValidator(_flag)]

@@ -7,12 +7,13 @@ the compiler, use only the interface `Conversion` and the fast form that it offe
 from bitlayout.compiler.conversions.blobs import Bytes, Text
 from bitlayout.compiler.conversions.integers import Boolean, Integer, PowerOfTwo
 from bitlayout.compiler.conversions.interface import Conversion, Refusal, as_integer
-from bitlayout.compiler.conversions.polynomial import Polynomial
+from bitlayout.compiler.conversions.polynomial import Constant, Polynomial
 from bitlayout.compiler.conversions.reals import Float, Scaled
 
 __all__ = [
     "Boolean",
     "Bytes",
+    "Constant",
     "Conversion",
     "Float",
     "Integer",

@@ -102,6 +102,20 @@ class Polynomial(Calibrated):
         return min(values), max(values)
 
 
+class Constant(Polynomial):
+    """Every stored number reads as the one coefficient, as in a DBC signal whose factor is 0."""
+
+    def _fast_form(self) -> FastForm | None:
+        """With no slope, it is read fast, and written here."""
+        coding = self.encoding.coding
+        return coding and PolynomialForm(coding, (*self.coefficients, 0.0), 0, self.overflow)
+
+    def nearest(self, real: float | Fraction) -> int:
+        if float(real) != self.coefficients[0]:
+            raise Refusal(f"can only be {self.coefficients[0]:.15g}")
+        return 0
+
+
 def _horner(coefficients: Sequence[Any], x: Any) -> Any:
     value = coefficients[-1]
     for coefficient in coefficients[-2::-1]:

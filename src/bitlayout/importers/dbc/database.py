@@ -1,85 +1,31 @@
 """Gathers what a DBC file's statements say about each message and signal."""
 
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.importers.dbc import statements as syntax
 from bitlayout.importers.dbc.ids import EXTENDED_ID_MASK, STANDARD_ID_MASK
+from bitlayout.importers.dbc.messages import Message, Number, Signal, is_whole
+from bitlayout.importers.dbc.multiplexing import Stated, link_multiplexers
 from bitlayout.importers.dbc.statements import Statement
 from bitlayout.importers.imported import Imported, Origin
-from bitlayout.numeric import IntType
 from bitlayout.readers.source import file_error
 from bitlayout.readers.text import read_text
 from bitlayout.wording import shown
-
-Number = int | float
 
 _EXTENDED_FLAG = 1 << 31
 _ORPHANS = "VECTOR__INDEPENDENT_SIG_MSG"
 # The digit after `@` is 0 or 1 by the standard. SavvyCAN also writes floats and text there.
 _MOTOROLA_ORDERS, _FLOAT_ORDERS, _TEXT_ORDER = "023", "2356", "4"
-_FLOAT_TYPES = "12"
+_INTEGER_TYPE, _FLOAT_TYPES, _FLOAT_WIDTHS = "0", "12", (32, 64)
 _FRAME_FORMATS = ["StandardCAN", "ExtendedCAN", "reserved", "J1939PG"]
 _LIKE_A_MESSAGE = re.compile(r"^[^\w\n]*(?:\w++[ \t]++)?\d++[ \t]++\w++[ \t]*+:", re.MULTILINE)
 _SECOND_WORD = re.compile(r"\w+\s+([\w.-]+)")
 _MOST_WRONG = 10_000
-_PURPOSES = {
-    "VAL_": "a value table",
-    "SIG_VALTYPE_": "a value type",
-    "SG_MUL_VAL_": "multiplexer values",
-}
-
-
-@dataclass
-class Signal:
-    name: str
-    origin: Origin
-    start: int
-    width: int
-    is_motorola: bool
-    is_signed: bool
-    is_float: bool
-    scale: Number
-    offset: Number
-    minimum: Number
-    maximum: Number
-    unit: str
-    # `M` for a multiplexer, `m3` for a signal that exists while its multiplexer is 3, or `m3M`.
-    marker: str
-    comment: str | None = None
-    labels: dict[int, str] = field(default_factory=dict)
-    start_value: Number | None = None
-    multiplexer: "Signal | None" = None
-    # Inclusive ranges of the multiplexer's stored number.
-    multiplexer_ranges: list[tuple[int, int]] = field(default_factory=list)
-
-    @property
-    def storable(self) -> NumberSet:
-        type = IntType(self.width, self.is_signed and not self.is_float)
-        return NumberSet.between(type.min, type.max)
-
-
-@dataclass
-class Message:
-    name: str
-    origin: Origin
-    # As statements refer to it, with the top bit set for an extended frame.
-    key: int
-    size: int
-    signals: list[Signal] = field(default_factory=list)
-    comment: str | None = None
-    is_j1939: bool = False
-
-    @property
-    def id(self) -> int:
-        return self.key & EXTENDED_ID_MASK
-
-    @property
-    def is_extended(self) -> bool:
-        return self.key > STANDARD_ID_MASK
+# Without one of these, a signal would read as something else.
+_ESSENTIAL = {"SIG_VALTYPE_": "a value type", "SG_MUL_VAL_": "multiplexer values"}
+_ABOUT_A_SIGNAL = re.compile(r"\w+\s+([0-9]{1,20})\s+([\w.-]+)")
 
 
 class Database(NamedTuple):
@@ -136,6 +82,9 @@ class _Reader:
         self._said: dict[tuple[str, _Subject], _Said] = {}
         self._attributes: dict[tuple[str, _Subject], _Said] = {}
         self._named: dict[tuple[str, str], _Said] = {}
+        self._multiplexers: dict[_Subject, list[Stated]] = {}
+        self._doubts: dict[_Subject, str] = {}
+        self._orphans: Message | None = None
 
     def take(self, statement: Statement) -> None:
         keyword, parts = statement.keyword, statement.parts
@@ -154,35 +103,46 @@ class _Reader:
             if not parts["other"]:
                 name = syntax.string(parts["name"])
                 self._attributes[name, _subject(parts)] = _Said(parts, origin)
+        elif keyword == "SG_MUL_VAL_":
+            stated = parts["multiplexer"], syntax.ranges(parts["ranges"])
+            self._multiplexers.setdefault(_subject(parts), []).append(stated)
+            self._said[keyword, _subject(parts)] = _Said(parts, origin)
         elif keyword != "VAL_" or parts["pairs"] or parts["table"]:
             self._said[keyword, _subject(parts)] = _Said(parts, origin)
 
     def _leave_out(self, statement: Statement, origin: Origin) -> None:
         keyword, text = statement.keyword, statement.text.strip()
         what = shown(text)
-        if keyword == "BO_" or _LIKE_A_MESSAGE.search(text):
+        about = _ABOUT_A_SIGNAL.match(text) if keyword in _ESSENTIAL else None
+        if about:
+            self._doubts[_Subject(_key(about[1]), about[2])] = f"its {keyword} can't be read"
+        if keyword == "BO_" or _LIKE_A_MESSAGE.search(text, about.end() if about else 0):
             self._open = Message("", origin, 0, 0)
             what += " and its signals"
         elif keyword == "SG_" and self._open and (name := _SECOND_WORD.match(text)):
             origin = self._open.origin.of(name[1], origin.line)
-        self._imported.warn(origin, f"left out {what}: its syntax is wrong")
+        is_remark = keyword == "CM_" and not _LIKE_A_MESSAGE.search(text)
+        say = self._imported.note if is_remark else self._imported.warn
+        say(origin, f"left out {what}: its syntax is wrong")
 
     def _add_message(self, parts: dict[str, str], origin: Origin) -> None:
         message = Message(parts["name"], origin, _key(parts["id"]), syntax.whole(parts["bytes"]))
         self._open = message
         if message.name == _ORPHANS:
-            self._imported.warn(origin, "left out: its signals belong to no frame")
+            self._orphans = message
+            self._imported.note(origin, "left out: its signals belong to no frame")
             return
         self._messages.append(message)
         if message.key & ~_EXTENDED_FLAG > EXTENDED_ID_MASK:
             self._imported.warn(origin, f"its id is past 29 bits, so it is cut to {message.id:#x}")
         elif message.key != syntax.whole(parts["id"]):
-            self._imported.warn(origin, "its id is past 11 bits, so it is taken as extended")
+            self._imported.note(origin, "its id is past 11 bits, so it is taken as extended")
 
     def _add_signal(self, parts: dict[str, str], origin: Origin) -> None:
         if self._open is None:
             self._imported.warn(origin.of(parts["name"]), "left out: it follows no message")
             return
+        minimum, maximum = syntax.bounds(parts["bounds"])
         signal = Signal(
             name=parts["name"],
             origin=self._open.origin.of(parts["name"], origin.line),
@@ -191,15 +151,13 @@ class _Reader:
             is_motorola=parts["order"] in _MOTOROLA_ORDERS,
             is_signed=parts["sign"] == "-",
             is_float=parts["order"] in _FLOAT_ORDERS,
-            scale=syntax.number(parts["scale"]),
-            offset=syntax.number(parts["offset"]),
-            minimum=syntax.number(parts["min"]),
-            maximum=syntax.number(parts["max"]),
+            is_text=parts["order"] == _TEXT_ORDER,
+            factors=syntax.factors(parts["factors"]),
+            minimum=minimum,
+            maximum=maximum,
             unit=syntax.string(parts["unit"] or '""'),
             marker=parts["marker"] or "",
         )
-        if parts["order"] == _TEXT_ORDER:
-            self._imported.warn(signal.origin, "its text (@4) is read as a little-endian number")
         if signal.width:
             self._open.signals.append(signal)
         else:
@@ -208,7 +166,9 @@ class _Reader:
     def finish(self) -> Database:
         self._warn_of_strays()
         for message in self._messages:
-            self._link_multiplexers(message)
+            subjects = (_Subject(message.key, signal.name) for signal in message.signals)
+            stated = {str(one.signal): self._multiplexers.get(one, []) for one in subjects}
+            link_multiplexers(message, stated)
             self._complete_message(message)
             for signal in message.signals:
                 self._complete_signal(signal, message)
@@ -217,39 +177,20 @@ class _Reader:
     def _warn_of_strays(self) -> None:
         subjects = {
             _Subject(message.key, signal.name)
-            for message in self._messages
+            for message in filter(None, [*self._messages, self._orphans])
             for signal in message.signals
         }
         for (keyword, subject), (parts, origin) in self._said.items():
-            if keyword in _PURPOSES and subject.signal and subject not in subjects:
+            if subject.signal and subject not in subjects and keyword != "CM_":
                 cause = f"frame {parts['id']} has no signal {subject.signal}"
-                self._imported.warn(origin, f"left out {_PURPOSES[keyword]}: {cause}")
+                say = self._imported.warn if keyword in _ESSENTIAL else self._imported.note
+                say(origin, f"left out {_ESSENTIAL.get(keyword, 'a value table')}: {cause}")
         undefined: dict[str, Origin] = {}
         for (name, _), said in self._attributes.items():
             if ("BA_DEF_", name) not in self._named:
                 undefined.setdefault(name, said.origin)
         for name, origin in undefined.items():
-            self._imported.warn(origin, f"the attribute {shown(name)} has no definition (BA_DEF_)")
-
-    def _link_multiplexers(self, message: Message) -> None:
-        by_name = {signal.name: signal for signal in reversed(message.signals)}
-        multiplexers = [signal for signal in message.signals if signal.marker.endswith("M")]
-        sole = multiplexers[0] if len(multiplexers) == 1 else None
-        for signal in message.signals:
-            if sole and re.fullmatch(r"m[0-9]{1,20}", signal.marker):
-                value = int(signal.marker[1:])
-                signal.multiplexer, signal.multiplexer_ranges = sole, [(value, value)]
-            if said := self._said.get(("SG_MUL_VAL_", _Subject(message.key, signal.name))):
-                stated = by_name.get(said.parts["multiplexer"])
-                if stated and stated is not signal:
-                    signal.multiplexer = stated
-                    signal.multiplexer_ranges += syntax.ranges(said.parts["ranges"])
-        selectors = {signal.multiplexer.name for signal in message.signals if signal.multiplexer}
-        for signal in message.signals:
-            is_linked = signal.multiplexer or (signal.marker == "m" and signal.name in selectors)
-            if not is_linked and signal.marker not in ("", "M"):
-                cause = f"is marked {signal.marker}, but has no multiplexer"
-                self._imported.warn(signal.origin, f"{cause}; it now always exists")
+            self._imported.note(origin, f"the attribute {shown(name)} has no definition (BA_DEF_)")
 
     def _complete_message(self, message: Message) -> None:
         subject = _Subject(message.key)
@@ -272,13 +213,19 @@ class _Reader:
         signal.origin = message.origin.of(signal.name, signal.origin.line)
         signal.comment = self._comment(subject)
         signal.start_value = self._start_value(self._attributes.get(("GenSigStartValue", subject)))
-        if said := self._said.get(("SIG_VALTYPE_", subject)):
-            signal.is_float = signal.is_float or said.parts["type"] in _FLOAT_TYPES
+        signal.doubt = self._doubts.get(subject, signal.doubt)
+        said = self._said.get(("SIG_VALTYPE_", subject))
+        if said and said.parts["type"] != _INTEGER_TYPE:
+            signal.is_float = True
+            if said.parts["type"] not in _FLOAT_TYPES:
+                signal.doubt = f"its value type {said.parts['type']} is not known"
+        if signal.is_float and not signal.doubt and signal.width not in _FLOAT_WIDTHS:
+            signal.doubt = f"it is a float of {signal.width} bits, and not of 32 or 64"
         if said := self._said.get(("VAL_", subject)):
-            signal.labels = self._labels(said, signal.origin)
+            signal.labels = self._labels(said, signal)
 
-    def _labels(self, said: _Said, origin: Origin) -> dict[int, str]:
-        name = said.parts["table"]
+    def _labels(self, said: _Said, signal: Signal) -> dict[int, str]:
+        name, origin = said.parts["table"], signal.origin
         table = self._named.get(("VAL_TABLE_", name)) if name else said
         if table is None:
             self._imported.warn(origin, f"left out its value table: there is none named {name}")
@@ -288,12 +235,12 @@ class _Reader:
             if not is_whole(number):
                 self._imported.warn(origin, f"left out the label {label!r}: {number} is not whole")
                 continue
-            earlier = labels.get(int(number), label)
+            earlier = labels.get(signal.stored(int(number)), label)
             if earlier != label:
                 self._imported.warn(
                     origin, f"left out the label {earlier!r}: {number} is {label!r}"
                 )
-            labels[int(number)] = label
+            labels[signal.stored(int(number))] = label
         return labels
 
     def _comment(self, subject: _Subject) -> str | None:
@@ -330,7 +277,3 @@ def _value(said: _Said | None) -> str:
     """An attribute's value as text, whether or not it was quoted."""
     text = said.parts["value"] if said else ""
     return syntax.string(text) if text.startswith('"') else text
-
-
-def is_whole(number: Number) -> bool:
-    return isinstance(number, int) or number.is_integer()

@@ -7,13 +7,13 @@ from fractions import Fraction
 
 from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.errors import LayoutError
-from bitlayout.importers.dbc.database import Number, Signal
+from bitlayout.importers.dbc.messages import Number, Signal
 from bitlayout.wording import shown
 
 _OUT_OF_RANGE = "out_of_range"
 # Files round their ranges and scales. J1939 prints 64255 / 256 km/h as 250.996.
 _PRINTING_ERROR = Fraction(1, 1000)
-_FLOAT_CODES = {16: ">e", 32: ">f", 64: ">d"}
+_FLOAT_CODES = {32: ">f", 64: ">d"}
 
 
 class MissingOption:
@@ -40,8 +40,6 @@ class MissingOption:
 
     def numbers_of(self, signal: Signal) -> NumberSet:
         """A float's stored numbers are its bit patterns."""
-        if signal.is_float and signal.width not in _FLOAT_CODES:
-            return NumberSet()
         labelled = [number for number, label in signal.labels.items() if self._matches(label)]
         numbers = NumberSet.listing(_stored(number, signal) for number in labelled)
         if self._takes_range and (inside := _declared_range(signal) & signal.storable):
@@ -55,28 +53,24 @@ class MissingOption:
 
 
 def _stored(number: int, signal: Signal) -> int:
-    if signal.is_float:
-        return _float_pattern(Fraction(number), signal.width)
-    # A signed signal's labels are often given by their bits, as 255 for -1.
-    is_pattern = signal.is_signed and number.bit_length() == signal.width and number > 0
-    return number - (1 << signal.width) if is_pattern else number
+    return _float_pattern(Fraction(number), signal.width) if signal.is_float else number
 
 
 def _declared_range(signal: Signal) -> NumberSet:
     """Empty if none is declared, which `[0|0]` says."""
-    stated = (signal.minimum, signal.maximum, signal.scale, signal.offset)
-    if not signal.scale or signal.minimum == signal.maximum == 0 or signal.minimum > signal.maximum:
+    bounds, factors = (signal.minimum, signal.maximum), signal.factors
+    if not (factors and factors[0]) or bounds == (0, 0) or signal.minimum > signal.maximum:
         return NumberSet()
-    if any(isinstance(number, float) and math.isinf(number) for number in stated):
+    if any(isinstance(number, float) and math.isinf(number) for number in (*bounds, *factors)):
         return NumberSet()
-    low, high = sorted(_unscaled(bound, signal) for bound in (signal.minimum, signal.maximum))
+    low, high = sorted(_unscaled(bound, factors, signal) for bound in bounds)
     if signal.is_float:
         return _float_patterns(low, high, signal.width)
     return NumberSet.between(math.ceil(low), math.floor(high))
 
 
-def _unscaled(bound: Number, signal: Signal) -> Fraction:
-    value, scale, offset = (Fraction(str(n)) for n in (bound, signal.scale, signal.offset))
+def _unscaled(bound: Number, factors: tuple[Number, Number], signal: Signal) -> Fraction:
+    value, scale, offset = (Fraction(str(n)) for n in (bound, *factors))
     stored = (value - offset) / scale
     is_rounded = abs((round(stored) - stored) * scale) < _PRINTING_ERROR * abs(value - offset)
     return Fraction(round(stored)) if is_rounded and not signal.is_float else stored

@@ -26,8 +26,8 @@ _SYNTAX = {
     "BO_": r"(?P<id><whole>)\b (?P<name><name>) : (?P<bytes><whole>)\b<nodes>",
     "SG_": (
         r"(?P<name><name>) (?P<marker><name>)? : (?P<start><whole>) \| (?P<width><whole>) "
-        r"@ (?P<order>[0-6]) (?P<sign>[-+]) \( (?P<scale><number>) , (?P<offset><number>) \) "
-        r"\[ (?P<min><number>) \| (?P<max><number>) \](?: (?P<unit><unit>))?<nodes>"
+        r"@ (?P<order>[0-6]) (?P<sign>[-+]) \((?P<factors>[^()|:]{0,2000})\) "
+        r"\[(?P<bounds>[^][:]{0,2000})\](?: (?P<unit><unit>))?<nodes>"
     ),
     "CM_": rf"(?:{_SUBJECT})? (?P<text><string>|<loose_string>)<end>",
     "VAL_": (
@@ -87,6 +87,7 @@ _PATTERNS = {
 _NEXT_WORD = re.compile(rf"{_GAP}(\w*)")
 _KEYWORD_LINE = re.compile(rf"\n(?:{_BLANK})*+{_KEYWORD}")
 _PAIR = re.compile(rf"//.*|({_NUMBER}){_GAP}({_STRING})")
+_LONE_NUMBER = _compiled(" (<number>) ")
 _RANGE = _compiled(r"//.*|(<whole>) - (<whole>)")
 
 
@@ -127,6 +128,30 @@ def number(text: str) -> int | float:
     if text[:2].lower() == "0x":
         return int(text, 16)
     return int(text) if text.lstrip("+-").isdigit() else float(text)
+
+
+def _number_in(text: str) -> int | float | None:
+    """It may have a decimal comma, and white space and comments around it."""
+    match = _LONE_NUMBER.fullmatch(text.replace(",", "."))
+    return number(match[1]) if match else None
+
+
+def factors(text: str) -> tuple[int | float, int | float] | None:
+    """A scale and an offset. With decimal commas, they count only if they read in one way."""
+    readings = []
+    for comma in re.finditer(",", text):
+        scale, offset = _number_in(text[: comma.start()]), _number_in(text[comma.end() :])
+        if scale is not None and offset is not None:
+            readings.append((scale, offset))
+    if len(readings) > 1:  # `0,25,0` is a quarter, and not nothing plus 25.
+        readings = [(scale, offset) for scale, offset in readings if scale]
+    return readings[0] if len(readings) == 1 else None
+
+
+def bounds(text: str) -> tuple[int | float, int | float]:
+    """Two zeros, which declare no range, if they can't be read."""
+    low, high = map(_number_in, text.partition("|")[::2])
+    return (0, 0) if low is None or high is None else (low, high)
 
 
 def whole(text: str) -> int:
