@@ -55,9 +55,13 @@ def test_known_answers(name, width, data, expected):
 @pytest.mark.parametrize(
     ("name", "width", "message"),
     [
-        ("CRC-16/MODBUZ", 16, "no checksum algorithm 'CRC-16/MODBUZ'; did you mean 'CRC-16/MODBUS'"),
+        ("CRC-16/MODBUZ", 16, "no checksum algorithm 'CRC-16/MODBUZ'; give a CRC by its name"),
+        ("CRC-24/Q", 24, "did you mean 'CRC-24Q'"),
+        ("CRC-24A", 24, "give a CRC by its name"),
+        ("CRC-32K", 32, "give a CRC by its name"),
+        ("crc16_modbus", 16, "did you mean 'CRC-16/MODBUS'"),
         ("crc32", 32, "did you mean 'CRC-32'"),
-        ("fletcher", 16, "did you mean 'fletcher8'"),
+        ("fletcher", 16, "the sums are .* fletcher8 and fletcher16"),
         ("modbus", 8, "CRC-16/MODBUS has 16 bits, but the field has 8"),
         ("fletcher8", 8, "fletcher8 has 16 bits, but the field has 8"),
         ("CRC-82/DARC", 82, "at most 64 bits"),
@@ -97,3 +101,9 @@ def test_parameters_are_refused(parameters, message):
 def test_coverage_leaves_out_the_fields_own_bits(own_bits, options, fed):
     coverage = checksums.cover(checksums.named("CRC-32", 32), 1, 4, own_bits, **options)
     assert coverage.compute(bytes.fromhex("1122334455")) == zlib.crc32(bytes.fromhex(fed))
+
+
+def test_crc_24q_is_the_one_that_rtcm_uses():
+    """The example of message 1005 in RTCM 10403."""
+    frame = bytes.fromhex("d300133ed7d30202980edeef34b4bd62ac0941986f33")
+    assert checksums.named("crc-24q", 24).compute(frame) == 0x360B98

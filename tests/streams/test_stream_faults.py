@@ -36,7 +36,7 @@ def with_packet(**packet):
         ({"checksum": {"field": "crc"}}, "checksum", "'algorithm' is missing"),
         ({"checksum": {"field": "x", "algorithm": "sum"}}, "checksum.field", "no field 'x' in the footer or header"),
         ({"checksum": {"field": "sync", "algorithm": "sum"}}, "checksum.field", "drop its 'const'"),
-        ({"checksum": {"field": "crc", "algorithm": "CRC-32/BZIP"}}, "checksum.algorithm", "did you mean 'CRC-32/BZIP2'"),
+        ({"checksum": {"field": "crc", "algorithm": "CRC-32/BZIP-2"}}, "checksum.algorithm", "did you mean 'CRC-32/BZIP2'"),
         ({"checksum": {"field": "crc", "algorithm": "fletcher8"}}, "checksum.algorithm", "has 16 bits, but the field has 32"),
         ({"checksum": {"field": "crc", "algorithm": "sum", "start": 4, "stop": 2}}, "checksum.stop", "are none"),
         ({"footer": {"fields": {"id": {"width": 8}}}, "checksum": {"field": "id", "algorithm": "xor"}}, "checksum.field", "in both"),

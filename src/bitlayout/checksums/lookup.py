@@ -1,9 +1,10 @@
 """From what a layout says to an algorithm. Every refusal is a `ValueError` in a person's words."""
 
+import re
 from functools import cache
 
 from bitlayout.checksums.algorithm import Algorithm, Kind
-from bitlayout.wording import shown, suggestion
+from bitlayout.wording import listed, shown
 
 _LEAST_CRC_WIDTH = 3
 _MOST_WIDTH = 64
@@ -17,10 +18,11 @@ _SUMS: dict[Kind, int | None] = {
     "fletcher8": 16,
     "fletcher16": 16,
 }
-# Aliases in the RevEng catalogue that crccheck does not list.
+# Aliases that crccheck does not list: the RevEng catalogue's, and the name in RTCM and GPS.
 _MORE_ALIASES = {
     "CRC-16": "CRC-16/ARC",
     "CRC-16/BLUETOOTH": "CRC-16/KERMIT",
+    "CRC-24Q": "CRC-24/LTE-A",
     "CRC-32/NVME": "CRC-32/ISCSI",
 }
 
@@ -32,11 +34,25 @@ def named(name: str, field_width: int) -> Algorithm:
             return _fitted(Algorithm(kind, width or field_width, kind), field_width)
     found = _catalogue().get(name.upper())
     if found is None:
-        # A name of the right width is the likelier one.
-        fitting = [other for other, known in _catalogue().items() if known.width == field_width]
-        hint = suggestion(name, [*_SUMS, *(fitting or _catalogue())])
+        hint = _hint(name, field_width)
         raise ValueError(f"there is no checksum algorithm {shown(name)}; {hint}")
     return _fitted(found, field_width)
+
+
+def _hint(name: str, field_width: int) -> str:
+    """Only the same name in other punctuation is suggested: one letter away is another CRC."""
+    for known in (*_SUMS, *_catalogue()):
+        if _letters_and_digits(known) == _letters_and_digits(name):
+            return f"did you mean {known!r}?"
+    sums = [kind for kind, width in _SUMS.items() if width in (None, field_width)]
+    return (
+        "give a CRC by its name in the RevEng catalogue or by its parameters, as in "
+        f"{{width: {field_width}, poly: ...}}; the sums are {listed(sums, 'and')}"
+    )
+
+
+def _letters_and_digits(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.upper())
 
 
 def crc(
