@@ -50,6 +50,8 @@ def statements(struct, probe):
     outcome, after = (
         ("Ok(())", probe.after) if probe.is_present else ("Err(Error::Absent)", probe.before)
     )
+    if probe.is_present and field.missing and probe.new in field.missing:
+        outcome, after = "Err(Error::Value)", probe.before
     yield f"let mut r = {struct}::from_bytes({list(probe.before)});"
     yield f"assert!(r.{name}{'_' if is_reserved_method(name) else ''}({indices}) == {old});"
     yield f"assert!(r.set_{name}({indices}{new}) == {outcome});"
@@ -114,6 +116,7 @@ fn main() {
         frame.set_sync(0),
         frame.set_level(Some(32)),
         frame.set_level(Some(-11)),
+        frame.set_level(Some(-32)),
         frame.set_day(40),
         frame.set_kind(4),
         frame.set_name(b"12345"),

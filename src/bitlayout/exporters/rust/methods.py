@@ -128,12 +128,12 @@ class Methods:
     def _parameter(self) -> tuple[str, list[str]]:
         """The type that the setter takes, and statements that make `value` the stored number."""
         missing, is_bool = self._accessor.field.missing, self._accessor.is_bool
-        if missing and is_bool:
-            least = self.literal(missing.least)
-            return "Option<bool>", [f"let value = value.map_or({least}, {self.type}::from);"]
         if missing:
-            least = self.literal(missing.least)
-            return f"Option<{self.type}>", [f"let value = value.unwrap_or({least});"]
+            statements = [f"let value = value.map({self.type}::from);"] if is_bool else []
+            is_missing = f"value.is_some_and(|value| {self.among('value', missing)})"
+            statements += _refusal(is_missing, "Value")
+            statements.append(f"let value = value.unwrap_or({self.literal(missing.least)});")
+            return f"Option<{'bool' if is_bool else self.type}>", statements
         if is_bool:
             return "bool", [f"let value = {self.type}::from(value);"]
         return self.type, []
