@@ -19,6 +19,8 @@ from support.forgery import exercise_forged_plan, exercise_forged_task
 from support.random_layouts import ORDERS, random_layout, randoms
 
 import bitlayout as bl
+from bitlayout.engines.lowered_fields import FieldRules, LoweredField
+from bitlayout.engines.lowered_forms import Kind
 
 MIXED = {
     "fields": {
@@ -330,19 +332,24 @@ def test_a_forgery_is_refused_or_runs_without_a_crash(exercise):
 @pytest.mark.parametrize(
     "field",
     [
-        {"pieces": ((1, 8),)},
-        {"pieces": ((-1, 2),)},
-        {"count": 2, "step": 8},
-        {"count": 2, "step": -1},
-        {"kind": 7},
+        {"site": (((1, 8),), 0, 0)},
+        {"site": (((-1, 2),), 0, 0)},
+        {"site": (((0, 8),), 2, 8)},
+        {"site": (((0, 8),), 2, -1)},
+        {"kind": Kind.NESTED, "form": (None, (0, 0), 0, (-1, 0))},
         {"kind": 99},
-        {"grid": (0, 0, 0, 0)},
-        {"when": ((1, (0,)),)},
-        {"constant": (1, bytes(8), bytes(8))},
+        {"form": (0, 0, 0, 0, {}, {})},
+        {"kind": Kind.TEXT, "form": ((0, 0), 0, bytes(2), b"utf-16")},
+        {"arm": (((1, ((0, False), (0, 0))),), None)},
+        {"rules": FieldRules(constant=(1, bytes(8), bytes(8)))},
+        {"rules": FieldRules(plain_bytes=bytes(255))},
+        {"rules": FieldRules(inner=True)},
     ],
 )
 def test_a_plan_that_reaches_outside_is_refused(field):
     from bitlayout.engines.storage import native
+
+    sound = LoweredField("x", (((0, 8),), 0, 0), Kind.INTEGER, (0, 1, 0, 0, {}, {}), (0, False))
 
     def engine(**changes):
         return native.Engine(
@@ -353,7 +360,7 @@ def test_a_plan_that_reaches_outside_is_refused(field):
             preset=None,
             undeclared=None,
             with_arm_defaults=(),
-            fields=({"name": "x", "pieces": ((0, 8),), "kind": 1, **changes},),
+            fields=(sound._replace(**changes),),
             tracks_given=True,
             python_reads=False,
             python_packs=False,
@@ -361,5 +368,5 @@ def test_a_plan_that_reaches_outside_is_refused(field):
         )
 
     assert engine().unpack_tuple(b"\7") == (7,)
-    with pytest.raises(ValueError, match="invalid plan"):
+    with pytest.raises((ValueError, TypeError), match=r"invalid plan|must be .*Engine"):
         engine(**field)

@@ -83,9 +83,9 @@ HOT Outcome examine(const Engine *engine, const uint8_t *data, Form form, PyObje
 {
     Scratch image;
     if (!scratch_open(&image, engine->words))
-        return FAILED;
+        return DEFER;
     load_image(image.words, data, engine->order, engine->size);
-    Outcome outcome = engine->checks ? check_record(engine, image.words) : DONE;
+    Outcome outcome = engine->checks ? check_image(engine, image.words) : DONE;
     if (outcome == DONE && values && !(*values = read_fields(engine, image.words, form)))
         outcome = FAILED;
     scratch_close(&image);

@@ -100,7 +100,8 @@ HOT void store_image(uint8_t *data, const uint64_t *image, Order order, Py_ssize
         data[byte_address(order, size, byte)] = (uint8_t)(image[byte / 8] >> 8 * (byte % 8));
 }
 
-/* Working words: on the stack for ordinary records, on the heap for large ones. */
+/* Working words: on the stack for ordinary records, on the heap for large ones. They need no GIL,
+ * so running out of memory sets no exception. */
 typedef struct {
     uint64_t *words;
     uint64_t small[64];
@@ -110,15 +111,13 @@ HOT uint64_t *scratch_open(Scratch *scratch, Py_ssize_t words)
 {
     if (words <= (Py_ssize_t)Py_ARRAY_LENGTH(scratch->small))
         return scratch->words = scratch->small;
-    if (!(scratch->words = PyMem_New(uint64_t, words)))
-        PyErr_NoMemory();
-    return scratch->words;
+    return scratch->words = PyMem_RawMalloc(8 * words);
 }
 
 HOT void scratch_close(Scratch *scratch)
 {
     if (scratch->words != scratch->small)
-        PyMem_Free(scratch->words);
+        PyMem_RawFree(scratch->words);
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "pack.h"
 
+#include "core.h"
 #include "record.h"
 #include "rules.h"
 
@@ -30,7 +31,7 @@ HOT Outcome give_narrow(Draft *draft, const Field *field, Py_ssize_t element, ui
         uint64_t taken = read_raw(field, draft->taken, element);
         if (taken && (read_raw(field, draft->image, element) ^ raw) & taken)
             return DEFER;
-        write_raw(field, draft->taken, element, field->mask);
+        write_raw(field, draft->taken, element, field->site.mask);
     }
     write_raw(field, draft->image, element, raw);
     return DONE;
@@ -38,13 +39,13 @@ HOT Outcome give_narrow(Draft *draft, const Field *field, Py_ssize_t element, ui
 
 static Outcome give_none(Draft *draft, const Field *field, Py_ssize_t element)
 {
-    if (!field->nullable)
+    if (!field->missing.nullable)
         return DONE;
-    if (field->python_nones || draft->none_rule == NEEDS_PYTHON)
+    if (field->missing.python_nones || draft->none_rule == NEEDS_PYTHON)
         return DEFER;
     uint64_t raw = read_raw(field, draft->image, element);
     int is_kept = draft->none_rule == KEEPS_MISSING && is_missing(field, raw);
-    return give_narrow(draft, field, element, is_kept ? raw : field->least_missing);
+    return give_narrow(draft, field, element, is_kept ? raw : field->missing.least);
 }
 
 static Outcome give_record(Draft *draft, const Record *record)
@@ -63,14 +64,14 @@ static Outcome give_record(Draft *draft, const Record *record)
 
 static Outcome give_nested(Draft *draft, const Field *field, Py_ssize_t element, PyObject *value)
 {
-    const Engine *engine = field->inner;
+    const Engine *engine = field->nested.engine;
     const Record *record = record_for(engine, value);
     Scratch scratch;
     /* An inner arm can only be confirmed once the outermost record is whole. */
     if (engine->varying && !record)
         return DEFER;
     if (!scratch_open(&scratch, 4 * engine->words))
-        return FAILED;
+        return DEFER;
     Draft inner = {.engine = engine, .image = scratch.words, .none_rule = draft->none_rule};
     inner.taken = draft->taken ? scratch.words + 2 * engine->words : NULL;
     unwrap(field, draft->image, element, inner.image);
@@ -84,6 +85,11 @@ static Outcome give_nested(Draft *draft, const Field *field, Py_ssize_t element,
     return outcome;
 }
 
+HOT int may_read_as_none(const Field *field, uint64_t raw)
+{
+    return !field->missing.numbers.intervals || is_missing(field, raw);
+}
+
 static Outcome give_element(Draft *draft, const Field *field, Py_ssize_t element, PyObject *value)
 {
     if (value == Py_None)
@@ -92,10 +98,12 @@ static Outcome give_element(Draft *draft, const Field *field, Py_ssize_t element
         return give_nested(draft, field, element, value);
     Scratch raw;
     if (!scratch_open(&raw, 3 * image_words(raw_bytes(field))))
-        return FAILED;
+        return DEFER;
     Outcome outcome = encode_element(draft->engine, field, value, raw.words);
+    if (outcome == DONE && field->missing.nullable && may_read_as_none(field, raw.words[0]))
+        outcome = DEFER;
     if (outcome == DONE)
-        outcome = field->width <= 64 ? give_narrow(draft, field, element, raw.words[0])
+        outcome = field->site.width <= 64 ? give_narrow(draft, field, element, raw.words[0])
                                      : give_wide(draft, field, element, raw.words);
     scratch_close(&raw);
     return outcome;
@@ -117,20 +125,20 @@ HOT Outcome as_tuple(PyObject *values, Py_ssize_t count, PyObject **tuple)
 Outcome give_value(Draft *draft, const Field *field, PyObject *value)
 {
     Outcome outcome = DONE;
-    if (value == Py_None && !field->nullable)
+    if (value == Py_None && !field->missing.nullable)
         return DONE;
-    if (field->when_count && draft->named) {
-        int waits = value == Py_None && !field->python_nones && draft->none_rule != NEEDS_PYTHON;
+    if (field->arm.count && draft->named) {
+        int waits = value == Py_None && !field->missing.python_nones && draft->none_rule != NEEDS_PYTHON;
         put_bits(waits ? draft->nones : draft->named, field - draft->engine->fields, 1, 1);
         if (waits)
             return DONE;
     }
-    if (!field->count)
+    if (!field->site.count)
         return give_element(draft, field, 0, value);
     PyObject *elements = NULL;
     if (value != Py_None)
-        outcome = as_tuple(value, field->count, &elements);
-    for (Py_ssize_t i = 0; outcome == DONE && i < field->count; i++)
+        outcome = as_tuple(value, field->site.count, &elements);
+    for (Py_ssize_t i = 0; outcome == DONE && i < field->site.count; i++)
         outcome = give_element(draft, field, i, elements ? PyTuple_GET_ITEM(elements, i) : Py_None);
     Py_XDECREF(elements);
     return outcome;
@@ -139,7 +147,7 @@ Outcome give_value(Draft *draft, const Field *field, PyObject *value)
 static Outcome give_held(Draft *draft, const Field *field, PyObject *value)
 {
     uint64_t raw;
-    if (field->plain && PyLong_Check(value) && encode_integer(field, value, &raw))
+    if (field->shortcuts.plain && PyLong_Check(value) && encode_integer(field, value, &raw))
         return give_narrow(draft, field, 0, raw);
     Py_INCREF(value);
     Outcome outcome = give_value(draft, field, value);
@@ -149,16 +157,16 @@ static Outcome give_held(Draft *draft, const Field *field, PyObject *value)
 
 HOT Outcome give(Draft *draft, const Field *field, PyObject *value)
 {
-    if (LIKELY(field->unit_steps && PyLong_CheckExact(value) && !draft->taken)) {
+    if (LIKELY(field->shortcuts.unit_steps && PyLong_CheckExact(value) && !draft->taken)) {
         int overflow;
         long long number = as_long_long(value, &overflow);
-        uint64_t raw = (uint64_t)number - field->least, *word = draft->image + field->first_word;
-        if (UNLIKELY(overflow || raw > field->mask))
+        uint64_t raw = (uint64_t)number - field->integer.least, *word = draft->image + field->site.first_word;
+        if (UNLIKELY(overflow || raw > field->site.mask))
             return DEFER;
-        raw ^= field->flip;
-        word[0] = (word[0] & field->others[0]) | raw << field->start % 64;
-        if (UNLIKELY(field->last_word != field->first_word))
-            word[1] = (word[1] & field->others[1]) | raw >> (64 - field->start % 64);
+        raw ^= field->integer.flip;
+        word[0] = (word[0] & field->shortcuts.others[0]) | raw << field->site.start % 64;
+        if (UNLIKELY(field->site.last_word != field->site.first_word))
+            word[1] = (word[1] & field->shortcuts.others[1]) | raw >> (64 - field->site.start % 64);
         return DONE;
     }
     return give_held(draft, field, value);
@@ -197,6 +205,25 @@ HOT Outcome give_all(Draft *draft, PyObject *values)
 
 static Outcome give_inner(Draft *draft, PyObject *values) { return give_all(draft, values); }
 
+/* Takes the layout's own fields from a dict that has others too. */
+static Outcome give_own(Draft *draft, PyObject *values, Py_ssize_t *used)
+{
+    const Engine *engine = draft->engine;
+    Outcome outcome = DONE;
+    for (Py_ssize_t i = 0; outcome == DONE && i < engine->field_count; i++) {
+        PyObject *value;
+        int is_given = PyDict_GetItemRef(values, engine->fields[i].name, &value);
+        if (is_given < 0)
+            return FAILED;
+        if (is_given) {
+            ++*used;
+            outcome = give(draft, engine->fields + i, value);
+            Py_DECREF(value);
+        }
+    }
+    return outcome;
+}
+
 /* Keywords must agree with each other, but are written over what came before. */
 static Outcome give_keywords(Draft draft, const Arguments *arguments)
 {
@@ -221,9 +248,9 @@ static void fill_arms(Draft *draft)
         const Field *field = engine->with_arm_defaults.fields[index];
         if (!is_present(field, draft->image))
             continue;
-        for (Py_ssize_t i = 0, at = field->preset.first; i < field->preset.count; i++, at++) {
-            uint64_t mask = field->preset.words[2 * i] & ~draft->taken[at];
-            draft->image[at] = (draft->image[at] & ~mask) | (field->preset.words[2 * i + 1] & mask);
+        for (Py_ssize_t i = 0, at = field->arm.preset.first; i < field->arm.preset.count; i++, at++) {
+            uint64_t mask = field->arm.preset.words[2 * i] & ~draft->taken[at];
+            draft->image[at] = (draft->image[at] & ~mask) | (field->arm.preset.words[2 * i + 1] & mask);
         }
     }
 }
@@ -250,7 +277,7 @@ HOT Outcome build(Draft *draft, const Arguments *arguments)
 {
     const Engine *engine = draft->engine;
     PyObject *values = arguments->mapping ? arguments->mapping : arguments->sequence;
-    Outcome outcome = values ? give_all(draft, values) : DONE;
+    Outcome outcome = !values ? DONE : arguments->used ? give_own(draft, values, arguments->used) : give_all(draft, values);
     if (outcome == DONE && arguments->names)
         outcome = give_keywords(*draft, arguments);
     if (outcome == DONE && engine->varying) {
@@ -260,10 +287,10 @@ HOT Outcome build(Draft *draft, const Arguments *arguments)
     }
     if (outcome == DONE && engine->has_checksums && (engine->reseals || !arguments->base))
         outcome = seal(engine, draft->image, draft->taken, !arguments->base);
-    return outcome == DONE && engine->checks ? check_record(engine, draft->image) : outcome;
+    return outcome == DONE && engine->checks ? check_image(engine, draft->image) : outcome;
 }
 
-Outcome pack_record(const Engine *engine, const Arguments *arguments, PyObject **bytes)
+HOT Outcome pack_to(const Engine *engine, const Arguments *arguments, uint8_t *data)
 {
     const Record *base = arguments->base ? record_for(engine, arguments->base) : NULL;
     if (engine->python_packs || (arguments->base && !base))
@@ -275,7 +302,7 @@ Outcome pack_record(const Engine *engine, const Arguments *arguments, PyObject *
     Scratch scratch;
     Draft draft = {.engine = engine, .image = scratch_open(&scratch, words + marks)};
     if (!draft.image)
-        return FAILED;
+        return DEFER;
     if (engine->views)
         draft.none_rule = NEEDS_PYTHON;
     else
@@ -290,12 +317,23 @@ Outcome pack_record(const Engine *engine, const Arguments *arguments, PyObject *
     else
         copy_bytes(draft.image, engine->initial, 8 * words);
     Outcome outcome = build(&draft, arguments);
-    if (outcome == DONE) {
-        if ((*bytes = PyBytes_FromStringAndSize(NULL, engine->size)))
-            store_image((uint8_t *)PyBytes_AS_STRING(*bytes), draft.image, engine->order, engine->size);
-        else
-            outcome = FAILED;
-    }
+    if (outcome == DONE)
+        store_image(data, draft.image, engine->order, engine->size);
     scratch_close(&scratch);
     return outcome;
+}
+
+Outcome pack_record(const Engine *engine, const Arguments *arguments, PyObject **bytes)
+{
+    if (!(*bytes = PyBytes_FromStringAndSize(NULL, engine->size)))
+        return FAILED;
+    Outcome outcome = pack_to(engine, arguments, (uint8_t *)PyBytes_AS_STRING(*bytes));
+    if (outcome != DONE)
+        Py_CLEAR(*bytes);
+    return outcome;
+}
+
+Outcome record_from_dict(const Engine *engine, PyObject *dict, uint8_t *record, Py_ssize_t *used)
+{
+    return PyDict_CheckExact(dict) ? pack_to(engine, &(Arguments){.mapping = dict, .used = used}, record) : DEFER;
 }

@@ -1,6 +1,8 @@
 /* The twin of checks.py and compiler/undeclared.py. */
 #include "rules.h"
 
+#include "core.h"
+
 static int matches(const Pattern *pattern, const uint64_t *image)
 {
     for (Py_ssize_t i = 0; i < pattern->count; i++)
@@ -9,54 +11,75 @@ static int matches(const Pattern *pattern, const uint64_t *image)
     return 1;
 }
 
-static Outcome check_fields(const Engine *engine, const uint64_t *image)
+/* Where one rule needs Python, a broken one still settles the matter. */
+HOT Checked both(Checked first, Checked second) { return second == RULES_HOLD ? first : second; }
+
+static Checked check_fields(const Engine *engine, const uint64_t *image)
 {
-    Outcome outcome = DONE;
-    for (Py_ssize_t i = 0; i < engine->checked.count && outcome == DONE; i++) {
+    Checked checked = RULES_HOLD;
+    for (Py_ssize_t i = 0; i < engine->checked.count; i++) {
         const Field *field = engine->checked.fields[i];
-        if (is_present(field, image))
-            outcome = check_field(field, image);
+        if (is_present(field, image) && (checked = both(checked, check_field(field, image))) == RULE_BROKEN)
+            return RULE_BROKEN;
     }
-    return outcome == DONE && engine->checks_checksums ? check_checksums(engine, image) : outcome;
+    return engine->checks_checksums ? both(checked, check_checksums(engine, image)) : checked;
 }
 
-static Outcome check_nested(const Field *field, const uint64_t *image, Py_ssize_t element)
+static Checked check_nested(const Field *field, const uint64_t *image, Py_ssize_t element)
 {
     Scratch inner;
-    if (!scratch_open(&inner, 2 * field->inner->words))
-        return FAILED;
+    if (!scratch_open(&inner, 2 * field->nested.engine->words))
+        return RULES_NEED_PYTHON;
     unwrap(field, image, element, inner.words);
-    Outcome outcome = check_fields(field->inner, inner.words);
+    Checked checked = check_fields(field->nested.engine, inner.words);
     scratch_close(&inner);
-    return outcome;
+    return checked;
 }
 
-HOT Outcome check_number(const Field *field, uint64_t raw)
+/* Only a charset's own decoder can judge text that has other bytes than the plain ones. */
+static Checked check_text(const Field *field, const uint64_t *image, Py_ssize_t element)
 {
-    if (field->bcd_checked && !is_bcd(raw))
-        return DEFER;
-    return !field->allowed.intervals || set_holds(&field->allowed, raw) ? DONE : DEFER;
+    const char *is_plain = PyBytes_AS_STRING(field->rules.plain_bytes);
+    for (const Piece *piece = field->site.pieces; piece < field->site.pieces + field->site.piece_count; piece++) {
+        if (piece->width % 8)
+            return RULES_NEED_PYTHON;
+        for (Py_ssize_t done = 0; done < piece->width; done += 8)
+            if (!is_plain[get_bits(image, piece->start + element * field->site.step + done, 0xFF)])
+                return RULES_NEED_PYTHON;
+    }
+    return RULES_HOLD;
 }
 
-Outcome check_field(const Field *field, const uint64_t *image)
+HOT Checked check_element(const Field *field, const uint64_t *image, Py_ssize_t element)
 {
-    Outcome outcome = matches(&field->constant, image) ? DONE : DEFER;
-    if (field->inner_checked)
-        for (Py_ssize_t i = 0; i < element_count(field) && outcome == DONE; i++)
-            outcome = check_nested(field, image, i);
-    else if (field->allowed.intervals || field->bcd_checked)
-        for (Py_ssize_t i = 0; i < element_count(field) && outcome == DONE; i++)
-            outcome = check_number(field, read_raw(field, image, i));
-    return outcome;
+    const FieldRules *rules = &field->rules;
+    if (rules->inner)
+        return check_nested(field, image, element);
+    if (rules->plain_bytes)
+        return check_text(field, image, element);
+    uint64_t raw = read_raw(field, image, element);
+    if (rules->bcd && !is_bcd(raw))
+        return RULE_BROKEN;
+    return !rules->allowed.intervals || set_holds(&rules->allowed, raw) ? RULES_HOLD : RULE_BROKEN;
+}
+
+Checked check_field(const Field *field, const uint64_t *image)
+{
+    const FieldRules *rules = &field->rules;
+    Checked checked = matches(&rules->constant, image) ? RULES_HOLD : RULE_BROKEN;
+    if (rules->allowed.intervals || rules->bcd || rules->inner || rules->plain_bytes)
+        for (Py_ssize_t i = 0; i < element_count(field) && checked != RULE_BROKEN; i++)
+            checked = both(checked, check_element(field, image, i));
+    return checked;
 }
 
 static void mark_element(const Field *field, uint64_t *image, Py_ssize_t element)
 {
-    for (Py_ssize_t i = 0; i < field->piece_count; i++) {
-        Piece piece = field->pieces[i];
+    for (Py_ssize_t i = 0; i < field->site.piece_count; i++) {
+        Piece piece = field->site.pieces[i];
         for (Py_ssize_t done = 0; done < piece.width; done += 64) {
             uint64_t mask = low_ones((int)Py_MIN(piece.width - done, 64));
-            put_bits(image, piece.start + element * field->step + done, mask, mask);
+            put_bits(image, piece.start + element * field->site.step + done, mask, mask);
         }
     }
 }
@@ -66,14 +89,14 @@ static int add_declared(const Engine *engine, const uint64_t *image, uint64_t *d
 static int add_nested(const Field *field, const uint64_t *image, Py_ssize_t element, uint64_t *declared, uint64_t *reset)
 {
     Scratch scratch;
-    Py_ssize_t room = 2 * field->inner->words;
+    Py_ssize_t room = 2 * field->nested.engine->words;
     if (!scratch_open(&scratch, 3 * room))
         return 0;
     uint64_t *inner = scratch.words, *inner_declared = inner + room, *inner_reset = inner + 2 * room;
     unwrap(field, image, element, inner);
     unwrap(field, declared, element, inner_declared);
     unwrap(field, reset, element, inner_reset);
-    int done = add_declared(field->inner, inner, inner_declared, inner_reset);
+    int done = add_declared(field->nested.engine, inner, inner_declared, inner_reset);
     wrap(field, declared, element, inner_declared);
     wrap(field, reset, element, inner_reset);
     scratch_close(&scratch);
@@ -90,7 +113,7 @@ static int add_declared(const Engine *engine, const uint64_t *image, uint64_t *d
         if (!is_present(field, image))
             continue;
         for (Py_ssize_t i = 0; i < element_count(field); i++) {
-            if (!field->inner)
+            if (field->kind != NESTED)
                 mark_element(field, declared, i);
             else if (!add_nested(field, image, i, declared, reset))
                 return 0;
@@ -99,36 +122,63 @@ static int add_declared(const Engine *engine, const uint64_t *image, uint64_t *d
     return 1;
 }
 
-static Outcome check_undeclared(const Engine *engine, const uint64_t *image)
+static Checked check_undeclared(const Engine *engine, const uint64_t *image)
 {
     Scratch scratch;
     if (!scratch_open(&scratch, 2 * engine->words))
-        return FAILED;
+        return RULES_NEED_PYTHON;
     uint64_t *declared = memset(scratch.words, 0, 16 * engine->words), *reset = declared + engine->words;
-    Outcome outcome = add_declared(engine, image, declared, reset) ? DONE : FAILED;
-    for (Py_ssize_t i = 0; i < engine->words - 1 && outcome == DONE; i++)
+    Checked checked = add_declared(engine, image, declared, reset) ? RULES_HOLD : RULES_NEED_PYTHON;
+    for (Py_ssize_t i = 0; i < engine->words - 1 && checked == RULES_HOLD; i++)
         if ((image[i] ^ reset[i]) & ~declared[i])
-            outcome = DEFER;
+            checked = RULE_BROKEN;
     scratch_close(&scratch);
-    return outcome;
+    return checked;
 }
 
-static Outcome check_in_python(const Engine *engine, const uint64_t *image)
+HOT Checked check_in_c(const Engine *engine, const uint64_t *image)
 {
-    PyObject *data = PyBytes_FromStringAndSize(NULL, engine->size);
-    if (!data)
-        return FAILED;
-    store_image((uint8_t *)PyBytes_AS_STRING(data), image, engine->order, engine->size);
-    PyObject *verdict = call_python(engine->python, "accepts", "(N)", data);
-    Outcome outcome = !verdict ? FAILED : verdict == Py_True ? DONE : DEFER;
+    Checked checked = both(engine->python_checks ? RULES_NEED_PYTHON : RULES_HOLD, check_fields(engine, image));
+    return engine->strict && checked != RULE_BROKEN ? both(checked, check_undeclared(engine, image)) : checked;
+}
+
+Checked record_check(const Engine *engine, const uint8_t *record)
+{
+    Scratch image;
+    if (!engine->checks)
+        return RULES_HOLD;
+    if (engine->python_reads || !scratch_open(&image, engine->words))
+        return RULES_NEED_PYTHON;
+    for (Py_ssize_t i = engine->first_checked_word; i <= engine->last_checked_word; i++)
+        image.words[i] = load_word(record, engine->order, engine->size, i);
+    image.words[engine->last_checked_word + 1] = 0;
+    Checked checked = check_in_c(engine, image.words);
+    scratch_close(&image);
+    return checked;
+}
+
+/* Takes the reference to `data`, which may be NULL. */
+static int python_accepts(const Engine *engine, PyObject *data)
+{
+    PyObject *verdict = data ? call_python(engine->python, "accepts", "(N)", data) : NULL;
+    int accepts = verdict ? verdict == Py_True : -1;
     Py_XDECREF(verdict);
-    return outcome;
+    return accepts;
 }
 
-Outcome check_record(const Engine *engine, const uint64_t *image)
+int record_check_in_python(const Engine *engine, const uint8_t *record)
 {
-    if (engine->python_checks)
-        return check_in_python(engine, image);
-    Outcome outcome = check_fields(engine, image);
-    return outcome == DONE && engine->strict ? check_undeclared(engine, image) : outcome;
+    return python_accepts(engine, PyBytes_FromStringAndSize((const char *)record, engine->size));
+}
+
+Outcome check_image(const Engine *engine, const uint64_t *image)
+{
+    Checked checked = check_in_c(engine, image);
+    if (LIKELY(checked != RULES_NEED_PYTHON))
+        return checked == RULES_HOLD ? DONE : DEFER;
+    PyObject *data = PyBytes_FromStringAndSize(NULL, engine->size);
+    if (data)
+        store_image((uint8_t *)PyBytes_AS_STRING(data), image, engine->order, engine->size);
+    int accepts = python_accepts(engine, data);
+    return accepts < 0 ? FAILED : accepts ? DONE : DEFER;
 }

@@ -4,13 +4,14 @@
 
 #include "values.h"
 
-/* DEFER if the record, or the field, breaks a rule: Python finds out which, and words it. */
-Outcome check_record(const Engine *engine, const uint64_t *image);
-/* But for a checksum's own rule, which sealing sees to. */
-Outcome check_field(const Field *field, const uint64_t *image);
+/* With the GIL. DEFER if the record breaks a rule: Python finds out which, and words it. */
+Outcome check_image(const Engine *engine, const uint64_t *image);
 
-/* seal.c. DEFER unless each of this layout's own checksums is right. */
-Outcome check_checksums(const Engine *engine, const uint64_t *image);
+/* The rest need no GIL. A checksum's own rule is not among a field's, since sealing sees to it. */
+Checked check_field(const Field *field, const uint64_t *image);
+
+/* seal.c. Whether each of this layout's own checksums is right. */
+Checked check_checksums(const Engine *engine, const uint64_t *image);
 /* Computes all checksums if `is_new`, else those over `taken`, and adds their bits to it. DEFER
  * if bits in `taken` make one wrong. */
 Outcome seal(const Engine *engine, uint64_t *image, uint64_t *taken, int is_new);

@@ -1,4 +1,5 @@
 /* A record's checksums. sealing.py is its twin. */
+#include "core.h"
 #include "rules.h"
 
 /* `room` has space for the record. */
@@ -16,31 +17,31 @@ HOT uint64_t computed(const Engine *engine, const ChecksumField *checksum, const
     return coverage_compute(&checksum->coverage, in_memory_order(engine, image, room));
 }
 
-Outcome check_checksums(const Engine *engine, const uint64_t *image)
+Checked check_checksums(const Engine *engine, const uint64_t *image)
 {
     Scratch bytes;
     if (!scratch_open(&bytes, engine->words))
-        return FAILED;
-    Outcome outcome = DONE;
-    for (Py_ssize_t i = 0; i < engine->checksum_count && outcome == DONE; i++) {
+        return RULES_NEED_PYTHON;
+    Checked checked = RULES_HOLD;
+    for (Py_ssize_t i = 0; i < engine->checksum_count && checked == RULES_HOLD; i++) {
         const ChecksumField *checksum = engine->checksums + i;
         const Field *field = checksum->field;
         if (is_present(field, image) && read_raw(field, image, 0) != computed(engine, checksum, image, bytes.words))
-            outcome = DEFER;
+            checked = RULE_BROKEN;
     }
     scratch_close(&bytes);
-    return outcome;
+    return checked;
 }
 
 static Outcome seal_nested(const Field *field, uint64_t *image, uint64_t *taken, Py_ssize_t element, int is_new)
 {
     Scratch scratch;
-    if (!scratch_open(&scratch, 4 * field->inner->words))
-        return FAILED;
-    uint64_t *inner = scratch.words, *inner_taken = inner + 2 * field->inner->words;
+    if (!scratch_open(&scratch, 4 * field->nested.engine->words))
+        return DEFER;
+    uint64_t *inner = scratch.words, *inner_taken = inner + 2 * field->nested.engine->words;
     unwrap(field, image, element, inner);
     unwrap(field, taken, element, inner_taken);
-    Outcome outcome = seal(field->inner, inner, inner_taken, is_new);
+    Outcome outcome = seal(field->nested.engine, inner, inner_taken, is_new);
     wrap(field, image, element, inner);
     wrap(field, taken, element, inner_taken);
     scratch_close(&scratch);
@@ -60,7 +61,7 @@ static Outcome seal_own(const Engine *engine, uint64_t *image, uint64_t *taken, 
 {
     Scratch bytes;
     if (!scratch_open(&bytes, engine->words))
-        return FAILED;
+        return DEFER;
     Outcome outcome = DONE;
     for (Py_ssize_t i = 0; i < engine->checksum_count && outcome == DONE; i++) {
         const ChecksumField *checksum = engine->checksums + i;
@@ -70,11 +71,11 @@ static Outcome seal_own(const Engine *engine, uint64_t *image, uint64_t *taken, 
             continue;
         if (!is_new && !given && !covers_any(&checksum->coverage, in_memory_order(engine, taken, bytes.words)))
             continue;
-        uint64_t number = computed(engine, checksum, image, bytes.words) & field->mask;
+        uint64_t number = computed(engine, checksum, image, bytes.words) & field->site.mask;
         if ((read_raw(field, image, 0) ^ number) & given)
             outcome = DEFER;
         write_raw(field, image, 0, number);
-        write_raw(field, taken, 0, field->mask);
+        write_raw(field, taken, 0, field->site.mask);
     }
     scratch_close(&bytes);
     return outcome;
@@ -90,4 +91,20 @@ Outcome seal(const Engine *engine, uint64_t *image, uint64_t *taken, int is_new)
                 outcome = seal_nested(field, image, taken, i, is_new);
     }
     return outcome == DONE ? seal_own(engine, image, taken, is_new) : outcome;
+}
+
+int record_seal(const Engine *engine, uint8_t *record)
+{
+    Scratch scratch;
+    if (!engine->has_checksums)
+        return 1;
+    if (engine->python_reads || !scratch_open(&scratch, 2 * engine->words))
+        return 0;
+    uint64_t *image = scratch.words, *taken = memset(image + engine->words, 0, 8 * engine->words);
+    load_image(image, record, engine->order, engine->size);
+    int is_sealed = seal(engine, image, taken, 1) == DONE;
+    if (is_sealed)
+        store_image(record, image, engine->order, engine->size);
+    scratch_close(&scratch);
+    return is_sealed;
 }

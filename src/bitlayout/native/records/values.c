@@ -8,21 +8,21 @@ PyObject *small_ints[256];
 
 void gather(const Field *field, const uint64_t *image, Py_ssize_t element, uint64_t *raw)
 {
-    size_t filled = field->kind == NESTED ? field->pad : 0;
+    size_t filled = field->kind == NESTED ? field->nested.pad : 0;
     memset(raw, 0, 8 * image_words(raw_bytes(field)));
-    for (Py_ssize_t i = 0; i < field->piece_count; i++) {
-        Piece piece = field->pieces[i];
-        copy_bits(raw, filled, image, piece.start + element * field->step, piece.width);
+    for (Py_ssize_t i = 0; i < field->site.piece_count; i++) {
+        Piece piece = field->site.pieces[i];
+        copy_bits(raw, filled, image, piece.start + element * field->site.step, piece.width);
         filled += piece.width;
     }
 }
 
 void scatter(const Field *field, uint64_t *image, Py_ssize_t element, const uint64_t *raw)
 {
-    size_t used = field->kind == NESTED ? field->pad : 0;
-    for (Py_ssize_t i = 0; i < field->piece_count; i++) {
-        Piece piece = field->pieces[i];
-        copy_bits(image, piece.start + element * field->step, raw, used, piece.width);
+    size_t used = field->kind == NESTED ? field->nested.pad : 0;
+    for (Py_ssize_t i = 0; i < field->site.piece_count; i++) {
+        Piece piece = field->site.pieces[i];
+        copy_bits(image, piece.start + element * field->site.step, raw, used, piece.width);
         used += piece.width;
     }
 }
@@ -39,12 +39,12 @@ static void reorder(uint64_t *image, const Engine *inner, Order from, Order to)
 void unwrap(const Field *field, const uint64_t *image, Py_ssize_t element, uint64_t *inner)
 {
     gather(field, image, element, inner);
-    reorder(inner, field->inner, field->order, field->inner->order);
+    reorder(inner, field->nested.engine, field->nested.order, field->nested.engine->order);
 }
 
 void wrap(const Field *field, uint64_t *image, Py_ssize_t element, uint64_t *inner)
 {
-    reorder(inner, field->inner, field->inner->order, field->order);
+    reorder(inner, field->nested.engine, field->nested.engine->order, field->nested.order);
     scatter(field, image, element, inner);
 }
 
@@ -58,18 +58,18 @@ static double from_bits(uint64_t bits)
 /* NaN for the patterns that are not finite. */
 static double finite_value(const Field *field, uint64_t raw)
 {
-    uint64_t magnitude = raw & field->mask >> 1;
-    if (magnitude > field->max_finite)
+    uint64_t magnitude = raw & field->site.mask >> 1;
+    if (magnitude > field->floating.max_finite)
         return Py_NAN;
-    if (field->width == 64)
+    if (field->site.width == 64)
         return from_bits(raw);
-    int exponent = (int)(magnitude >> field->fraction_bits);
-    uint64_t steps = magnitude & low_ones(field->fraction_bits);
+    int exponent = (int)(magnitude >> field->floating.fraction_bits);
+    uint64_t steps = magnitude & low_ones(field->floating.fraction_bits);
     if (exponent)
-        steps |= (uint64_t)1 << field->fraction_bits;
+        steps |= (uint64_t)1 << field->floating.fraction_bits;
     else
         exponent = 1;
-    double unit = from_bits((uint64_t)(1023 + exponent - field->bias - field->fraction_bits) << 52);
+    double unit = from_bits((uint64_t)(1023 + exponent - field->floating.bias - field->floating.fraction_bits) << 52);
     return raw == magnitude ? (double)steps * unit : -((double)steps * unit);
 }
 
@@ -78,28 +78,28 @@ static int encode_float(const Field *field, double value, uint64_t *raw)
 {
     uint64_t bits;
     memcpy(&bits, &value, 8);
-    if (!isfinite(value) || field->width == 64) {
+    if (!isfinite(value) || field->site.width == 64) {
         *raw = bits;
         return isfinite(value);
     }
     int negative = (int)(bits >> 63), biased = (int)(bits >> 52 & 0x7FF);
     uint64_t digits = (bits & low_ones(52)) | (uint64_t)(biased != 0) << 52;
-    int exponent = Py_MAX(biased, 1) - 1023, kept = Py_MAX(exponent, 1 - field->bias);
-    int dropped = Py_MIN(52 - field->fraction_bits + kept - exponent, 60);
+    int exponent = Py_MAX(biased, 1) - 1023, kept = Py_MAX(exponent, 1 - field->floating.bias);
+    int dropped = Py_MIN(52 - field->floating.fraction_bits + kept - exponent, 60);
     uint64_t unit = (uint64_t)1 << dropped, rest = digits & (unit - 1);
-    uint64_t magnitude = ((uint64_t)(kept + field->bias - 1) << field->fraction_bits) + (digits >> dropped);
-    if (field->rounding == NEAREST_EVEN)
+    uint64_t magnitude = ((uint64_t)(kept + field->floating.bias - 1) << field->floating.fraction_bits) + (digits >> dropped);
+    if (field->floating.rounding == NEAREST_EVEN)
         magnitude += 2 * rest + (magnitude & 1) > unit;
     else
-        magnitude += rest && field->rounding == (negative ? DOWN : UP);
-    *raw = magnitude | (uint64_t)negative << (field->width - 1);
-    return magnitude <= field->max_finite;
+        magnitude += rest && field->floating.rounding == (negative ? DOWN : UP);
+    *raw = magnitude | (uint64_t)negative << (field->site.width - 1);
+    return magnitude <= field->floating.max_finite;
 }
 
 static int encode_scaled(const Field *field, double value, uint64_t *raw)
 {
-    double index = nearbyint((value - field->offset) / field->scale) + (double)field->coding.sign;
-    if (!(index >= 0 && index <= (double)field->mask))
+    double index = nearbyint((value - field->scaled.offset) / field->scaled.scale) + (double)field->coding.sign;
+    if (!(index >= 0 && index <= (double)field->site.mask))
         return 0;
     *raw = (uint64_t)index ^ field->coding.sign;
     return from_binary(&field->coding, raw);
@@ -107,18 +107,18 @@ static int encode_scaled(const Field *field, double value, uint64_t *raw)
 
 static double polynomial_at(const Field *field, double stored)
 {
-    Py_ssize_t power = field->coefficient_count - 1;
-    double value = field->coefficients[power];
+    Py_ssize_t power = field->polynomial.count - 1;
+    double value = field->polynomial.coefficients[power];
     while (power--)
-        value = value * stored + field->coefficients[power];
+        value = value * stored + field->polynomial.coefficients[power];
     return value;
 }
 
 /* The search of Polynomial.nearest, step for step. What lies beyond either end is left to it. */
 static int encode_polynomial(const Field *field, double value, uint64_t *raw)
 {
-    double slope = field->slope, target = slope * value;
-    long long above = field->least_stored, end = field->most_stored + 1;
+    double slope = field->polynomial.slope, target = slope * value;
+    long long above = field->polynomial.least_stored, end = field->polynomial.most_stored + 1;
     while (above < end) {
         long long middle = above + (end - above) / 2;
         if (slope * polynomial_at(field, (double)middle) >= target)
@@ -126,12 +126,12 @@ static int encode_polynomial(const Field *field, double value, uint64_t *raw)
         else
             above = middle + 1;
     }
-    if (above == field->least_stored || above > field->most_stored)
+    if (above == field->polynomial.least_stored || above > field->polynomial.most_stored)
         return 0;
     double short_by = target - slope * polynomial_at(field, (double)(above - 1));
     double past_by = slope * polynomial_at(field, (double)above) - target;
     int takes_below = short_by == past_by ? above % 2 != 0 : short_by < past_by;
-    *raw = (uint64_t)(above - takes_below) & field->mask;
+    *raw = (uint64_t)(above - takes_below) & field->site.mask;
     return from_binary(&field->coding, raw);
 }
 
@@ -148,15 +148,11 @@ static int as_double(PyObject *value, double *result)
     return !overflow && -(1LL << 53) <= number && number <= 1LL << 53;
 }
 
-static int encode_exponent(const Field *field, PyObject *value, uint64_t *raw)
+static int encode_small(const Field *field, PyObject *value, uint64_t *raw)
 {
     int overflow;
-    long long number = PyLong_AsLongLongAndOverflow(value, &overflow);
-    if (overflow || number <= 0 || (number & (number - 1)))
-        return 0;
-    for (*raw = 0; number > 1; number >>= 1)
-        ++*raw;
-    return *raw <= field->mask;
+    long long number = as_long_long(value, &overflow);
+    return !overflow && raw_of_integer(field, number, raw);
 }
 
 /* The common values. False leaves the value to Python, which may still take it. */
@@ -165,27 +161,31 @@ static int encode_common(const Field *field, PyObject *value, uint64_t *raw)
     double real;
     switch (field->kind) {
     case INTEGER:
-        if (field->labels && PyUnicode_CheckExact(value))
-            value = PyDict_GetItem(field->labels, value);
+        if (field->integer.labels && PyUnicode_CheckExact(value))
+            value = PyDict_GetItem(field->integer.labels, value);
         return value && PyLong_Check(value) && encode_integer(field, value, raw) &&
                from_binary(&field->coding, raw);
     case BOOL:
-        if (PyBool_Check(value))
-            return *raw = value == Py_True, 1;
-        return PyLong_Check(value) && encode_integer(field, value, raw) && *raw <= 1;
     case POW2:
-        return PyLong_Check(value) && encode_exponent(field, value, raw);
+        return PyLong_Check(value) && encode_small(field, value, raw);
     case SCALED:
         return as_double(value, &real) && encode_scaled(field, real, raw);
     case POLYNOMIAL:
-        return field->slope && as_double(value, &real) && encode_polynomial(field, real, raw);
+        return field->polynomial.slope && as_double(value, &real) && encode_polynomial(field, real, raw);
     case FLOAT:
         return as_double(value, &real) && encode_float(field, real, raw);
     case BYTES:
         if (!PyBytes_CheckExact(value) || PyBytes_GET_SIZE(value) != raw_bytes(field))
             return 0;
-        load_image(raw, (const uint8_t *)PyBytes_AS_STRING(value), field->order, raw_bytes(field));
+        load_image(raw, (const uint8_t *)PyBytes_AS_STRING(value), field->bytes.order, raw_bytes(field));
         return 1;
+    case TEXT: {
+        uint8_t *data = (uint8_t *)(raw + image_words(raw_bytes(field)));
+        if (!PyUnicode_CheckExact(value) || !encode_text(&field->text, value, data, raw_bytes(field)))
+            return 0;
+        load_image(raw, data, field->text.order, raw_bytes(field));
+        return 1;
+    }
     default:
         return 0;
     }
@@ -212,7 +212,7 @@ static PyObject *element_bytes(const Field *field, const uint64_t *image, Py_ssi
 {
     Scratch raw;
     if (!scratch_open(&raw, image_words(raw_bytes(field))))
-        return NULL;
+        return PyErr_NoMemory();
     gather(field, image, element, raw.words);
     PyObject *bytes = PyBytes_FromStringAndSize(NULL, raw_bytes(field));
     if (bytes)
@@ -221,9 +221,23 @@ static PyObject *element_bytes(const Field *field, const uint64_t *image, Py_ssi
     return bytes;
 }
 
+static PyObject *element_text(const Field *field, const uint64_t *image, Py_ssize_t element)
+{
+    Scratch raw;
+    Py_ssize_t size = raw_bytes(field), words = image_words(size);
+    if (!scratch_open(&raw, 2 * words))
+        return PyErr_NoMemory();
+    uint8_t *data = (uint8_t *)(raw.words + words);
+    gather(field, image, element, raw.words);
+    store_image(data, raw.words, field->text.order, size);
+    PyObject *text = decode_text(&field->text, data, size);
+    scratch_close(&raw);
+    return text;
+}
+
 static PyObject *as_member(const Field *field, PyObject *number)
 {
-    PyObject *member = number && field->members ? PyDict_GetItem(field->members, number) : NULL;
+    PyObject *member = number && field->integer.members ? PyDict_GetItem(field->integer.members, number) : NULL;
     if (member)
         Py_SETREF(number, Py_NewRef(member));
     return number;
@@ -236,7 +250,7 @@ HOT double stored_as_double(const Field *field, uint64_t raw)
 
 PyObject *decode_element(const Engine *engine, const Field *field, const uint64_t *image, Py_ssize_t element)
 {
-    uint64_t raw = field->width <= 64 ? read_raw(field, image, element) : 0;
+    uint64_t raw = field->site.width <= 64 ? read_raw(field, image, element) : 0;
     double real;
     if (is_missing(field, raw))
         return Py_NewRef(Py_None);
@@ -248,11 +262,18 @@ PyObject *decode_element(const Engine *engine, const Field *field, const uint64_
     case POW2:
         return PyLong_FromUnsignedLongLong((uint64_t)1 << raw);
     case SCALED:
-        return PyFloat_FromDouble(stored_as_double(field, raw) * field->scale + field->offset);
+        return PyFloat_FromDouble(stored_as_double(field, raw) * field->scaled.scale + field->scaled.offset);
     case POLYNOMIAL:
         return PyFloat_FromDouble(polynomial_at(field, stored_as_double(field, raw)));
     case BYTES:
-        return element_bytes(field, image, element, field->order);
+        return element_bytes(field, image, element, field->bytes.order);
+    case TEXT: {
+        PyObject *text = element_text(field, image, element);
+        if (text || !PyErr_ExceptionMatches(PyExc_UnicodeError))
+            return text;
+        PyErr_Clear(); /* Python words it. */
+        break;
+    }
     case FLOAT:
         if (!isnan(real = finite_value(field, raw)))
             return PyFloat_FromDouble(real);

@@ -10,10 +10,10 @@ extern PyObject *small_ints[256];
 /* `binary` is the raw integer after to_binary. */
 HOT PyObject *decode_integer(const Field *field, uint64_t binary)
 {
-    uint64_t value = field->least + (binary ^ field->flip) * field->grid;
+    uint64_t value = integer_of(&field->integer, binary);
     if (value < Py_ARRAY_LENGTH(small_ints))
         return Py_NewRef(small_ints[value]);
-    if (field->negative || value <= INT64_MAX)
+    if (field->integer.negative || value <= INT64_MAX)
         return PyLong_FromLongLong((long long)value);
     return PyLong_FromUnsignedLongLong(value);
 }
@@ -39,27 +39,19 @@ HOT int encode_integer(const Field *field, PyObject *value, uint64_t *binary)
     int overflow;
     long long small = as_long_long(value, &overflow);
     uint64_t number = (uint64_t)small;
-    if (overflow > 0 && !field->negative) {
+    if (overflow > 0 && !field->integer.negative) {
         number = PyLong_AsUnsignedLongLong(value);
         if (PyErr_Occurred())
             return PyErr_Clear(), 0;
-    } else if (overflow || (small < 0 && !field->negative)) {
+    } else if (overflow || (small < 0 && !field->integer.negative)) {
         return 0;
     }
-    /* A number below the least wraps round to more than the span. */
-    uint64_t steps = number - field->least;
-    if (field->grid != 1) {
-        if (steps % field->grid)
-            return 0;
-        steps /= field->grid;
-    }
-    *binary = steps ^ field->flip;
-    return steps <= field->mask;
+    return binary_of(field, number, binary);
 }
 
 /* For any field but a nested one. */
 PyObject *decode_element(const Engine *engine, const Field *field, const uint64_t *image, Py_ssize_t element);
-/* `raw` has room for image_words() of the field's bytes. */
+/* `raw` has room for twice image_words() of the field's bytes. */
 Outcome encode_element(const Engine *engine, const Field *field, PyObject *value, uint64_t *raw);
 
 /* An element of any width, to and from an image of its own that starts with `pad` zero bits. */
@@ -70,6 +62,9 @@ void scatter(const Field *field, uint64_t *image, Py_ssize_t element, const uint
 void unwrap(const Field *field, const uint64_t *image, Py_ssize_t element, uint64_t *inner);
 void wrap(const Field *field, uint64_t *image, Py_ssize_t element, uint64_t *inner);
 
-HOT Py_ssize_t raw_bytes(const Field *field) { return (field->width + 7) / 8; }
+/* text.c. `data` is the field's bytes in memory order. */
+PyObject *decode_text(const TextForm *form, const uint8_t *data, Py_ssize_t size);
+/* `text` is a str. False, with no exception, leaves it to Python. */
+int encode_text(const TextForm *form, PyObject *text, uint8_t *data, Py_ssize_t size);
 
 #endif

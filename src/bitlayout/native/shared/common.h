@@ -17,6 +17,16 @@
 #define UNLIKELY(condition) (condition)
 #endif
 
+#if PY_VERSION_HEX < 0x030D0000
+static inline int PyDict_GetItemRef(PyObject *dict, PyObject *key, PyObject **value)
+{
+    *value = Py_XNewRef(PyDict_GetItemWithError(dict, key));
+    return *value ? 1 : PyErr_Occurred() ? -1 : 0;
+}
+#define Py_BEGIN_CRITICAL_SECTION(object) {
+#define Py_END_CRITICAL_SECTION() }
+#endif
+
 /* C trusts nothing that Python hands it. Unless `condition` holds, return 0 with an exception. */
 #define REQUIRE(condition) \
     do { \

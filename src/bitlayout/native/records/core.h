@@ -1,0 +1,89 @@
+/* What the framer and other walkers may ask of the engine, about a record that is just bytes.
+ *
+ * An Engine is a plan with its level of checks; in Python it is `engine.runner`. It never changes,
+ * so any thread may use it. `record` points to `engine->size` bytes as they lie in memory, unless a
+ * call says that it needs fewer. Nothing here needs the GIL, but for the calls that say so. */
+#ifndef BITLAYOUT_CORE_H
+#define BITLAYOUT_CORE_H
+
+#include "plan.h"
+
+/* ---- One field ---- */
+
+/* The bits `mask << shift` of one byte are the field's from `position` up. */
+typedef struct {
+    int32_t address;
+    uint8_t shift, mask, position;
+} BitRun;
+
+/* One element of a field at any depth, as bits of the outermost record. */
+typedef struct FieldRef {
+    const Field *field; /* which its engine keeps alive */
+    BitRun *runs;
+    int run_count;
+    int needs_python; /* It is past 64 bits, or C can't tell whether it is present. */
+    Py_ssize_t end;   /* Its bits are in the bytes before this, */
+    Py_ssize_t selectors_end; /* and those that say whether it is present before this. */
+    struct FieldRef *selectors;
+    const NumberSet *wanted; /* If it is one of those: the numbers that make the other present. */
+    Py_ssize_t selector_count;
+} FieldRef;
+
+/* With the GIL. Fills a zeroed `ref` from a tuple of names, with an index after each array's, such as
+ * ("ports", 2, "mode"). False, with an exception, if it can't. Release it in either case. */
+int ref_prepare(FieldRef *ref, const Engine *engine, PyObject *path);
+void ref_release(FieldRef *ref);
+
+/* With the GIL. Fills a zeroed `set` from `lowered_fields.number_set()`, for a ref that does not need
+ * Python. Test raw bits with set_holds(). False, with an exception, if it can't. In either case,
+ * PyMem_Free its intervals. */
+int ref_prepare_set(const FieldRef *ref, NumberSet *set, PyObject *spec);
+
+/* The raw bits, present or not. These two touch only the bytes that hold them. */
+HOT uint64_t ref_raw(const FieldRef *ref, const uint8_t *record)
+{
+    uint64_t raw = 0;
+    for (const BitRun *run = ref->runs; run < ref->runs + ref->run_count; run++)
+        raw |= (uint64_t)(record[run->address] >> run->shift & run->mask) << run->position;
+    return raw;
+}
+
+void ref_write_raw(const FieldRef *ref, uint8_t *record, uint64_t raw);
+
+HOT int ref_is_present(const FieldRef *ref, const uint8_t *record)
+{
+    for (Py_ssize_t i = 0; i < ref->selector_count; i++)
+        if (!set_holds(ref->selectors[i].wanted, ref_raw(ref->selectors + i, record)))
+            return 0;
+    return 1;
+}
+
+/* FIELD_NEEDS_PYTHON is also the answer for a number that is no integer, or past an int64_t. */
+typedef enum { FIELD_READ, FIELD_ABSENT, FIELD_MISSING, FIELD_NEEDS_PYTHON } Reading;
+
+/* The stored number: after the encoding and the sign. No rule is checked, so BCD may have bad digits. */
+Reading ref_stored(const FieldRef *ref, const uint8_t *record, int64_t *stored);
+/* The value of an integer, enum, bool or pow2: after the scale and the offset. */
+Reading ref_integer(const FieldRef *ref, const uint8_t *record, int64_t *value);
+/* Writes such a value. It checks no rule and seals nothing. False, with nothing written, if the value
+ * does not fit or would read as missing, if the field is absent, or if it needs Python. */
+int ref_write_integer(const FieldRef *ref, uint8_t *record, int64_t value);
+
+/* ---- A whole record ---- */
+
+/* Runs the rules of the engine's level. `engine->checks` is false if there are none. */
+Checked record_check(const Engine *engine, const uint8_t *record);
+/* With the GIL, for what that left to Python: 1 if the rules hold, 0 if not, -1 with an exception. */
+int record_check_in_python(const Engine *engine, const uint8_t *record);
+
+/* Computes every checksum, nested ones first. False, with nothing written, if that needs Python. */
+int record_seal(const Engine *engine, uint8_t *record);
+
+/* With the GIL. Puts the values of the fields that are present in `dict`, as unpack_dict has them,
+ * and checks no rule. */
+Outcome record_into_dict(const Engine *engine, const uint8_t *record, PyObject *dict);
+/* With the GIL. Writes a new record as pack() does, sealed and checked, from those keys of `dict` that
+ * name its fields. It adds the number of those keys to `*used`, so that the caller can find strays. */
+Outcome record_from_dict(const Engine *engine, PyObject *dict, uint8_t *record, Py_ssize_t *used);
+
+#endif
