@@ -27,3 +27,10 @@ class Compiled(NamedTuple):
     # The warnings that are no harmless repairs, by the layout that lacks something. Those about
     # whole items that were left out are under None.
     omissions: Mapping[str | None, Sequence[Problem]] = FrozenDict()
+    # What an imported source calls its chip or block.
+    title: str = ""
+
+    @property
+    def name(self) -> str:
+        """The chip's name, or else the first file's; empty for a source that is neither."""
+        return self.title or next((path.stem for path in self.files), "")

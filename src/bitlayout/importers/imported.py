@@ -4,12 +4,13 @@ A vendor's mistake costs only the item that it is in, and always leaves a warnin
 """
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.driver import compile_document
+from bitlayout.compiler.groups import groups_of
 from bitlayout.compiler.plan import Plan
 from bitlayout.errors import SchemaError
 from bitlayout.importers.import_log import ImportLog, Origin
@@ -78,6 +79,8 @@ class Imported(ImportLog):
         # Layouts that only came along, such as a system header's.
         self.borrowed: set[str] = set()
         self.address_unit = DEFAULT_ADDRESS_UNIT
+        self.title = ""
+        self._groups: dict[str, Keys] = {}
         self._first = paths[0]
         self._map: dict[str, Keys] = {}
         self._streams: dict[str, Keys] = {}
@@ -140,6 +143,14 @@ class Imported(ImportLog):
         if extended or mask is not None:
             self._map[given] |= {"extended": extended, "mask": mask}
 
+    def add_group(
+        self, name: str, description: str | None, interrupts: Mapping[str, int] | None = None
+    ) -> None:
+        """It is kept if its name starts that of a map entry."""
+        keys = {"description": description, "interrupts": interrupts}
+        if stated := {key: value for key, value in keys.items() if value}:
+            self._groups.setdefault(name, stated)
+
     def add_stream(self, name: str, keys: Keys, origin: Origin) -> None:
         """`keys` are a stream's, as in a layout file. A fault in it is not repaired."""
         self._streams[name] = keys
@@ -173,6 +184,7 @@ class Imported(ImportLog):
             entries = [entry for entry in self._map.values() if entry["layout"] in self.layouts]
             layouts = {name: validated.get(name, keys) for name, keys in self.layouts.items()}
             data: Keys = {"layouts": layouts, "map": entries, "streams": self._streams}
+            data["groups"] = groups_of(self._groups, (entry["name"] for entry in entries))
             if self.address_unit != DEFAULT_ADDRESS_UNIT:  # Else an including file may state it.
                 data["address_unit"] = self.address_unit
             document, faults = validate(DocumentSchema, data)
@@ -184,6 +196,7 @@ class Imported(ImportLog):
                     return compiled._replace(
                         warnings=list(self._warnings),
                         omissions=self._omissions({name: self._origins[name] for name in plans}),
+                        title=self.title,
                         files=tuple(self.files),
                         borrowed=frozenset(self.borrowed),
                     )

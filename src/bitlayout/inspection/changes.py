@@ -10,7 +10,7 @@ Kind = Literal["added", "removed", "renamed", "moved", "changed"]
 
 
 class Change(NamedTuple):
-    """`item` is a placement, layout, field, label, stream, packet or map, and `name` is dotted.
+    """`item` is what changed, such as a placement, field or interrupt, and `name` is dotted.
 
     It `breaks` if what was written for the old source may be wrong under the new one.
     """
@@ -46,6 +46,11 @@ def changed_facts(
         after = new.get(aspect)
         if after is not None and before.value != after.value:
             yield Change("changed", item, name, before.breaks, aspect, before.text, after.text)
+
+
+def renumbered(item: str, name: str, was: int, now: int) -> Iterator[Change]:
+    if was != now:
+        yield Change("changed", item, name, True, "value", str(was), str(now))
 
 
 class Pairing(Generic[_T]):

@@ -2,21 +2,30 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from bitlayout.compiler.compiled import Compiled
+from bitlayout.compiler.groups import all_group_names
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.selection import Selection
 from bitlayout.diagrams import captions
-from bitlayout.inspection.changes import Change, Pairing
+from bitlayout.inspection.changes import Change, Pairing, renumbered
 from bitlayout.inspection.layout_changes import FromC, layout_changes, outline
-from bitlayout.schema.models import PlacementSchema
+from bitlayout.schema.models import GroupSchema, PlacementSchema
+
+_BARE = GroupSchema()
 
 
 class Side(NamedTuple):
     compiled: Compiled
     selection: Selection
     is_c: bool = False
+
+    @property
+    def is_renamed(self) -> bool:
+        """Whether its entries bear another peripheral's names, as `as_if_named` gives them."""
+        return self.selection.entries[0] not in self.compiled.schema.map
 
 
 class _Placed(NamedTuple):
@@ -26,7 +35,12 @@ class _Placed(NamedTuple):
 
 def compare_sources(old: Side, new: Side) -> list[Change]:
     comparison = _Comparison(old, new)
-    return [*comparison.of_maps(), *comparison.of_layouts(), *comparison.of_streams()]
+    return [
+        *comparison.of_maps(),
+        *comparison.of_groups(),
+        *comparison.of_layouts(),
+        *comparison.of_streams(),
+    ]
 
 
 def compare_layouts(old: Side, new: Side, name: str) -> list[Change]:
@@ -121,6 +135,23 @@ class _Comparison:
             yield Change("moved", "placement", name, True, "address", *texts)
         for change in self._between(old.plan, new.plan):
             yield change.within(name, "placement")
+
+    def of_groups(self) -> Iterator[Change]:
+        """Of those that start entries on both sides; the others came or went with theirs."""
+        old, new = self._old, self._new
+        if old.is_c != new.is_c or not new.selection.entries or new.is_renamed:
+            return
+        names = all_group_names(entry.name for entry in new.selection.entries)
+        for name in all_group_names(entry.name for entry in old.selection.entries):
+            before, after = (side.compiled.schema.groups.get(name, _BARE) for side in (old, new))
+            if name not in names or before == after:
+                continue
+            if before.description != after.description:
+                texts = before.description, after.description
+                yield Change("changed", "group", name, False, "description", *texts)
+            pairing = Pairing(before.interrupts, after.interrupts, int)
+            for change in pairing.changes("interrupt", str, partial(renumbered, "interrupt")):
+                yield change.within(name)
 
     def _by_layout_name(self, side: Side) -> dict[str, Plan]:
         """The selected layouts, but for those whose names the map has dealt with."""

@@ -1,6 +1,7 @@
 """The part of a document that a selection stands for, as a document of its own."""
 
 from bitlayout.compiler.compiled import Compiled
+from bitlayout.compiler.groups import groups_of
 from bitlayout.compiler.selection import Selection
 from bitlayout.schema.frozen import FrozenDict
 from bitlayout.schema.references import named_layouts
@@ -20,6 +21,7 @@ def narrowed(compiled: Compiled, selection: Selection) -> Compiled:
     keys = {
         "layouts": FrozenDict({n: one for n, one in document.layouts.items() if n in needed}),
         "map": tuple(entry for entry in document.map if entry.name in places),
+        "groups": groups_of(document.groups, places),
         "streams": FrozenDict(streams),
     }
     return compiled._replace(

@@ -26,6 +26,7 @@ class Part:
         # An importer has compiled its layouts already.
         self.plans: Mapping[str, Plan] = {}
         self.omissions: Mapping[str | None, Sequence[Problem]] = {}
+        self.title = ""
         self._lines = cache(partial(_lines_of, parsed))
         if parsed.data is None:
             self.schema, faults = None, [Fault((), "is empty: there is no layout in it")]
@@ -50,6 +51,7 @@ class Part:
     def of_imported(cls, paths: list[Path], compiled: Compiled) -> "Part":
         part = cls(", ".join(map(str, paths)), Parsed(compiled.schema, dict))
         part.plans, part.omissions = compiled.plans, compiled.omissions
+        part.title = compiled.title
         return part
 
     def locate(self, path: KeyPath) -> tuple[str | None, int | None]:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from bitlayout.compiler.groups import groups_of
 from bitlayout.readers.documents import Part
 from bitlayout.schema.faults import Fault, KeyPath, dotted
 from bitlayout.schema.frozen import FrozenDict
 from bitlayout.schema.layouts import LayoutSchema
-from bitlayout.schema.models import DocumentSchema, PlacementSchema
+from bitlayout.schema.models import DocumentSchema, GroupSchema, PlacementSchema
 from bitlayout.schema.references import named_layouts, with_renamed_layout
 from bitlayout.schema.streams import StreamSchema
 
@@ -78,6 +79,7 @@ class Joined:
     def __init__(self) -> None:
         self.layouts: dict[str, LayoutSchema] = {}
         self.layout_provenance: dict[str, Provenance] = {}
+        self.groups: dict[str, GroupSchema] = {}
         self.streams: dict[str, StreamSchema] = {}
         self.stream_provenance: dict[str, Provenance] = {}
         self.entries: dict[int, MapEntry] = {}
@@ -131,6 +133,7 @@ class Joined:
             address_unit=address_unit,
             layouts=FrozenDict(self.layouts),
             map=tuple(entry.schema for entry in self.entries.values()),
+            groups=groups_of(self.groups, self.entry_named),
             streams=FrozenDict(self.streams),
             patch=FrozenDict(),
         )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.driver import compile_document
+from bitlayout.compiler.groups import all_group_names
 from bitlayout.compiler.plan import Plan
 from bitlayout.errors import Problem, SchemaError
 from bitlayout.readers.documents import Part, with_included
@@ -11,14 +12,17 @@ from bitlayout.readers.joined import Joined, MapEntry, Provenance, SourceKey, Tr
 from bitlayout.schema.faults import Fault, schema_error
 from bitlayout.schema.models import DEFAULT_ADDRESS_UNIT
 from bitlayout.schema.validation import missing_layouts
+from bitlayout.wording import suggestion
 
 
 def compile_parts(loaded: Sequence[Part]) -> Compiled:
     """`loaded` are the sources that were asked for; each brings what it includes."""
     parts = with_included(loaded)
     joined = _join(loaded)
+    unpatched_entries = list(joined.entry_named)
     if not any(part.faults for part in parts):
         _apply_patches(joined, loaded, parts)
+        _join_groups(joined, loaded, unpatched_entries)
     if not (joined.layouts or joined.streams or any(part.faults for part in parts)):
         parts[0].faults.append(missing_layouts(parts[0].schema))
 
@@ -29,7 +33,8 @@ def compile_parts(loaded: Sequence[Part]) -> Compiled:
         raise SchemaError(problems)
     own = {name for part in loaded if part.schema for name in part.schema.layouts}
     borrowed = frozenset(compiled.plans.keys() - own if own else ())
-    return compiled._replace(borrowed=borrowed, omissions=_omissions(joined, parts))
+    title = next((part.title for part in parts if part.title), "")
+    return compiled._replace(borrowed=borrowed, omissions=_omissions(joined, parts), title=title)
 
 
 def _omissions(joined: Joined, parts: list[Part]) -> dict[str | None, Sequence[Problem]]:
@@ -73,6 +78,20 @@ def _join(loaded: Sequence[Part]) -> Joined:
                 if _claim(joined.stream_provenance, name, SourceKey(part, ("streams", name))):
                     joined.streams[name] = stream
     return joined
+
+
+def _join_groups(joined: Joined, loaded: Sequence[Part], unpatched_entries: list[str]) -> None:
+    """A file's keys replace those of what it includes, or of an imported source beside it."""
+    parts = sorted(with_included(loaded, included_first=True), key=lambda part: not part.plans)
+    stated = [(part, part.schema.groups) for part in parts if part.schema and part.schema.groups]
+    known = all_group_names([*unpatched_entries, *joined.entry_named]) if stated else {}
+    for part, groups in stated:
+        for name, group in groups.items():
+            if name not in known:
+                message = f"starts no map entry's name; {suggestion(name, known)}"
+                part.faults.append(Fault(("groups", name), message))
+            keys = {key: getattr(group, key) for key in group.model_fields_set}
+            joined.groups[name] = joined.groups.get(name, group).model_copy(update=keys)
 
 
 def _claim(taken: dict[str, Provenance], name: str, source_key: SourceKey) -> bool:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 from bitlayout.schema.base import Frozen, Model
 from bitlayout.schema.frozen import FrozenDict
 from bitlayout.schema.layouts import LayoutSchema
-from bitlayout.schema.scalars import BitCount, Flag, Integer, Name, Unsigned
+from bitlayout.schema.scalars import BitCount, Flag, Integer, Name, Text, Unsigned
 from bitlayout.schema.streams import StreamSchema
 
 FORMAT = 1
@@ -54,6 +54,15 @@ class PlacementSchema(Model):
     mask: Unsigned | None = Field(None, description="The address bits that count; by default all.")
 
 
+class GroupSchema(Model):
+    """What is known of a peripheral or a block, whose name starts those of map entries."""
+
+    description: Text | None = None
+    interrupts: Annotated[dict[Name, Integer], Frozen] = Field(
+        FrozenDict(), description="Names and their numbers."
+    )
+
+
 class DocumentSchema(Model):
     """A layout file: named layouts, a map of where they live, and streams made of them."""
 
@@ -62,6 +71,9 @@ class DocumentSchema(Model):
     address_unit: BitCount = Field(DEFAULT_ADDRESS_UNIT, description="Bits that one address holds.")
     layouts: Annotated[dict[Name, LayoutSchema], Frozen] = Field({}, validate_default=True)
     map: tuple[PlacementSchema, ...] = ()
+    groups: Annotated[dict[Name, GroupSchema], Frozen] = Field(
+        {}, validate_default=True, description="By a name that starts map entries, such as UART0."
+    )
     streams: Annotated[dict[Name, StreamSchema], Frozen] = Field({}, validate_default=True)
     patch: Patch = Field(
         {}, validate_default=True, description="From a pattern to the keys that it replaces."

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bitlayout.compiler.groups import without_last_indices
 from bitlayout.importers.imported import Imported, Origin
 from bitlayout.importers.ipxact.expressions import Expressions
 from bitlayout.importers.ipxact.fields import register_layout
@@ -57,6 +58,7 @@ def _read_component(component: Any, imported: Imported, path: Path) -> None:
         origin = source.of(local.findtext("{*}name", ""), local.sourceline)
         imported.warn(origin, "left out: no localMemoryMap is read")
     prefix = identifier(component.findtext("{*}name", "").strip() or path.stem)
+    imported.title = imported.title or prefix
     maps = Children(component.find("{*}memoryMaps"), _MAPS)
     maps.report(imported, source)
     for element in maps.all("memoryMap"):
@@ -93,6 +95,7 @@ class _MemoryMap:
 
     def read(self) -> None:
         scope = _Scope([(self._node.origin.path, 0)])
+        self._imported.add_group(self._node.origin.path, self._node.description)
         for node in self._node.children("addressBlock", "bank"):
             with self._imported.leaving_out(node.origin):
                 if node.is_present():
@@ -108,7 +111,11 @@ class _MemoryMap:
             self._visited += len(scope.instances) * len(elements)
         count = max(self._visited, len(scope.instances) * len(elements))
         self._imported.require_room(count, node.origin)
-        return scope.inside(node, offset, elements)
+        inner = scope.inside(node, offset, elements)
+        if node.tag not in ("register", "alternateRegister"):
+            for name, _ in inner.instances:
+                self._imported.add_group(without_last_indices(name), node.description)
+        return inner
 
     def _block_or_bank(self, node: Node, base: int, scope: _Scope) -> None:
         scope = self._inside(scope, node, base, node.instances("stride", "range"))

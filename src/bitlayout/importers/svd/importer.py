@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from bitlayout.compiler.groups import without_last_indices
 from bitlayout.compiler.selection import address_in, matching_names
 from bitlayout.errors import SchemaError
-from bitlayout.importers.imported import Imported
+from bitlayout.importers.imported import Imported, tidy
 from bitlayout.importers.svd.address_unit import address_unit
 from bitlayout.importers.svd.fields import SvdRegister
-from bitlayout.importers.svd.tree import Node, parse, plain_name
+from bitlayout.importers.svd.tree import Node, number, parse, plain_name
 from bitlayout.readers.source import file_error
 from bitlayout.schema import limits
 from bitlayout.wording import shown
@@ -33,6 +34,7 @@ def read(paths: list[Path], only: str | None = None) -> Imported:
     for path in paths:
         device = parse(path, imported)
         device.report_strays()
+        imported.title = imported.title or device.name
         if (endian := device.own.get("endian", "little")) not in ("little", "big"):
             tell = imported.note if endian == "selectable" else imported.warn
             tell(device.origin, f"its endian is {shown(endian)}; took it as little")
@@ -112,6 +114,7 @@ class _Walk:
         ]
         layout_name = scope.layout_prefix + plain_name(node.name) + group
         if node.tag != "register":
+            self._add_groups(node, [name for name, _ in instances])
             inner = [(f"{name}.", address) for name, address in instances]
             self.contents(node, scope._replace(instances=inner, layout_prefix=f"{layout_name}."))
             return
@@ -124,3 +127,23 @@ class _Walk:
             self._registers[self._layouts[key]] = register
         for name, address in instances:
             self._imported.place(name, address, self._layouts[key], node.origin)
+
+    def _add_groups(self, node: Node, names: list[str]) -> None:
+        """A derived peripheral has its base's description, but only interrupts of its own."""
+        interrupts: dict[str, int] = {}
+        for interrupt in node.parts("interrupt"):
+            with self._imported.leaving_out(interrupt.origin, "interrupt"):
+                if not interrupt.name:
+                    raise ValueError("it has no name")
+                # The schema allows -1, for an exception of the core.
+                text = interrupt.own.get("value", "")
+                value = -number(text[1:]) if text.startswith("-") else interrupt.number("value")
+                if interrupts.setdefault(interrupt.name, value) != value:
+                    raise ValueError("its name is used twice")
+        if interrupts and not node.children:
+            self._imported.note(node.origin, "left out its interrupts: it has no registers")
+        description = tidy(node.keys.get("description"))
+        for name in names:
+            # The elements of an array share a group. Of a list, the first has the interrupts.
+            own = interrupts if name == names[0] else None
+            self._imported.add_group(without_last_indices(name), description, own)
