@@ -13,6 +13,7 @@ class _FieldKeys(TypedDict, total=False):
     skip: int
     type: Any
     enum: Any
+    label_descriptions: Mapping[str, str]
     encoding: IntegerEncoding | TextEncoding
     scale: float | str
     offset: float | str

@@ -10,7 +10,7 @@ from bitlayout.compiler.plan import Checksum, FieldPlan, Plan
 
 _INTERPRETING_KEYS = (
     "enum", "encoding", "scale", "offset", "polynomial", "missing", "const", "default", "min",
-    "max", "unit", "write_enum",
+    "max", "unit", "write_enum", "label_descriptions",
 )  # fmt: skip
 
 

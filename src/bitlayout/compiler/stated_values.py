@@ -56,6 +56,8 @@ def stated(
         writable = report.attempt(name, _writable, field.write_constraint, conversion)
     if field.write_enum is not None:
         report.attempt(name, _check_write_enum, field.write_enum, conversion)
+    if field.label_descriptions:
+        report.attempt(name, _check_label_descriptions, field)
     if field.side_effect is not None:
         report.attempt(name, _check_side_effect, field)
     return Stated(bounds, missing, const, default, preset, writable)
@@ -78,6 +80,14 @@ def _check_write_enum(labels: Mapping[str, int], conversion: Conversion) -> None
             conversion.encode(number)
         except Refusal as refusal:
             raise BadKey("write_enum", f"{label}: {refusal}") from None
+
+
+def _check_label_descriptions(field: FieldSchema) -> None:
+    labels = {**(field.enum or {}), **(field.write_enum or {})}
+    for label in field.label_descriptions or ():
+        if label not in labels:
+            hint = suggestion(label, labels)
+            raise BadKey("label_descriptions", f"{shown(label)} is no label of enum; {hint}")
 
 
 def _check_side_effect(field: FieldSchema) -> None:

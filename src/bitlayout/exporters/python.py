@@ -3,7 +3,7 @@
 import keyword
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pydantic import BaseModel
@@ -103,14 +103,7 @@ class _Module:
 
     def _enum(self, plan: Plan, field: FieldPlan) -> str:
         labels = field.schema.enum or {}
-        members = identifiers(
-            # Enum gives names that start with an underscore meanings of its own.
-            {
-                label: label if re.match("[A-Za-z]", label) else f"n_{label.lstrip('_')}"
-                for label in labels
-            },
-            lambda name: keyword.iskeyword(name) or name in _NOT_MEMBERS,
-        )
+        members = _members(labels)
         lines = [f"    {members[label]} = {number}" for label, number in labels.items()]
         return "\n".join([f"class {self._classes[self._enum_key(plan, field)]}(IntEnum):", *lines])
 
@@ -151,6 +144,11 @@ class _Module:
             keys[key] = self._value(field, short_set(keys[key]))
         if "write_enum" in keys:
             keys["write_enum"] = dict(keys["write_enum"])
+        if texts := keys.pop("label_descriptions", None):
+            members = _members(field.schema.enum or ())
+            keys["label_descriptions"] = {
+                members.get(label, label): text for label, text in texts.items()
+            }
         if "when" in keys:
             keys["when"] = {
                 self._selector_name(plan, name): self._value(plan.selectors[name], members)
@@ -182,6 +180,18 @@ class _Module:
         return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def _members(labels: Iterable[str]) -> dict[str, str]:
+    """Each label's name in its enum."""
+    return identifiers(
+        # Enum gives names that start with an underscore meanings of its own.
+        {
+            label: label if re.match("[A-Za-z]", label) else f"n_{label.lstrip('_')}"
+            for label in labels
+        },
+        lambda name: keyword.iskeyword(name) or name in _NOT_MEMBERS,
+    )
+
+
 def _value_type(field: FieldPlan, element: str) -> str:
     """What the field reads as, given the type of one element."""
     if field.schema.enum:
@@ -210,6 +220,9 @@ def _map_facts(compiled: Compiled) -> Iterator[tuple[str, object]]:
         yield "ADDRESS_MASKS", masks
     if extended := [entry.name for entry in document.map if entry.extended]:
         yield "EXTENDED_IDS", extended
+    if document.groups:
+        groups = document.groups.items()
+        yield "GROUPS", {name: group.model_dump(exclude_defaults=True) for name, group in groups}
 
 
 def _keywords(keys: dict[str, Any]) -> list[str]:

@@ -22,12 +22,14 @@ from bitlayout.schema.models import DEFAULT_ADDRESS_UNIT, DocumentSchema
 from bitlayout.schema.validation import validate
 from bitlayout.wording import shown
 
-__all__ = ["Imported", "Keys", "Origin", "tidy", "uncalibrated", "unused"]
+__all__ = ["Imported", "Keys", "Label", "Origin", "tidy", "uncalibrated", "unused"]
 
 Keys = dict[str, Any]
+# A label, its number and its description.
+Label = tuple[str, int, str | None]
 
 _WRITTEN_OUT_BREAK = re.compile(r"(?:\\r)?\\n")
-_DISPENSABLE_KEYS = ("enum", "missing", "default", "min", "max", "unit", "description", "reset")
+_DISPENSABLE_KEYS = ("enum", "label_descriptions", "missing", "default", "min", "max", "unit", "description", "reset")
 _CALIBRATION_KEYS = ("scale", "offset", "polynomial")
 # These speak of the calibrated value, so they would be untrue of the stored number.
 _KEYS_OF_THE_VALUE = ("unit", "min", "max", "default", "const", "overflow", "rounding")
@@ -157,8 +159,16 @@ class Imported(ImportLog):
         self._stream_origins[name] = origin
 
     def enum(self, pairs: Iterable[tuple[str, int]], type: IntType, origin: Origin) -> Keys | None:
+        labels, _ = self.described_enum(((*pair, None) for pair in pairs), type, origin)
+        return labels
+
+    def described_enum(
+        self, stated: Iterable[Label], type: IntType, origin: Origin
+    ) -> tuple[Keys | None, Keys | None]:
+        """A field's `enum` and `label_descriptions`."""
         labels: dict[str, int] = {}
-        for label, number in pairs:
+        descriptions: dict[str, str] = {}
+        for label, number, description in stated:
             if not is_cast_valid(number, type):
                 self.warn(
                     origin, f"left out the label {label!r}: {shown(number)} does not fit {type}"
@@ -172,7 +182,9 @@ class Imported(ImportLog):
                 message = f"the label {label!r} {why}; {number} is now {mended!r}"
                 self._prefixed_labels[origin, label] = message
             labels[mended] = number
-        return labels or None
+            if text := tidy(description):
+                descriptions.setdefault(mended, text)
+        return labels or None, descriptions or None
 
     def compiled(self) -> Compiled:
         """Whatever the compiler still refuses is mended or left out, until it refuses nothing."""

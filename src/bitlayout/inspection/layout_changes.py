@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from bitlayout.compiler.access import access_size
 from bitlayout.compiler.leaves import LeafField, all_fields
 from bitlayout.compiler.plan import Plan
 from bitlayout.diagrams import captions
-from bitlayout.inspection.changes import Change, Fact, Pairing, changed_facts
+from bitlayout.inspection.changes import Change, Fact, Pairing, changed_facts, renumbered
 from bitlayout.inspection.field_facts import field_facts
 from bitlayout.inspection.memory_bits import position, span
 
@@ -121,13 +122,15 @@ class _Comparison:
     def _of_labels(self, old: LeafField, new: LeafField) -> Iterator[Change]:
         before, after = old.field.conversion.labels, new.field.conversion.labels
         if self._one_is_c and not (before if self._from_c.old else after):
-            return iter(())
-
-        def renumbered(label: str, was: int, now: int) -> Iterator[Change]:
-            if was != now:
-                yield Change("changed", "label", label, True, "value", str(was), str(now))
-
-        return Pairing(before, after, int).changes("label", str, renumbered)
+            return
+        pairing = Pairing(before, after, int)
+        yield from pairing.changes("label", str, partial(renumbered, "label"))
+        if self._one_is_c:
+            return
+        was, now = (found.field.schema.label_descriptions or {} for found in (old, new))
+        for label, new_label in pairing.new_name.items():
+            if (texts := (was.get(label), now.get(new_label)))[0] != texts[1]:
+                yield Change("changed", "label", label, False, "description", *texts)
 
 
 def _bits_change(name: str, old: LeafField, new: LeafField) -> Change:

@@ -78,6 +78,11 @@ def _patched_field(layout: LayoutSchema, field: FieldSchema, keys: Keys) -> Fiel
         patched = with_keys(layout, {"fields": {"field": _merged(field, keys)}}).fields["field"]
     except Refused as refusal:
         raise Refused([fault._replace(path=fault.path[2:]) for fault in refusal.faults]) from None
+    if patched.label_descriptions and "label_descriptions" not in keys:
+        # A label that the patch took away takes its description along.
+        labels = {**(patched.enum or {}), **(patched.write_enum or {})}
+        kept = {key: text for key, text in patched.label_descriptions.items() if key in labels}
+        patched = with_keys(patched, {"label_descriptions": kept or None})
     if "at" in keys and "width" not in keys and isinstance(patched.at, (str, tuple)):
         return with_keys(patched, {"width": None})
     if keys.get("width") is not None and "at" not in keys and isinstance(patched.at, str):

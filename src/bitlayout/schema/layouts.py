@@ -73,6 +73,9 @@ class FieldSchema(Model):
     enum: Annotated[dict[Label, Integer], ordered.LABELS, Frozen] | None = Field(
         default=None, description="Labels and their numbers."
     )
+    label_descriptions: Annotated[dict[Label, Text], Frozen] | None = Field(
+        default=None, description="What each label means."
+    )
     encoding: Literal[IntegerEncoding, TextEncoding] | None = Field(
         default=None, description="How the bits hold an integer, or how text ends."
     )

@@ -58,6 +58,7 @@ _HARMLESS_KEYS = (
     "side_effect",
     "read_effect",
     "write_enum",
+    "label_descriptions",
     "write_constraint",
     "display",
     "unit",
