@@ -100,6 +100,7 @@ def test_every_key_of_a_field_is_compared():
     facts = field_facts(next(all_fields(bl.load("nvme")["cc"].plan)), {})
     position = {"at", "width", "skip", "count", "stride", "byte_order"}
     assert set(bl.FieldSchema.model_fields) - set(facts) == {
+        "label_descriptions",
         *position,
         "enum",
         "when",

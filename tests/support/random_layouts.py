@@ -109,6 +109,7 @@ def _add_field(draw, layout, start, when=None):
     if "enum" in field and "unit" in field:
         label, number = next(iter(field["enum"].items()))
         field |= {"write_enum": {label: number}, "write_constraint": number}
+        field["label_descriptions"] = {label: "What it means"}
     numeric = field.get("type") not in ("bytes", "text") and kind != "layout"
     if numeric and width % 8 == 0 and "word_width" not in layout and draw.chance(0.3):
         field["byte_order"], unit = rng.choice(["little", "big"]), 8

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from bitlayout.compiler.plan import Plan
@@ -26,7 +27,7 @@ class Compiled(NamedTuple):
     borrowed: frozenset[str] = frozenset()
     # The warnings that are no harmless repairs, by the layout that lacks something. Those about
     # whole items that were left out are under None.
-    omissions: Mapping[str | None, Sequence[Problem]] = FrozenDict()
+    omissions: Mapping[str | None, Sequence[Problem]] = MappingProxyType({})
     # What an imported source calls its chip or block.
     title: str = ""
 

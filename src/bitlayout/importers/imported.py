@@ -29,7 +29,17 @@ Keys = dict[str, Any]
 Label = tuple[str, int, str | None]
 
 _WRITTEN_OUT_BREAK = re.compile(r"(?:\\r)?\\n")
-_DISPENSABLE_KEYS = ("enum", "label_descriptions", "missing", "default", "min", "max", "unit", "description", "reset")
+_DISPENSABLE_KEYS = (
+    "enum",
+    "label_descriptions",
+    "missing",
+    "default",
+    "min",
+    "max",
+    "unit",
+    "description",
+    "reset",
+)
 _CALIBRATION_KEYS = ("scale", "offset", "polynomial")
 # These speak of the calibrated value, so they would be untrue of the stored number.
 _KEYS_OF_THE_VALUE = ("unit", "min", "max", "default", "const", "overflow", "rounding")

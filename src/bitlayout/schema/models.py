@@ -59,7 +59,7 @@ class GroupSchema(Model):
 
     description: Text | None = None
     interrupts: Annotated[dict[Name, Integer], Frozen] = Field(
-        FrozenDict(), description="Names and their numbers."
+        default=FrozenDict(), description="Names and their numbers."
     )
 
 

@@ -1,0 +1,80 @@
+"""Groups and labels' descriptions, from a source through includes, patches and exports."""
+
+import json
+import runpy
+
+import pytest
+from support import problems, run, written
+
+import bitlayout as bl
+
+CHIP = """\
+layouts:
+  control:
+    width: 32
+    fields:
+      MODE: {at: 1:0, enum: {_00: 0, FAST: 1}, label_descriptions: {_00: Stopped, FAST: Full speed}}
+map:
+  - {name: UART0.CR, address: 0, layout: control}
+  - {name: "TIMER[0].CR", address: 4, layout: control}
+groups:
+  UART0: {description: Serial port, interrupts: {RX: 5, TX: 6}}
+  TIMER: {description: Counter}
+"""
+
+
+@pytest.fixture
+def chip(tmp_path):
+    return written(tmp_path, "chip.yaml", CHIP)
+
+
+def test_a_slip_in_either_name_is_an_error(tmp_path):
+    (group,) = problems(written(tmp_path, "a.yaml", CHIP.replace("  UART0: {d", "  UART: {d")))
+    (label,) = problems(written(tmp_path, "b.yaml", CHIP.replace("FAST: Full", "FAS: Full")))
+    assert (group.line, "did you mean 'UART0'" in group.message) == (10, True)
+    assert (label.line, "did you mean 'FAST'" in label.message) == (5, True)
+
+
+@pytest.mark.parametrize("kind", ["yaml", "json"])
+def test_a_layout_file_keeps_both(kind, chip, tmp_path):
+    copy = written(tmp_path, f"copy.{kind}", run("export", chip, "--to", kind).stdout)
+    assert bl.load(copy).schema == bl.load(chip).schema
+
+
+def test_python_keeps_both(chip, tmp_path):
+    module = written(tmp_path, "chip.py", run("export", chip, "--to", "python").stdout)
+    names = runpy.run_path(str(module))
+    assert names["GROUPS"]["UART0"]["interrupts"] == {"RX": 5, "TX": 6}
+    mode = bl.Codec(names["LAYOUTS"]["control"]).schema.fields["MODE"]
+    assert mode.label_descriptions == {"n_00": "Stopped", "FAST": "Full speed"}
+
+
+def test_a_selection_takes_only_its_groups(chip):
+    document = json.loads(run("export", f"{chip}:TIMER", "--to", "json").stdout)
+    assert list(document["groups"]) == ["TIMER"]
+
+
+def test_an_including_file_replaces_keys_and_a_patch_takes_texts_along(chip, tmp_path):
+    text = """\
+include: chip.yaml
+groups: {UART0: {description: Console}}
+patch:
+  TIMER[0].CR: null
+  UART0.CR.MODE: {enum: {FAST: 1, SLOW: 2}}
+"""
+    catalog = bl.load(written(tmp_path, "mine.yaml", text))
+    assert catalog.schema.model_dump()["groups"] == {
+        "UART0": {"description": "Console", "interrupts": {"RX": 5, "TX": 6}}
+    }
+    assert catalog["UART0.CR"].schema.fields["MODE"].label_descriptions == {"FAST": "Full speed"}
+
+
+def test_compare_sees_both_and_an_interrupt_breaks(chip, tmp_path):
+    new = CHIP.replace("RX: 5", "RX: 7").replace("Serial port", "UART").replace("Stopped", "Off")
+    result = run("compare", f"{chip}:UART0", written(tmp_path, "new.yaml", new))
+    assert result.stdout.splitlines() == [
+        "  changed label UART0.CR.MODE._00: description Stopped -> Off",
+        "  changed group UART0: description Serial port -> UART",
+        "! changed interrupt UART0.RX: value 5 -> 7",
+        "3 changes, 1 breaking",
+    ]
