@@ -12,7 +12,7 @@ def test_arrays_numberings_and_side_effects():
     (entry,) = catalog.find(0x100 + 5 * 0x40 + 0x18)
     assert entry.name == "block.channel[1][2].control[1]"
     access = {name: field.access for name, field in entry.codec.schema.fields.items()}
-    assert access == {"mode": "rw", "done": "w1c", "lost": "rc", "rx": "ro", "tx": "wo"}
+    assert access == {"mode": "rw", "done": "w1c", "lost": "ro", "rx": "ro", "tx": "wo"}
     assert entry.codec.unpack(entry.codec.pack()).mode.name == "FAST"
     old = catalog["block.old.id"]
     assert (old.schema.reset, old.from_int(0x90000001).top) == (0x90000001, 9)
@@ -66,7 +66,8 @@ def test_read_effects_and_plain_descriptions(tmp_path):
     schema = bl.load(written(tmp_path, "a.rdl", text))["a.r1"].schema
     assert [field.read_effect for field in schema.fields.values()] == [True, False, True]
     assert schema.description == "Queue"
-    assert schema.fields["f"].description == "One two three x [br] (A read will set it.)"
+    assert schema.fields["f"].description == "One two three x [br]"
+    assert [field.side_effect for field in schema.fields.values()] == ["rs", None, "rc"]
     assert schema.fields["g"].description == "g is d[i], d[size] or d[7:0] - a - b"
 
 

@@ -42,7 +42,7 @@ def test_fields_labels_and_access():
         "PINB": "LOOP",
     }
     assert control.pack(MODE=0, NEXT=3, PINB=2).hex() == "30080000"
-    assert [field.access for field in status.schema.fields.values()] == ["w1c", "rc", "ro", "wo"]
+    assert [field.access for field in status.schema.fields.values()] == ["w1c", "ro", "ro", "wo"]
     assert status.write_value(0xAB01, TX=0x41) == 0x4100
 
 
@@ -126,9 +126,9 @@ def test_a_signed_data_type(kind, fields, value, tmp_path):
 
 @pytest.mark.parametrize(
     ("word", "access"),
-    [("write-read", "rw"), ("Read_Write", "rw"), ("write", "wo"), ("write-rarely", "ro")],
+    [("write-read", "rw"), ("Read_Write", "rw"), ("write", "wo"), ("write-rarely", "unknown")],
 )
-def test_an_odd_access_is_a_known_alias_or_is_left_out(word, access, tmp_path):
+def test_an_odd_access_is_a_known_alias_or_is_unknown(word, access, tmp_path):
     inside = "<access>read-only</access>" + field("0:0", f"<access>{word}</access>")
     catalog = only_register(inside, tmp_path)
     assert (catalog["P.R"].schema.fields["F"].access, warned(catalog, word)) == (access, True)

@@ -12,8 +12,9 @@ from systemrdl.messages import MessagePrinter, RDLCompileError, Severity
 from systemrdl.node import AddressableNode, AddrmapNode, FieldNode, MemNode, RegNode
 
 from bitlayout.errors import LayoutError, Problem, SchemaError
+from bitlayout.importers.field_access import Effects
 from bitlayout.importers.imported import Imported, Keys, Origin, tidy
-from bitlayout.importers.registers import access_of, separate_write_only, with_bits
+from bitlayout.importers.registers import separate_write_only, with_bits
 from bitlayout.numeric import uint_bit
 from bitlayout.readers.source import file_error, read_source
 from bitlayout.schema import limits
@@ -26,11 +27,11 @@ _ON_WRITE = {
     "wzc": "w0c",
     "wzs": "w0s",
     "wzt": "w0t",
-    "wclr": "clear",
-    "wset": "set",
-    "wuser": "change",
+    "wclr": "wc",
+    "wset": "ws",
+    "wuser": "unknown",
 }
-_ON_READ = {"rclr": "clear", "rset": "set", "ruser": "change"}
+_ON_READ = {"rclr": "rc", "rset": "rs", "ruser": "change"}
 # How far a binary point may be from a field's end.
 _MOST_POINT = 512
 
@@ -139,13 +140,15 @@ def _layout(imported: Imported, register: Any, origin: Origin) -> Keys:
         with imported.leaving_out(here):
             imported.add_field(fields, node.inst_name, _field(imported, node, here), here)
     separate_write_only(fields)
-    orders = {}
+    keys: Keys = {}
+    if (access_width := register.get_property("accesswidth")) < width:
+        keys["access_width"] = access_width
     if _is_big_endian(space):
-        orders = {"byte_order": "big", "bit_order": "lsb0"}
+        keys |= {"byte_order": "big", "bit_order": "lsb0"}
     if msb0:
-        orders["bit_order"] = "msb0"
+        keys["bit_order"] = "msb0"
     description = tidy(_plain(register, "desc") or _plain(register, "name"))
-    return {"description": description, "width": width, **orders, "reset": reset, "fields": fields}
+    return {"description": description, "width": width, **keys, "reset": reset, "fields": fields}
 
 
 def _is_big_endian(node: Any) -> bool:
@@ -182,15 +185,13 @@ def _field(imported: Imported, node: Any, origin: Origin) -> Keys:
     on_write, on_read = (
         getattr(node.get_property(key), "name", "") for key in ("onwrite", "onread")
     )
-    access, note = access_of(base, _ON_WRITE.get(on_write), _ON_READ.get(on_read))
     pairs = [(member.name, member.value) for member in node.get_property("encode") or ()]
     return {
         "at": node.low if node.width == 1 else f"{node.high}:{node.low}",
         "enum": imported.enum(pairs, uint_bit(node.width), origin),
         **_number_format(node),
-        "access": access,
-        "read_effect": True if on_read else None,
-        "description": tidy(_plain(node, "desc") or _plain(node, "name"), note),
+        **Effects(base, _ON_WRITE.get(on_write), _ON_READ.get(on_read)).as_keys(),
+        "description": tidy(_plain(node, "desc") or _plain(node, "name")),
     }
 
 

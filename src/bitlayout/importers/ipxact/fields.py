@@ -4,15 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bitlayout.compiler.patterns import ones
+from bitlayout.importers.field_access import Constraint, Label, field_keys
 from bitlayout.importers.imported import Imported, Keys, tidy
 from bitlayout.importers.ipxact.tree import Node, attribute
-from bitlayout.importers.registers import access_of, separate_write_only, with_bits
-from bitlayout.importers.svd.words import MEANINGS, standard_word
-from bitlayout.numeric import uint_bit
+from bitlayout.importers.registers import separate_write_only, with_bits
+from bitlayout.importers.svd.words import effects_of
 from bitlayout.wording import shown
-
-# CMSIS-SVD took its words from IP-XACT, under these tags.
-_SVD_TAGS = {"modifiedWriteValue": "modifiedWriteValues"}
 
 
 class _Field(NamedTuple):
@@ -32,7 +29,7 @@ def register_layout(imported: Imported, register: Node, size: int, access: str |
             if node.is_present():
                 found += _elements(imported, node, size, access)
     if not register.holds("field"):
-        keys = {"at": f"{size - 1}:0", **_behaviour(imported, register, access)}
+        keys = {"at": f"{size - 1}:0", **_behaviour(imported, register, size, access)}
         found.append(_Field(register.name, 0, register, keys | {"description": None}, size, None))
     fields: Keys = {}
     for field in sorted(found, key=lambda field: field.low):
@@ -59,8 +56,7 @@ def _elements(imported: Imported, node: Node, size: int, access: str | None) -> 
     elements = [(name, low + step) for name, step in node.instances("bitStride", "bitWidth")]
     if (top := elements[-1][1] + width - 1) >= size:
         raise ValueError(f"it reaches bit {shown(top)}, past the register's {size} bits")
-    labels = imported.enum(_labels(imported, node), uint_bit(width), node.origin)
-    keys = {"enum": labels, **_behaviour(imported, node, access)}
+    keys = _behaviour(imported, node, width, access)
     reset = _reset(imported, node, width)
     return [
         _Field(name, start, node, {"at": _at(start, width), **keys}, width, reset)
@@ -93,35 +89,27 @@ def _reset(imported: Imported, node: Node, width: int) -> int | None:
     return None
 
 
-def _labels(imported: Imported, field: Node) -> Iterator[tuple[str, int]]:
-    """Labels for reading come first, so that a number reads as one of them."""
-    values = field.children("enumeratedValue")
-    for value in sorted(values, key=lambda value: attribute(value.element, "usage") == "write"):
+def _labels(imported: Imported, field: Node) -> Iterator[Label]:
+    for value in field.children("enumeratedValue"):
         with imported.leaving_out(value.origin, f"label {value.name!r}"):
             if value.is_present():
-                yield value.name, value.number("value")
+                yield Label(value.name, value.number("value"), attribute(value.element, "usage"))
 
 
-def _behaviour(imported: Imported, node: Node, inherited_access: str | None) -> Keys:
-    stated = {"access": inherited_access} | node.keys
-    base, on_write, on_read = (
-        _meaning(imported, node, tag, stated.get(tag))
-        for tag in ("access", "modifiedWriteValue", "readAction")
+def _behaviour(imported: Imported, node: Node, width: int, inherited_access: str | None) -> Keys:
+    # CMSIS-SVD took its words from IP-XACT, and spells one tag differently.
+    renamed = {"modifiedWriteValues": node.keys.get("modifiedWriteValue")}
+    effects = effects_of(
+        {"access": inherited_access, **node.keys, **renamed}, imported, node.origin
     )
-    access, note = access_of(base or "rw", on_write, on_read)
-    return {
-        "access": access,
-        "read_effect": True if on_read else None,
-        "description": tidy(node.description, note),
-    }
+    labels, constraint = _labels(imported, node), _constraint(imported, node)
+    keys = field_keys(imported, node.origin, width, effects, labels, constraint)
+    return keys | {"description": node.description}
 
 
-def _meaning(imported: Imported, node: Node, tag: str, text: str | None) -> str | None:
-    if text is None:
-        return None
-    key = _SVD_TAGS.get(tag, tag)
-    if not (word := standard_word(key, text)):
-        raise ValueError(f"its {tag} is {shown(text)}")
-    if word != text:
-        imported.note(node.origin, f"unknown {tag} {shown(text)}; read it as {word!r}")
-    return MEANINGS[key][word]
+def _constraint(imported: Imported, field: Node) -> Constraint:
+    for stated in field.children("writeValueConstraint"):
+        with imported.leaving_out(field.origin, "writeValueConstraint"):
+            stated.is_present()
+            return Constraint.of(stated.keys, stated.number)
+    return Constraint()

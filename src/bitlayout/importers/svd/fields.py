@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import product
 
+from bitlayout.importers.field_access import Constraint, Label, field_keys
 from bitlayout.importers.imported import Imported, Keys, tidy
-from bitlayout.importers.registers import access_of, separate_write_only
+from bitlayout.importers.registers import separate_write_only
 from bitlayout.importers.svd.tree import Node, number, plain_name
-from bitlayout.importers.svd.words import MEANINGS, standard_word
+from bitlayout.importers.svd.words import effects_of
 from bitlayout.numeric import uint_bit
 from bitlayout.schema import limits
 from bitlayout.wording import shown
@@ -47,7 +49,7 @@ class SvdRegister:
             whole = {
                 "at": f"{(self._signed_bits or self.size) - 1}:0",
                 "type": "int" if self._signed_bits else None,
-                **self._behaviour(node, None),
+                **self._behaviour(node, self._signed_bits or self.size, bool(self._signed_bits)),
             }
             self._imported.add_field(fields, plain_name(node.name), whole, node.origin)
         separate_write_only(fields)
@@ -104,52 +106,62 @@ class SvdRegister:
                 raise ValueError(f"{name} {past}")
             if end - start < width:
                 self._imported.warn(field.origin, f"{past}; cut it short")
-            labels = self._imported.enum(self._labels(field), uint_bit(end - start), field.origin)
             is_signed = (start, end) == (0, self._signed_bits)
-            if is_signed and labels:  # The file gives bit patterns, so 0xFF of 8 bits is -1.
-                sign = 1 << (end - 1)
-                labels = {label: (bits ^ sign) - sign for label, bits in labels.items()}
-            keys = {
-                "at": start if end - start == 1 else f"{end - 1}:{start}",
-                "type": "int" if is_signed else None,
-                "enum": labels,
-            }
-            yield name, keys | self._behaviour(field, field.keys.get("description"))
+            yield (
+                name,
+                {
+                    "at": start if end - start == 1 else f"{end - 1}:{start}",
+                    "type": "int" if is_signed else None,
+                    **self._behaviour(field, end - start, is_signed),
+                    "description": tidy(field.keys.get("description")),
+                },
+            )
 
-    def _behaviour(self, node: Node, description: str | None) -> Keys:
-        base = self._choice(node, "access") or "rw"
-        on_write = self._choice(node, "modifiedWriteValues")
-        on_read = self._choice(node, "readAction")
-        access, note = access_of(base, on_write, on_read)
-        return {
-            "access": access,
-            "read_effect": True if on_read else None,
-            "description": tidy(description, note),
-        }
+    def _behaviour(self, node: Node, width: int, is_signed: bool) -> Keys:
+        """`node` is a field, or a register that has none."""
+        effects = effects_of(self._properties | node.keys, self._imported, node.origin)
+        labels, constraint = self._labels(node), self._constraint(node)
+        return field_keys(
+            self._imported, node.origin, width, effects, labels, constraint, is_signed
+        )
 
-    def _choice(self, node: Node, key: str) -> str | None:
-        """A word that is unknown, even as an alias, gives way to the inherited one."""
-        meanings = MEANINGS[key]
-        for origin, text in (
-            (node.origin, node.keys.get(key)),
-            (self._node.origin, self._properties.get(key)),
-        ):
-            if text is None:
-                continue
-            word = standard_word(key, text)
-            if word != text:
-                outcome = f"read it as {word!r}" if word else "left it out"
-                tell = self._imported.note if word else self._imported.warn
-                tell(origin, f"unknown {key} {shown(text)}; {outcome}")
-            if word:
-                return meanings[word]
+    def _constraint(self, node: Node) -> Constraint:
+        """Its own, or else its register's."""
+        constraint = self._own_constraint(node) or self._register_constraint
+        values = (value for group in node.children for value in group.children)
+        # A default label stands for all other numbers.
+        if any(value.keys.get("isDefault") in ("true", "1") for value in values):
+            return constraint._replace(is_to_labels=False)
+        return constraint
+
+    @cached_property
+    def _register_constraint(self) -> Constraint:
+        """A range is of the whole register, so it speaks of a field only if that is all it has."""
+        constraint, fields = self._own_constraint(self._node), self._node.children
+        if constraint is None:
+            return Constraint()
+        if not fields or (len(fields) == 1 and _position(fields[0])[0] == 0):
+            return constraint
+        top = uint_bit(self.size).max
+        if constraint.minimum or (constraint.maximum is not None and constraint.maximum < top):
+            message = "left out the range of its writeConstraint, which spans several fields"
+            self._imported.warn(self._node.origin, message)
+        return constraint._replace(minimum=None, maximum=None)
+
+    def _own_constraint(self, node: Node) -> Constraint | None:
+        stated = (part for one in node.lineage for part in one.parts("writeConstraint"))
+        if element := next(stated, None):
+            with self._imported.leaving_out(node.origin, "writeConstraint"):
+                ends = next(iter(element.parts("range")), element)
+                for part in {element, ends}:
+                    part.report_strays()
+                return Constraint.of(element.keys | ends.keys, ends.number)
         return None
 
-    def _labels(self, field: Node) -> Iterator[tuple[str, int]]:
-        """Labels for reading come first, so that a number reads as one of them."""
-        for group in sorted(field.children, key=lambda group: group.keys.get("usage") == "write"):
+    def _labels(self, field: Node) -> Iterator[Label]:
+        for group in field.children:
             group.report_strays()
-            with_dont_cares = []
+            usage, with_dont_cares = group.keys.get("usage", "").lower(), []
             for value in group.children:
                 value.report_strays()
                 text = value.keys.get("value", "")
@@ -162,10 +174,10 @@ class SvdRegister:
                             value.origin, f"left out the label {value.name!r}: {cause}"
                         )
                     else:
-                        yield value.name, value.number("value")
+                        yield Label(value.name, value.number("value"), usage)
                 except ValueError as error:
                     self._imported.warn(value.origin, f"left out the label {value.name!r}: {error}")
-            yield from with_dont_cares
+            yield from (Label(name, bits, usage) for name, bits in with_dont_cares)
 
     def _expanded(self, value: Node, pattern: str) -> list[tuple[str, int]]:
         """A label has one number, so the others that the pattern matches get LABEL_xNUMBER."""

@@ -1,8 +1,13 @@
 """CMSIS-SVD's words for what reads and writes do, and vendors' other spellings of them."""
 
 import re
+from collections.abc import Mapping
 
-MEANINGS: dict[str, dict[str, str | None]] = {
+from bitlayout.importers.field_access import Effects
+from bitlayout.importers.import_log import ImportLog, Origin
+from bitlayout.wording import shown
+
+_MEANINGS: dict[str, dict[str, str | None]] = {
     "access": {
         "read-write": "rw",
         "read-only": "ro",
@@ -17,11 +22,11 @@ MEANINGS: dict[str, dict[str, str | None]] = {
         "zeroToClear": "w0c",
         "zeroToSet": "w0s",
         "zeroToToggle": "w0t",
-        "clear": "clear",
-        "set": "set",
+        "clear": "wc",
+        "set": "ws",
         "modify": None,
     },
-    "readAction": {"clear": "clear", "set": "set", "modify": "change", "modifyExternal": "change"},
+    "readAction": {"clear": "rc", "set": "rs", "modify": "change", "modifyExternal": "change"},
 }
 
 # Listed, and never matched by likeness: `write-read` looks most like `writeOnce`.
@@ -49,12 +54,29 @@ def _letters(text: str) -> str:
 
 _SPELLINGS = {
     (key, _letters(spelling)): word
-    for key, meanings in MEANINGS.items()
+    for key, meanings in _MEANINGS.items()
     for word in meanings
     for spelling in (word, *_ALIASES[key].get(word, ()))
 }
 
 
-def standard_word(key: str, text: str) -> str | None:
-    """The word that `text` spells, in any letter case and with any separators."""
-    return text if text in MEANINGS[key] else _SPELLINGS.get((key, _letters(text)))
+# What is not understood is taken at its most harmful.
+_IF_UNKNOWN = {"access": "unknown", "modifiedWriteValues": "unknown", "readAction": "change"}
+
+
+def effects_of(texts: Mapping[str, str | None], log: ImportLog, origin: Origin) -> Effects:
+    """From the texts of an element's `access`, `modifiedWriteValues` and `readAction`."""
+    direction, on_write, on_read = (_meaning(key, texts.get(key), log, origin) for key in _MEANINGS)
+    return Effects(direction or "rw", on_write, on_read)
+
+
+def _meaning(key: str, text: str | None, log: ImportLog, origin: Origin) -> str | None:
+    if text is None:
+        return None
+    word = text if text in _MEANINGS[key] else _SPELLINGS.get((key, _letters(text)))
+    if word is None:
+        log.warn(origin, f"unknown {key} {shown(text)}; a modify that depends on it is refused")
+        return _IF_UNKNOWN[key]
+    if word != text:
+        log.note(origin, f"unknown {key} {shown(text)}; read it as {word!r}")
+    return _MEANINGS[key][word]

@@ -1,0 +1,154 @@
+"""What each register format says about reading and writing reaches a device."""
+
+import pytest
+from support import written
+
+import bitlayout as bl
+from bitlayout.importers.field_access import Effects, datasheet_effects
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def svd(folder, inside, register="", width=1):
+    text = f"""<device><name>D</name><size>8</size><peripherals><peripheral><name>P</name>
+      <baseAddress>0</baseAddress><registers><register><name>R</name>
+      <addressOffset>0</addressOffset>{register}<fields>
+      <field><name>F</name><bitOffset>0</bitOffset><bitWidth>{width}</bitWidth>{inside}</field>
+      <field><name>EN</name><bitRange>[7:7]</bitRange></field>
+      </fields></register></registers></peripheral></peripherals></device>"""
+    return bl.load(written(folder, "d.svd", text))["P.R"]
+
+
+def ipxact(folder, inside):
+    text = f"""<component xmlns="http://www.accellera.org/XMLSchema/IPXACT/1685-2014"><name>c</name>
+      <memoryMaps><memoryMap><name>m</name><addressBlock><name>b</name><baseAddress>0</baseAddress>
+      <range>4</range><width>8</width><register><name>R</name><addressOffset>0</addressOffset>
+      <size>8</size><field><name>F</name><bitOffset>0</bitOffset><bitWidth>4</bitWidth>{inside}
+      </field></register></addressBlock></memoryMap></memoryMaps></component>"""
+    [codec] = bl.load(written(folder, "c.xml", text)).values()
+    return codec
+
+
+def tags(**texts):
+    return "".join(f"<{tag}>{text}</{tag}>" for tag, text in texts.items() if text is not None)
+
+
+def labels(usage, **numbers):
+    values = (tags(enumeratedValue=tags(name=name, value=n)) for name, n in numbers.items())
+    return tags(enumeratedValues=tags(usage=usage) + "".join(values))
+
+
+def words(codec):
+    field = codec.schema.fields["F"]
+    return field.access, field.side_effect, field.read_effect
+
+
+@pytest.mark.parametrize(
+    ("access", "on_write", "on_read", "expected"),
+    [
+        ("write-only", "zeroToClear", None, ("wo", "w0c", False)),
+        ("read-only", "oneToClear", None, ("ro", "w1c", False)),
+        ("read-only", None, "clear", ("ro", "rc", True)),
+        ("read-only", "oneToClear", "clear", ("ro", "w1c", True)),
+        ("read-write", "oneToClear", "set", ("w1c", "rs", True)),
+        ("read-write", "clear", None, ("wc", None, False)),
+        ("read-write", "modify", "modify", ("rw", None, True)),
+        ("read/clear", None, None, ("unknown", None, False)),
+        ("read-write", "oneToPulse", None, ("rw", "unknown", False)),
+        ("read-write", None, "pop", ("rw", None, True)),
+    ],
+)
+def test_a_side_effect_erases_nothing(access, on_write, on_read, expected, tmp_path):
+    stated = tags(access=access, modifiedWriteValues=on_write, readAction=on_read)
+    assert words(svd(tmp_path, stated)) == words(svd(tmp_path, "", stated)) == expected
+    assert words(ipxact(tmp_path, stated.replace("WriteValues", "WriteValue"))) == expected
+
+
+@pytest.mark.parametrize(
+    ("write", "written_back"),
+    [
+        ({"Clear": 1}, [0, 0]),
+        ({"Clear": 0}, [1, 1]),
+        ({"NoEffect": 1, "Stop": 0}, [1, 1]),
+        ({"Disable": 0, "Enable": 1}, [0, 1]),
+        ({"Enabled": 1}, [0, 1]),
+        ({"Disabled": 1, "Enabled": 0}, [1, 0]),
+    ],
+)
+def test_write_labels_say_what_leaves_a_bit_alone(write, written_back, tmp_path):
+    codec = svd(tmp_path, labels("write", **write) + labels("read", Disabled=0, Enabled=1))
+    assert [codec.write_value(bit, EN=0) for bit in (0, 1)] == written_back
+    assert {label: codec.write_value(0, F=label) for label in write} == write
+    assert [codec.from_int(bit).F.name for bit in (0, 1)] == ["Disabled", "Enabled"]
+
+
+def test_write_labels_that_leave_it_in_doubt(tmp_path):
+    codec = svd(tmp_path, labels("read", Idle=0, Busy=1) + labels("write", Abort=0, Start=1))
+    with pytest.raises(bl.EncodeError, match="unknown"):
+        codec.write_value(0, EN=1)
+    with pytest.raises(bl.EncodeError, match="only for reading"):
+        codec.write_value(0, F="Busy")
+
+
+def writable(codec):
+    def takes(number):
+        try:
+            return codec.write_value(0, F=number) == number
+        except bl.EncodeError:
+            return False
+
+    return list(filter(takes, range(16)))
+
+
+def test_svds_write_constraints(tmp_path):
+    def allowed(constraint, rest=""):
+        return writable(svd(tmp_path, tags(writeConstraint=constraint) + rest, width=4))
+
+    to_labels = tags(useEnumeratedValues="true")
+    assert allowed(tags(range=tags(minimum=2, maximum="0x4"))) == [2, 3, 4]
+    assert allowed(tags(range=tags(minimum=14, maximum=255))) == [14, 15]
+    assert allowed(to_labels, labels("read", A=1) + labels("write", B=2, C=5)) == [2, 5]
+    assert allowed(tags(useEnumeratedValues="false"), labels(None, A=1)) == list(range(16))
+    assert allowed(tags(writeAsRead="true")) == []
+    of_register = svd(tmp_path, labels(None, A=3), tags(writeConstraint=to_labels), width=4)
+    assert writable(of_register) == [3]
+
+
+def test_ipxacts_write_constraints_and_labels(tmp_path):
+    bounded = ipxact(tmp_path, tags(writeValueConstraint=tags(minimum="1+1", maximum="4'h3")))
+    assert writable(bounded) == [2, 3]
+    values = "".join(
+        f'<enumeratedValue usage="{usage}">{tags(name="On", value=number)}</enumeratedValue>'
+        for usage, number in (("write", 2), ("read", 1))
+    )
+    codec = ipxact(tmp_path, tags(enumeratedValues=values))
+    assert (codec.from_int(1).F.name, codec.write_value(0, F="On")) == ("On", 2)
+
+
+def test_systemrdl(tmp_path):
+    text = """addrmap a { bigendian;
+      reg { regwidth = 32; accesswidth = 16; field {} F[31:0] = 0; } wide;
+      reg { field { sw = w; onwrite = wzc; } F; } clear;
+      reg { field { onwrite = wset; } F; } any;
+      external reg { field { onwrite = wuser; } F; } user;
+    };"""
+    catalog = bl.load(written(tmp_path, "a.rdl", text))
+    assert [codec.schema.access_width for codec in catalog.values()] == [16, None, None, None]
+    found = [words(catalog[f"a.{name}"])[:2] for name in ("clear", "any", "user")]
+    assert found == [("wo", "w0c"), ("ws", None), ("rw", "unknown")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("R/W-0h", Effects()),
+        ("rc_w0", Effects("rw", "w0c")),
+        ("W1CRS", Effects("rw", "w1c", "rs")),
+        ("WSRC", Effects("rw", "ws", "rc")),
+        ("WOC", Effects("wo", "wc")),
+        ("W1C/RO", None),
+        ("rs", None),
+    ],
+)
+def test_datasheets_words(text, expected):
+    assert datasheet_effects(text) == expected
