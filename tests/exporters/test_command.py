@@ -1,3 +1,4 @@
+import os
 import re
 from urllib.parse import unquote
 
@@ -116,3 +117,47 @@ def test_markdown_has_an_index_and_every_map_entry(small_source):
     assert [int(address, 16) for address, *_ in rows] == sorted(one.address for one in catalog.map)
     assert all(headings[unquote(anchor)] == text for *_, anchor, text in index + rows)
     assert set(map(unquote, re.findall(r'href="#(.*?)"', page))) <= set(headings)
+
+
+def test_a_selection_may_name_several_parts(chip):
+    part = exported(f"{chip}:GPIOC, rcc,0x2014", "yaml")
+    assert re.findall(r"name: ([\w.]+)", part) == [
+        "GPIOI.ODR",
+        "GPIOC.MODER",
+        "GPIOC.ODR",
+        "RCC.CR",
+    ]
+    result = run("export", f"{chip}:GPIOC,RCX", "--to", "c")
+    assert (result.exit_code, "no layout 'RCX'" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("kind", [*CODE, "python", "yaml"])
+def test_the_banner_has_the_command_and_no_folder(kind, chip):
+    banner = exported(f"{chip}:GPIO*", kind).partition("\n\n")[0]
+    assert "Source: chip.yaml" in banner
+    assert f"Command: bitlayout export 'chip.yaml:GPIO*' --to {kind}" in banner
+
+
+def test_a_files_name_stays_a_comment(tmp_path):
+    source = written(tmp_path, "coding=none\nraise.yaml", CHIP)
+    module = {}
+    exec(compile(exported(source, "python").encode(), "exported", "exec"), module)
+    assert "RCC_CR" in module
+
+
+def test_check_and_an_unchanged_file(chip, tmp_path):
+    header = tmp_path / "chip.h"
+    command = "export", chip, "--to", "c", "-o", header
+    missing = run(*command, "--check")
+    assert (missing.exit_code, "is missing" in missing.stderr, header.exists()) == (1, True, False)
+    run(*command)
+    for data in (header.read_bytes(), header.read_bytes().replace(b"\n", b"\r\n")):
+        header.write_bytes(data)
+        os.utime(header, (1, 1))
+        assert (run(*command, "--check").exit_code, run(*command).exit_code) == (0, 0)
+        assert header.stat().st_mtime == 1
+    chip.write_text(CHIP.replace("HSION", "HSEON"))
+    stale = run(*command, "--check")
+    assert (stale.exit_code, "out of date" in stale.stderr, header.read_bytes()) == (1, True, data)
+    assert (run(*command).exit_code, "HSEON" in header.read_text()) == (0, True)
+    assert run("export", chip, "--to", "c", "--check").exit_code == 2

@@ -12,7 +12,7 @@ from support.awkward import TEXT
 from support.model import comparable
 
 import bitlayout as bl
-from bitlayout.cli.export import ExportKind
+from bitlayout.exporters.kinds import KINDS
 
 awkward = pytest.mark.parametrize("source", ["awkward"], indirect=True)
 
@@ -68,7 +68,7 @@ def test_python_classes_pass_strict_mypy(source, tmp_path, source_on_the_path):
 
 @awkward
 def test_the_same_text_every_run(source):
-    kinds = [kind.value for kind in ExportKind]
+    kinds = list(KINDS)
     code = f"from support import run; print([run('export', {str(source.name)!r}, '--to', k).stdout for k in {kinds}])"
     path = {"PYTHONPATH": os.pathsep.join(sys.path)}
     first, second = (

@@ -1,31 +1,27 @@
 """The command `export`."""
 
+import shlex
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bitlayout.cli import terminal
+from bitlayout.cli.python_sources import is_file
 from bitlayout.cli.sources import Found, Options, SourceArgument, find
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.selection import Selection, selection_of_layouts
-from bitlayout.outputs.files import output_file
+from bitlayout.errors import LayoutError
+from bitlayout.exporters.kinds import KINDS, WITH_PREFIX, exported
+from bitlayout.outputs.files import STANDARD, is_standard_output, output_file
 from bitlayout.wording import counted
 
-
-class ExportKind(StrEnum):
-    YAML = "yaml"
-    JSON = "json"
-    PYTHON = "python"
-    C = "c"
-    CUTE = "cute"
-    SVG = "svg"
-    MARKDOWN = "markdown"
-    HTML = "html"
-    RUST = "rust"
-    SYSTEMVERILOG = "systemverilog"
+if TYPE_CHECKING:
+    ExportKind = str
+else:
+    ExportKind = StrEnum("ExportKind", list(KINDS))
 
 
 def export(
@@ -35,21 +31,48 @@ def export(
         Path | None, typer.Option("--output", "-o", help="The file to write.")
     ] = None,
     prefix: Annotated[
-        str | None, typer.Option(help="Goes before every name; for c, cute and systemverilog.")
+        str | None, typer.Option(help=f"Goes before every name; for {WITH_PREFIX}.")
     ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing, and fail if that file is out of date.")
+    ] = False,
     options: Options = None,
 ) -> None:
     """Write a source, or a part of it, in another language."""
-    from bitlayout.exporters.kinds import exported
-
-    found = find(source, options)
+    if check and output in (None, STANDARD):
+        raise typer.BadParameter("--check needs the file to compare; name it with -o")
+    # What is safe to do with a register also depends on its neighbours, selected or not.
+    found = find(source, options, whole=True)
     compiled = _selected_part(found)
-    text = exported(compiled, to, prefix)
+    data = exported(compiled, to, prefix, _origin(found, to, prefix, options)).encode()
     if compiled.warnings:
         count = counted(len(compiled.warnings), "item")
         terminal.warn(f"{count} repaired or left out; `bitlayout check` lists them")
+    if _holds(output, data):
+        return  # A new time on the file would have a build compile everything again.
+    if check:
+        state = "out of date" if output and output.exists() else "missing"
+        raise LayoutError(f"{output} is {state}; run the same command without --check")
     with output_file(output, found.files) as file:
-        file.write(text.encode())
+        file.write(data)
+
+
+def _origin(found: Found, kind: str, prefix: str | None, options: list[str] | None) -> list[str]:
+    """It has no folders, so that the text is the same on every machine and from every folder."""
+    files = [found.source] if is_file(found.source) else found.source.split(",")
+    source = ",".join(Path(file).name for file in files)
+    command = ["bitlayout", "export", f"{source}:{found.name}" if found.name else source]
+    command += ["--to", kind, *(["--prefix", prefix] if prefix else [])]
+    command += (word for option in options or () for word in ("-O", option))
+    return [f"Source: {source}", f"Command: {shlex.join(command)}"]
+
+
+def _holds(path: Path | None, data: bytes) -> bool:
+    """Whether the file has this text already. Git may have checked it out with CRLF."""
+    if path is None or is_standard_output(path) or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(2 * len(data) + 1).replace(b"\r\n", b"\n") == data
 
 
 def _selected_part(found: Found) -> Compiled:

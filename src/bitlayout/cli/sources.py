@@ -29,7 +29,8 @@ LayoutArgument = Annotated[str, typer.Argument(help="SOURCE:NAME, or SOURCE if i
 SourceArgument = Annotated[
     str,
     typer.Argument(
-        metavar="SOURCE[:NAME]", help="NAME is a layout, register, peripheral, glob or address."
+        metavar="SOURCE[:NAME]",
+        help="NAME is a layout, register, peripheral, glob or address, or several with commas.",
     ),
 ]
 Options = Annotated[
@@ -136,7 +137,8 @@ def find(text: str, options: list[str] | None = None, *, whole: bool = False) ->
     if compiled := compile_python(source, settings):
         return Found(source, compiled, name)
     paths = [source] if is_file(source) else source.split(",")
-    return Found(source, compile_source(paths, settings, None if whole else name), name)
+    only = None if whole or "," in (name or "") else name
+    return Found(source, compile_source(paths, settings, only), name)
 
 
 def find_each(texts: list[str], options: list[str] | None) -> list[Found]:

@@ -35,3 +35,6 @@ class Compiled(NamedTuple):
     def name(self) -> str:
         """The chip's name, or else the first file's; empty for a source that is neither."""
         return self.title or next((path.stem for path in self.files), "")
+
+    # If this is a selection, all of the source.
+    whole: "Compiled | None" = None

@@ -106,7 +106,24 @@ def selection_of(compiled: Compiled, name: str | None, cover: bool = True) -> Se
         return Selection(places, layouts, [], is_of_places=True)
     if names := matching_names(name, dict.fromkeys([*plans, *streams])):
         return selection_of_layouts(compiled, names)
+    if "," in name and (parts := parts_of(name)):
+        return _union([selection_of(compiled, part, cover) for part in parts])
     raise UnknownLayoutError(_nothing_found(compiled, name))
+
+
+def parts_of(name: str) -> list[str]:
+    """`USART1,RCC` is two selections."""
+    return [part.strip() for part in name.split(",") if part.strip()]
+
+
+def _union(parts: list[Selection]) -> Selection:
+    entries = {entry.name: entry for part in parts for entry in part.entries}
+    return Selection(
+        by_address(entries.values()),
+        list(dict.fromkeys(layout for part in parts for layout in part.layouts)),
+        list(dict.fromkeys(stream for part in parts for stream in part.streams)),
+        all(part.is_of_places for part in parts),
+    )
 
 
 def selection_of_layouts(compiled: Compiled, names: list[str]) -> Selection:

@@ -1,4 +1,4 @@
-"""Layout files, in YAML and JSON, that load back equal."""
+"""Layout files, in YAML and JSON, that load back equal; and a page of diagrams."""
 
 import json
 import math
@@ -8,6 +8,7 @@ import yaml
 from pydantic import BaseModel
 
 from bitlayout.compiler.compiled import Compiled
+from bitlayout.diagrams.svg import svg_page
 from bitlayout.schema import limits, ordered
 from bitlayout.schema.layouts import LayoutSchema
 from bitlayout.schema.models import FORMAT, DocumentSchema
@@ -130,3 +131,7 @@ def _for_json(value: Any, as_lists: bool = True) -> Any:
 
 def render_json(compiled: Compiled) -> str:
     return json.dumps(_for_json(_document(compiled)), indent=2) + "\n"
+
+
+def render_svg(compiled: Compiled) -> str:
+    return svg_page((plan, None) for plan in compiled.plans.values())

@@ -28,6 +28,14 @@ def block_comment(text: str) -> str:
     return "/* " + re.sub(r"\*(?=/)|/(?=\*)|\?(?=\?)", r"\g<0> ", printable(text)) + " */"
 
 
+def slash_comment(text: str) -> str:
+    return f"// {printable(text)}"
+
+
+def hash_comment(text: str) -> str:
+    return f"# {printable(text)}"
+
+
 def among(
     number: str, numbers: NumberSet, extent: tuple[int, int], literal: Callable[[int], str]
 ) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from bitlayout.compiler.compiled import Compiled
-from bitlayout.compiler.selection import Selection, matching_names
+from bitlayout.compiler.selection import Selection, matching_names, parts_of
 from bitlayout.errors import Problem
 from bitlayout.schema.references import named_layouts
 from bitlayout.wording import printable
@@ -31,7 +31,8 @@ def omissions_of(compiled: Compiled, selection: Selection, name: str | None) -> 
             pending += named_layouts(document.layouts[layout])
     lost = compiled.omissions.get(None, ())
     if not selection.streams:  # Any lost item may have been one of a stream's packets.
-        paths = set(matching_names(name, (problem.path for problem in lost)))
+        known = [problem.path for problem in lost]
+        paths = {path for part in (name, *parts_of(name)) for path in matching_names(part, known)}
         lost = [problem for problem in lost if problem.path in paths]
     return _in_order(compiled, [lost, *(compiled.omissions.get(layout, ()) for layout in used)])
 

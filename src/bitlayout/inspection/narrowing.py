@@ -25,6 +25,7 @@ def narrowed(compiled: Compiled, selection: Selection) -> Compiled:
         "streams": FrozenDict(streams),
     }
     return compiled._replace(
+        whole=compiled.whole or compiled,
         schema=document.model_copy(update=keys),
         plans={name: plan for name, plan in compiled.plans.items() if name in chosen},
         streams={name: compiled.streams[name] for name in streams},
