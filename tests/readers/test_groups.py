@@ -64,7 +64,7 @@ patch:
 """
     catalog = bl.load(written(tmp_path, "mine.yaml", text))
     assert catalog.schema.model_dump()["groups"] == {
-        "UART0": {"description": "Console", "interrupts": {"RX": 5, "TX": 6}}
+        "UART0": {"description": "Console", "address": None, "interrupts": {"RX": 5, "TX": 6}}
     }
     assert catalog["UART0.CR"].schema.fields["MODE"].label_descriptions == {"FAST": "Full speed"}
 

@@ -19,6 +19,15 @@ def all_group_names(entries: Iterable[str]) -> dict[str, None]:
     return dict.fromkeys(name for entry in entries for name in group_names(entry))
 
 
+def lowest_addresses(entries: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """For each group's name, from the entries' names and addresses."""
+    lowest: dict[str, int] = {}
+    for entry, address in entries:
+        for name in group_names(entry):
+            lowest[name] = min(address, lowest.get(name, address))
+    return lowest
+
+
 def groups_of(groups: Mapping[str, _T], entries: Iterable[str]) -> dict[str, _T]:
     """Those that start any of `entries`."""
     names = all_group_names(entries) if groups else {}

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.driver import compile_document
-from bitlayout.compiler.groups import groups_of
+from bitlayout.compiler.groups import lowest_addresses
 from bitlayout.compiler.plan import Plan
 from bitlayout.errors import SchemaError
 from bitlayout.importers.import_log import ImportLog, Origin
@@ -156,12 +156,15 @@ class Imported(ImportLog):
             self._map[given] |= {"extended": extended, "mask": mask}
 
     def add_group(
-        self, name: str, description: str | None, interrupts: Mapping[str, int] | None = None
+        self,
+        name: str,
+        address: int,
+        description: str | None,
+        interrupts: Mapping[str, int] | None = None,
     ) -> None:
         """It is kept if its name starts that of a map entry."""
-        keys = {"description": description, "interrupts": interrupts}
-        if stated := {key: value for key, value in keys.items() if value}:
-            self._groups.setdefault(name, stated)
+        keys = {"description": description, "address": address, "interrupts": interrupts or None}
+        self._groups.setdefault(name, keys)
 
     def add_stream(self, name: str, keys: Keys, origin: Origin) -> None:
         """`keys` are a stream's, as in a layout file. A fault in it is not repaired."""
@@ -206,7 +209,7 @@ class Imported(ImportLog):
             entries = [entry for entry in self._map.values() if entry["layout"] in self.layouts]
             layouts = {name: validated.get(name, keys) for name, keys in self.layouts.items()}
             data: Keys = {"layouts": layouts, "map": entries, "streams": self._streams}
-            data["groups"] = groups_of(self._groups, (entry["name"] for entry in entries))
+            data["groups"] = self._groups_of(entries)
             if self.address_unit != DEFAULT_ADDRESS_UNIT:  # Else an including file may state it.
                 data["address_unit"] = self.address_unit
             document, faults = validate(DocumentSchema, data)
@@ -232,6 +235,18 @@ class Imported(ImportLog):
         raise SchemaError(
             [*file_error(self._first, "there is no layout in it").problems, *self._warnings]
         )
+
+    def _groups_of(self, entries: list[Keys]) -> dict[str, Keys]:
+        """Those that start an entry's name, and say more than the entries do."""
+        pairs = ((entry["name"], entry["address"]) for entry in entries if self._groups)
+        groups = {}
+        for name, lowest in lowest_addresses(pairs).items():
+            keys = self._groups.get(name, {})
+            stated = {key: value for key, value in keys.items() if value is not None}
+            if stated.get("address") == lowest:
+                del stated["address"]
+            groups[name] = stated
+        return {name: keys for name, keys in groups.items() if keys}
 
     def _note_prefixed_labels(self) -> None:
         if self._prefixed_labels:

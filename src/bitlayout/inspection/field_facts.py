@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
+from bitlayout.compiler.access import behaviour_of
 from bitlayout.compiler.conversions import Refusal
 from bitlayout.compiler.leaves import LeafField
 from bitlayout.compiler.plan import FieldPlan
@@ -51,6 +52,8 @@ def field_facts(found: LeafField, renamed: Mapping[str, str]) -> dict[str, Fact]
         value = getattr(schema, key)
         is_stated = value != FieldSchema.model_fields[key].default
         facts[key] = Fact(value if is_stated else None, _text(value), breaks)
+    if behaviour_of(field).on_read:  # An access such as `rc` says so too.
+        facts["read_effect"] = Fact(True, _text(True))
     return facts
 
 

@@ -58,6 +58,9 @@ class GroupSchema(Model):
     """What is known of a peripheral or a block, whose name starts those of map entries."""
 
     description: Text | None = None
+    address: Unsigned | None = Field(
+        default=None, description="Its base address; by default, that of its lowest entry."
+    )
     interrupts: Annotated[dict[Name, Integer], Frozen] = Field(
         default=FrozenDict(), description="Names and their numbers."
     )

@@ -95,7 +95,7 @@ class _MemoryMap:
 
     def read(self) -> None:
         scope = _Scope([(self._node.origin.path, 0)])
-        self._imported.add_group(self._node.origin.path, self._node.description)
+        self._imported.add_group(self._node.origin.path, 0, self._node.description)
         for node in self._node.children("addressBlock", "bank"):
             with self._imported.leaving_out(node.origin):
                 if node.is_present():
@@ -113,8 +113,9 @@ class _MemoryMap:
         self._imported.require_room(count, node.origin)
         inner = scope.inside(node, offset, elements)
         if node.tag not in ("register", "alternateRegister"):
-            for name, _ in inner.instances:
-                self._imported.add_group(without_last_indices(name), node.description)
+            for name, address in inner.instances:
+                base = address * self._unit // 8
+                self._imported.add_group(without_last_indices(name), base, node.description)
         return inner
 
     def _block_or_bank(self, node: Node, base: int, scope: _Scope) -> None:

@@ -114,7 +114,7 @@ class _Walk:
         ]
         layout_name = scope.layout_prefix + plain_name(node.name) + group
         if node.tag != "register":
-            self._add_groups(node, [name for name, _ in instances])
+            self._add_groups(node, instances)
             inner = [(f"{name}.", address) for name, address in instances]
             self.contents(node, scope._replace(instances=inner, layout_prefix=f"{layout_name}."))
             return
@@ -128,7 +128,7 @@ class _Walk:
         for name, address in instances:
             self._imported.place(name, address, self._layouts[key], node.origin)
 
-    def _add_groups(self, node: Node, names: list[str]) -> None:
+    def _add_groups(self, node: Node, instances: list[tuple[str, int]]) -> None:
         """A derived peripheral has its base's description, but only interrupts of its own."""
         interrupts: dict[str, int] = {}
         for interrupt in node.parts("interrupt"):
@@ -143,7 +143,7 @@ class _Walk:
         if interrupts and not node.children:
             self._imported.note(node.origin, "left out its interrupts: it has no registers")
         description = tidy(node.keys.get("description"))
-        for name in names:
+        for name, address in instances:
             # The elements of an array share a group. Of a list, the first has the interrupts.
-            own = interrupts if name == names[0] else None
-            self._imported.add_group(without_last_indices(name), description, own)
+            own = interrupts if name == instances[0][0] else None
+            self._imported.add_group(without_last_indices(name), address, description, own)
