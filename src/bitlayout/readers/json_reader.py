@@ -7,6 +7,7 @@ from bitlayout.readers.source import Parsed, Unreadable, duplicate
 from bitlayout.readers.yaml_reader import key_lines
 from bitlayout.schema import limits
 from bitlayout.schema.faults import Fault, KeyPath
+from bitlayout.schema.literals import COMMA_IN_A_NUMBER
 
 _Repeats = dict[int, tuple[dict[str, object], list[str]]]
 
@@ -54,6 +55,8 @@ def _explained(error: json.JSONDecodeError) -> str:
         return "JSON has no comments; remove it, or use YAML"
     if before.endswith(",") and after[:1] in ("}", "]"):
         return "a trailing comma; remove it"
+    if before.endswith(",") and before[-2:-1].isdigit() and after[:1].isdigit():
+        return f"a number {COMMA_IN_A_NUMBER}"
     if before.endswith("0") and (after[:1].isdigit() or after[:1] in ("x", "b")):
         return 'a number has a leading zero; write decimal without it, or hex as text: "0x1F"'
     return f"{error.msg} at column {error.colno}"

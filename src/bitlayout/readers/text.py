@@ -56,7 +56,10 @@ def text_lines(
     unfinished: list[str] = []
     length, number = 0, 1
     for piece in text_pieces(stream, encoding, errors, _BLOCK_BYTES):
-        # A carriage return at the very end may be half of a line end.
+        # A carriage return at the very end may be half of a line end, so it waits for more.
+        if unfinished and unfinished[-1].endswith("\r"):
+            length -= len(unfinished[-1])
+            piece = unfinished.pop() + piece
         end = max(piece.rfind("\n"), piece.rfind("\r", 0, -1)) + 1
         if end:
             lines = io.StringIO("".join([*unfinished, piece[:end]]), newline="").readlines()

@@ -7,6 +7,7 @@ from collections import Counter
 from bitlayout.readers.source import Lines, Parsed, Unreadable
 from bitlayout.schema import limits
 from bitlayout.schema.faults import KeyPath
+from bitlayout.schema.literals import COMMA_IN_A_NUMBER
 from bitlayout.wording import shown
 
 _KEY_PART = re.compile(r"""([\w-]+)|"([^"]*)"|'([^']*)'""")
@@ -49,6 +50,8 @@ def _unreadable(message: str, text: str) -> Unreadable:
         )
     if re.search(r"[=\[,]\s*\d+:\d", line):
         message = 'a range goes in quotes, as in at = "7:4"'
+    elif re.search(r"=\s*[+-]?[\d.]+,\d", line):
+        message = f"a number {COMMA_IN_A_NUMBER}"
     elif re.search(r"=\s*0\d", line):
         message = "a leading zero is ambiguous; drop it, or write 0x or 0o"
     return Unreadable(f"is not valid TOML: {message}, in {shown(line)}", number)

@@ -4,6 +4,7 @@ Every scalar but null stays text, and the schema reads it knowing what is expect
 range, `OFF` is a label, and `010` can be refused.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -13,7 +14,9 @@ import yaml
 from bitlayout.readers.source import Lines, Parsed, Unreadable, duplicate
 from bitlayout.schema import limits
 from bitlayout.schema.faults import Fault, KeyPath
+from bitlayout.schema.literals import COMMA_IN_A_NUMBER
 from bitlayout.schema.streams import MOST_PACKETS, TOO_MANY_PACKETS
+from bitlayout.wording import shown
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 # A key left blank is more likely unfinished than meant to be absent, so that is no null.
@@ -98,11 +101,15 @@ class _Builder:
     def _mapping(self, path: KeyPath) -> dict[str, object]:
         mapping: dict[str, object] = {}
         own = set()
+        before = None
         while type(event := next(self._events)) is not yaml.MappingEndEvent:
             if type(event) is not yaml.ScalarEvent:
                 raise Unreadable("a key must be plain text; put it in quotes", _line(event))
             key, line = event.value, _line(event)
-            value = self._node(next(self._events), (*path, key))
+            value = self._node(value_event := next(self._events), (*path, key))
+            if value == "" and type(before) is yaml.ScalarEvent:
+                _refuse_a_cut_value(before, event, value_event)
+            before = value_event
             if key == "<<" and event.implicit[0]:
                 self._merge(mapping, value, line)
             elif key in own:
@@ -127,6 +134,17 @@ class _Builder:
                 raise Unreadable(limits.TOO_MANY_ALIASES, line)
             for key, item in source.items():
                 mapping.setdefault(key, item)
+
+
+def _refuse_a_cut_value(before: Any, key: Any, value: Any) -> None:
+    """Inside { } a comma ends a value, so `{scale: 0,125}` has a key `125` with no colon."""
+    end, start = before.end_mark, key.start_mark
+    is_adjacent = (start.line, start.column) == (end.line, end.column + 1)
+    if is_adjacent and not value.style and before.value[-1:].isdigit() and key.value[:1].isdigit():
+        whole = f"{before.value},{key.value}"
+        is_number = re.fullmatch(r"[\d.,/e+-]+", whole)
+        cause = COMMA_IN_A_NUMBER if is_number else "is cut at its comma; put it in quotes"
+        raise Unreadable(f"{shown(whole)} {cause}", _line(key))
 
 
 def _has_null_label(labels: object) -> bool:

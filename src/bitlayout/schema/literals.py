@@ -18,8 +18,10 @@ _VERILOG_BASES = {"h": 16, "d": 10, "o": 8, "b": 2}
 # A bit range within a numbered byte, word, double word or quad word: DW3[15:10].
 _IN_A_UNIT = re.compile(r"(B|W|DW|QW)\s*(\d{1,7})\s*(?:\[(.*)\])?", re.IGNORECASE | re.ASCII)
 _UNIT_BITS = {"B": 8, "W": 16, "DW": 32, "QW": 64}
+_WITH_A_COMMA = re.compile(r"[+-]?\d[\d.]*,\d[\d.,]*(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _FLAGS = {"true": True, "false": False}
 _MOST_DECIMAL_DIGITS = 4000
+COMMA_IN_A_NUMBER = "has a comma; write a decimal point, and no mark for thousands"
 
 
 def reads_as_number(text: str) -> bool:
@@ -42,12 +44,18 @@ def _parse_verilog(text: str, size: str | None, base: str, digits: str) -> int:
     return number
 
 
+def _refuse_a_comma(text: str, wanted: str) -> None:
+    if _WITH_A_COMMA.fullmatch(text):
+        raise ValueError(f"{shown(text)} is not {wanted}, as it {COMMA_IN_A_NUMBER}")
+
+
 def parse_integer(text: str) -> int:
     """Decimal, `0x`, `0b`, `0o` or Verilog's `8'hA5`, with underscores allowed."""
     text = text.strip()
     if verilog := _VERILOG.fullmatch(text):
         return _parse_verilog(text, *verilog.groups())
     if not _INTEGER.fullmatch(text):
+        _refuse_a_comma(text, "an integer")
         raise ValueError(f"{shown(text)} is not an integer; write one such as 12, 0x1F or 0b101")
     if padded := _LEADING_ZERO.fullmatch(text):
         sign, digits = padded.groups()
@@ -68,6 +76,7 @@ def parse_number(text: str) -> int | float:
     if _NON_FINITE.fullmatch(text):
         return float(text.replace(".", ""))
     if not _FLOAT.fullmatch(text):
+        _refuse_a_comma(text, "a number")
         raise ValueError(f"{shown(text)} is not a number; write one such as 12, 0x1F or 0.25")
     number = float(text.replace("_", ""))
     if math.isinf(number):
