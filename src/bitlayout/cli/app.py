@@ -21,6 +21,7 @@ from bitlayout.cli import (
     dump,
     encode,
     export,
+    files,
     find,
     gdb,
     listing,
@@ -74,6 +75,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     def guarded(**arguments: Any) -> None:
         try:
             try:
+                files.warn_of_leftovers(arguments.get("output"))
                 command(**arguments)
             finally:
                 sys.stdout.flush()

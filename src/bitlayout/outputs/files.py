@@ -1,6 +1,7 @@
 """One output file: replaced in a single step, or written through if it can't be replaced."""
 
 import errno
+import glob
 import io
 import os
 import re
@@ -18,6 +19,7 @@ STANDARD = Path("-")
 
 _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d+)")
 _MOST_LINKS = 40  # As in Linux.
+_NAME_KEPT = 50  # At most 200 bytes, which leaves room within a name's 255.
 
 
 class OutputIsInputError(LayoutError):
@@ -110,8 +112,16 @@ def link_target(path: Path) -> Path:
 
 
 def partial_name(target: Path) -> str:
-    # 50 characters are at most 200 bytes, which leaves room within a name's 255.
-    return f".{target.name[:50]}.{secrets.token_hex(4)}.part"
+    return f".{target.name[:_NAME_KEPT]}.{secrets.token_hex(4)}.part"
+
+
+def leftovers(path: Path) -> list[Path]:
+    """What runs that were killed, or are still going, have written for the output `path`."""
+    target = Path(os.path.realpath(path))
+    pattern = f".{glob.escape(target.name[:_NAME_KEPT])}.{'[0-9a-f]' * 8}.part"
+    with suppress(OSError):
+        return sorted([*target.parent.glob(pattern), *target.glob(pattern)])
+    return []
 
 
 def keep_owner_and_mode(partial: Path, existing: os.stat_result) -> None:

@@ -4,10 +4,12 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 from bitlayout.errors import LayoutError
 from bitlayout.outputs.files import keep_owner_and_mode, naming, partial_name, status_of
+from bitlayout.wording import listed
 
 
 @contextmanager
@@ -18,8 +20,11 @@ def output_folder(path: Path) -> Iterator[Path]:
     """
     with naming(path):
         existing, target = status_of(path), Path(os.path.realpath(path))
-        if existing and any(target.iterdir()):
-            raise LayoutError(f"{path} is not empty; remove it, or choose another folder")
+        if existing and (held := sorted(entry.name for entry in islice(target.iterdir(), 3))):
+            raise LayoutError(
+                f"{path} is not empty, as it holds {listed(held, 'and')}; "
+                "empty it, or choose another folder"
+            )
     # A mount point can't be replaced, and the shell would be left in a folder that is gone.
     must_stay = existing is not None and (os.path.ismount(target) or target == Path.cwd())
     partial = (target if must_stay else target.parent) / partial_name(target)
