@@ -94,7 +94,8 @@ def packing(fields: Fields, column: Any, **options: Any) -> Call:
 
 
 def input_cases() -> Iterator[Case]:
-    numbers, wide, scaled = np.arange(ROWS), one(width=128), one(width=32, scale=0.5)
+    numbers, wide = np.arange(ROWS), one(width=128)
+    scaled = one(width=32, scale=0.5, default=0)
     limbs = np.stack([numbers, 0 * numbers], axis=1).astype(np.uint64)
     yield "an int64 column into 128 bits", packing(wide, numbers), packing(wide, limbs)
 

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from bitlayout.captures.tables import Errors, joined, skips
 from bitlayout.codec.codec import Codec
 from bitlayout.columns.batches import rows_from
 from bitlayout.columns.spacing import record_count, spacing, whole_number
-from bitlayout.compiler.leaves import leaves
+from bitlayout.compiler.leaves import LeafField, leaves
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.streams_plan import Part, column_name
 from bitlayout.errors import DecodeError, UnknownLayoutError
@@ -61,14 +61,11 @@ def read_records(
             _Partition(file, offset + row * stride, stride, min(step, count - row), row)
             for row in range(0, count, step)
         ]
-    wanted, nullable = codec.unpack_arrow(b"", fields=fields), set(_nullable(codec.plan))
-    meta = _data_frame(wanted, 0, nullable)
+    wanted = codec.unpack_arrow(b"", fields=fields)
+    meta = _partitions().empty_frame(wanted, _record_fields(codec))
     if not partitions:
         return frames.from_pandas(meta, npartitions=1)
-    for name in meta.select_dtypes("category"):
-        # A partition adds a category for each number without a label.
-        meta[name] = frames.utils.clear_known_categories(meta[name])
-    read = partial(_read_records, codec, wanted.schema, nullable)
+    read = partial(_read_records, codec, wanted.column_names)
     return frames.from_map(read, partitions, meta=meta, label="read-records")
 
 
@@ -86,23 +83,16 @@ def read_packets(
     """
     frames = _dataframes()
     skips(errors)
-    plans = {plan.name: plan for plan in stream.plan.packets}
     if packet not in stream.schema.packets:
         hint = suggestion(packet, stream.schema.packets)
         raise UnknownLayoutError(f"no packet {shown(packet)}; {hint}")
-    parts: dict[Part, Plan | None] = {
-        "header": stream.plan.header,
-        "body": plans[packet].body,
-        "footer": stream.plan.footer,
-    }
-    nullable = {
-        column_name(part, name) for part, plan in parts.items() if plan for name in _nullable(plan)
-    }
-    meta = _data_frame(table_maker(stream).empty(packet), 0, nullable)
+    meta = _partitions().empty_frame(
+        table_maker(stream).empty(packet), _packet_fields(stream, packet)
+    )
     files = _files(paths, storage_options)
     if not files:
         return frames.from_pandas(meta, npartitions=1)
-    read = partial(_read_packets, stream, packet, errors, nullable)
+    read = partial(_read_packets, stream, packet, errors)
     return frames.from_map(read, files, meta=meta, label="read-packets")
 
 
@@ -113,6 +103,10 @@ def _required(module: str) -> ModuleType:
 def _dataframes() -> Any:
     _required("pyarrow")
     return _required("dask.dataframe")
+
+
+def _partitions() -> ModuleType:
+    return _required("bitlayout.rows.data_frames")
 
 
 def _files(paths: Paths, storage_options: Mapping[str, Any] | None) -> list[Any]:
@@ -127,25 +121,20 @@ def _files(paths: Paths, storage_options: Mapping[str, Any] | None) -> list[Any]
     return files
 
 
-def _read_records(codec: Codec[Any], schema: Any, nullable: set[str], part: _Partition) -> Any:
-    from bitlayout.columns.arrow import require_strings
-
+def _read_records(codec: Codec[Any], names: list[str], part: _Partition) -> Any:
     end = part.start + (part.length - 1) * part.stride + codec.size
     data = part.file.fs.cat_file(part.file.path, start=part.start, end=end)
     try:
         with rows_from(part.first_row):
             table = codec.unpack_arrow(
-                data, fields=schema.names, stride=part.stride, count=part.length, threads=1
+                data, fields=names, stride=part.stride, count=part.length, threads=1
             )
-            require_strings(table, schema)
     except DecodeError as error:
         raise _in_file(error, part.file) from None
-    return _data_frame(table, part.first_row, nullable)
+    return _partitions().data_frame(table, part.first_row, _record_fields(codec))
 
 
-def _read_packets(
-    stream: Stream, packet: str, errors: Errors, nullable: set[str], file: Any
-) -> Any:
+def _read_packets(stream: Stream, packet: str, errors: Errors, file: Any) -> Any:
     maker = table_maker(stream, threads=1)
     empty = maker.empty(packet)
     try:
@@ -156,15 +145,11 @@ def _read_packets(
             pieces = (piece for batch in batches for piece in maker.pieces(batch, only=packet))
             tables = joined(pieces, [packet])
         table = tables.get(packet, empty)
-        for field, wanted in zip(table.schema, empty.schema, strict=True):
-            if field.type != wanted.type:
-                message = f"{field.name}: has text that is not UTF-8; declare it as bytes"
-                raise DecodeError(message, field.name)
     except DecodeError as error:
         raise _in_file(error, file) from None
     if scanner.doubt:
         warnings.warn(f"{file.path}: {scanner.doubt}", stacklevel=1)
-    return _data_frame(table, 0, nullable)
+    return _partitions().data_frame(table, 0, _packet_fields(stream, packet))
 
 
 def _in_file(error: DecodeError, file: Any) -> DecodeError:
@@ -173,21 +158,20 @@ def _in_file(error: DecodeError, file: Any) -> DecodeError:
     return named
 
 
-def _nullable(plan: Plan) -> Iterator[str]:
-    """The columns that may have nulls."""
-    return (leaf.name for leaf in leaves(plan) if leaf.is_nullable)
+def _record_fields(codec: Codec[Any]) -> dict[str, LeafField]:
+    """By the names of their columns."""
+    return {leaf.name: leaf for leaf in leaves(codec.plan)}
 
 
-def _data_frame(table: Any, first_row: int, nullable: Collection[str]) -> Any:
-    """NumPy dtypes where they lose nothing; Arrow's for what can be absent or is no number."""
-    import pandas as pd
-    import pyarrow as pa
-
-    series = {}
-    for name, array in zip(table.column_names, table.columns, strict=True):
-        is_plain = pa.types.is_primitive(array.type) and name not in nullable
-        needs_arrow = not (is_plain or pa.types.is_dictionary(array.type))
-        series[name] = array.to_pandas(types_mapper=pd.ArrowDtype if needs_arrow else None)
-    frame = pd.DataFrame(series)
-    frame.index = pd.RangeIndex(first_row, first_row + len(frame))
-    return frame
+def _packet_fields(stream: Stream, packet: str) -> dict[str, LeafField]:
+    parts: dict[Part, Plan | None] = {
+        "header": stream.plan.header,
+        "body": next(plan.body for plan in stream.plan.packets if plan.name == packet),
+        "footer": stream.plan.footer,
+    }
+    return {
+        column_name(part, leaf.name): leaf
+        for part, plan in parts.items()
+        if plan
+        for leaf in leaves(plan)
+    }

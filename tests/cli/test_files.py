@@ -40,8 +40,6 @@ def test_every_format_reads_back_what_it_wrote(tmp_path, rng):
     for extension in ("jsonl", "csv", "parquet"):
         rows = tmp_path / f"rows.{extension}"
         result = run("decode", source, "--file", "-", "-o", rows, stdin=b"".join(records))
-        if extension == "parquet" and "is not UTF-8" in result.stderr:
-            continue
         again = run("encode", source, "--file", rows, "-o", "-")
         assert (result.exit_code, again.exit_code) == (0, 0), result.stderr + again.stderr
         # Text has one NaN, so compare what the records read as.
@@ -121,7 +119,7 @@ def test_text_stays_text_in_csv(layout, name):
         "\ufeffid,on,level,name\r\n1,TRUE,1.5,'=1+1\r\n2,FALSE,0,\r\n",
         "id, on, level, name\n1, 1, 1.5, '=1+1\n2, 0, 0, \n",
         "id;on;level;name\n1;true;1,5;'=1+1\n2;0;0;\n;;;\n\n",
-        'sep=\t\n\n"id"\t on \tlevel\tname\t\n 1 \t1\t1.50\t"\'=1+1"\t\n0x2\t\t\t\t\n',
+        'sep=\t\n\n"id"\t on \tlevel\tname\t\n 1 \t1\t1.50\t"\'=1+1"\t\n0x2\t0\t0\t\t\n',
     ],
 )
 def test_csv_as_a_spreadsheet_saves_it(layout, tmp_path, text):

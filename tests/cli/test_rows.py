@@ -106,8 +106,6 @@ def test_other_rows_warn_exactly_when_bits_would_change(tmp_path, rng):
     for extension in ("jsonl", "csv", "parquet"):
         rows = tmp_path / f"rows.{extension}"
         there = run("decode", source, "--file", "-", "-o", rows, stdin=data)
-        if extension == "parquet" and "is not UTF-8" in there.stderr:
-            continue
         assert there.exit_code == 0, there.stderr
         back = run("encode", source, "--file", rows, "-o", "-", "--check", "none")
         if back.exit_code == 0:

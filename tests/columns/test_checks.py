@@ -90,7 +90,7 @@ UNFIT = [
 
 @pytest.mark.parametrize(("keys", "dtype", "fitting", "unfit"), UNFIT)
 def test_a_value_must_fit_unless_it_is_masked(kernels, keys, dtype, fitting, unfit):
-    codec = single_field(keys, kernels, check="none")
+    codec = bl.Codec({"reset": 0, "fields": {"x": keys}}, engine=kernels, check="none")
     before = [] if fitting is None else [fitting] * 70
     for value in unfit:
         column = np.array([*before, value], dtype)
@@ -129,11 +129,13 @@ def test_a_values_limbs_or_bytes_are_all_there_or_none(kernels):
     for keys, dtype in (({"width": 128}, "u8"), ({"width": 16, "type": "bytes"}, "u1")):
         column = np.ma.array(np.ones((3, 2), dtype), mask=[[0, 0], [1, 1], [0, 1]])
         with pytest.raises(bl.EncodeError, match="row 2: x: "):
-            single_field(keys, kernels).pack_columns({"x": column})
+            bl.Codec({"reset": 0, "fields": {"x": keys}}, engine=kernels).pack_columns(
+                {"x": column}
+            )
 
 
 def test_a_field_of_an_absent_arm_can_not_be_given(kernels):
-    fields = {"tag": {"width": 8}, "x": {"width": 8, "when": {"tag": 1}}}
+    fields = {"tag": {"width": 8}, "x": {"width": 8, "when": {"tag": 1}, "default": 0}}
     codec = bl.Codec({"fields": fields}, check="none", engine=kernels)
     for column in (np.array([5, 5, 5]), pa.array([5, None, 5])):
         with pytest.raises(bl.EncodeError, match="x: exists only when tag is 1"):

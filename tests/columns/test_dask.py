@@ -1,9 +1,11 @@
+import json
 import struct
 
 import fsspec
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
-from support import written
+from support import run, written
 
 import bitlayout as bl
 from bitlayout.dask import read_records
@@ -48,3 +50,28 @@ def test_any_file_system_and_errors_that_name_the_file():
         read_records("memory://ragged", CODEC)
     with pytest.raises(FileNotFoundError):
         read_records("memory://none*", CODEC)
+
+
+def test_parquet_that_dask_writes_opens_in_pandas(tmp_path):
+    fields = {
+        "kind": {"width": 8, "enum": {"A": 0, "B": 1}},
+        "pair": {"width": 8, "count": 2},
+        "tag": {"width": 16, "type": "bytes"},
+        "name": {"width": 8, "type": "text"},
+        "wide": {"width": 72},
+        "arm": {"width": 4, "count": 2, "when": {"kind": "B"}},
+        "level": {"width": 8, "missing": 255},
+    }
+    data = b"".join(bytes([i, 1, 2, 3, 4, i, i, *bytes(8), 0x21, i]) for i in range(256))
+    path = written(tmp_path, "a.bin", data)
+    frame = read_records(path, bl.Codec({"fields": fields}), blocksize=17 * 200)
+    frame[frame["kind"] != "A"].to_parquet(tmp_path / "out")
+    found = pd.read_parquet(tmp_path / "out")
+    first, last = found.iloc[0], found.iloc[-1]
+    assert [list(first[name]) for name in ("pair", "wide", "arm")] == [[1, 2], [1, 0], [1, 2]]
+    assert (first["kind"], first["tag"], found["name"].iloc[64]) == ("B", b"\3\4", "A")
+    assert (last["kind"], last["name"], last["arm"]) == ("255", r"\udcff", None)
+    assert found["level"].isna().tolist() == [False] * 254 + [True]
+    source = written(tmp_path, "a.json", json.dumps({"layouts": {"a": {"fields": fields}}}))
+    again = run("encode", source, "--file", tmp_path / "out/part.1.parquet", "-o", "-")
+    assert again.stdout_bytes[-17:] == data[-17:-2] + b"\0\xff", again.stderr

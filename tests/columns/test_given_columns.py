@@ -17,8 +17,8 @@ import bitlayout as bl
 NUMBER = single_field({"width": 64, "default": 9})
 ENUM = single_field({"width": 8, "enum": {"A": 1, "B": 2}, "default": 9})
 TEXT = single_field({"width": 16, "type": "text", "default": "-"})
-BYTES = single_field({"width": 16, "type": "bytes"})
-FLAG = single_field({"width": 8, "type": "bool"})
+BYTES = single_field({"width": 16, "type": "bytes", "default": "0000"})
+FLAG = single_field({"width": 8, "type": "bool", "default": False})
 REAL = single_field({"type": "float32", "default": 9})
 PAIR = single_field({"width": 8, "count": 2, "default": 9})
 HUGE = 2**62 + 1  # No float holds it.

@@ -5,10 +5,8 @@ import os
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-import pytest
 from support import csv_rows
 
-import bitlayout as bl
 from bitlayout.rows import table_files
 from bitlayout.rows.formats import Format
 from bitlayout.rows.table_files import TableFiles
@@ -84,8 +82,3 @@ def test_names_stay_in_the_folder_and_apart(tmp_path):
     assert [paths[name].stem for name in ("a", "A", "nul", "../up")] == [
         "a", "A_2", "_nul", "_._up",
     ]  # fmt: skip
-
-
-def test_a_column_that_changes_type_is_named(tmp_path):
-    with pytest.raises(bl.DecodeError, match="name changes from string to binary"):
-        write(tmp_path, Format.PARQUET, *(("a", pa.table({"name": [x]})) for x in ("a", b"\xff")))

@@ -8,6 +8,7 @@ from typing import Any
 from bitlayout.compiler.display import parse_displayed
 from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.engines.checks import data_error
+from bitlayout.engines.given import may_mean_a_label
 from bitlayout.errors import EncodeError
 from bitlayout.schema.faults import KeyPath
 
@@ -48,7 +49,7 @@ def field_from_plain(field: FieldPlan, value: Any, path: KeyPath) -> Any:
 def _element(field: FieldPlan, value: Any, path: KeyPath) -> Any:
     if field.inner:
         return from_plain(field.inner, value, path) if isinstance(value, Mapping) else value
-    if not isinstance(value, str):
+    if not isinstance(value, str) or may_mean_a_label(value, field.conversion.labels):
         return value
     try:
         address = parse_displayed(field, value)

@@ -18,6 +18,8 @@ from bitlayout.compiler.fast_forms import TextForm
 from bitlayout.compiler.plan import Plan
 from bitlayout.errors import DecodeError
 
+# In a field's metadata. It tells text that has become binary from bytes.
+TEXT_MARK = b"bitlayout.text"
 _MOST_STRING_BYTES = 2**31 - 1
 
 
@@ -36,24 +38,6 @@ class Tabler:
         return pa.Table.from_arrays(arrays, schema=schema)
 
 
-def require_strings(table: Any, schema: Any) -> None:
-    """Parts of one file or frame must agree, so a text column can't turn to binary midway."""
-    for field, wanted in zip(table.schema, schema, strict=True):
-        if field.type != wanted.type:
-            cells = enumerate(table[field.name].to_pylist())
-            row = next(row for row, value in cells if not _is_utf8(value))
-            message = (
-                "is not UTF-8, as an Arrow string must be; declare it as bytes or leave it out"
-            )
-            raise DecodeError(f"{field.name}: {message}", field.name, row)
-
-
-def _is_utf8(value: Any) -> bool:
-    if isinstance(value, list):
-        return all(map(_is_utf8, value))
-    return value is None or value.decode(errors="ignore").encode() == value
-
-
 def _notes(schema: object) -> dict[str, str]:
     notes = {key: getattr(schema, key, None) for key in ("unit", "description")}
     return {key: text for key, text in notes.items() if text}
@@ -66,6 +50,8 @@ class _ArrayBuilder:
         self._dictionary = Dictionary(column) if labels and listed else None
         if listed and not labels:
             self._metadata["labels"] = json.dumps(dict(listed))
+        if column.conversion.value_type is str:
+            self._metadata[TEXT_MARK.decode()] = "true"
         self._fields: dict[Any, Any] = {}
 
     def field(self, kind: Any) -> Any:

@@ -9,13 +9,14 @@ import numpy as np
 from bitlayout.columns.allocation import aligned_bytes
 from bitlayout.columns.column import Columns
 from bitlayout.columns.given.feeds import GivenColumn
-from bitlayout.columns.given.records import record_values
+from bitlayout.columns.given.records import gaps_in, record_values
 from bitlayout.columns.given.tables import given_columns
 from bitlayout.columns.lowering import NoFastForm
 from bitlayout.columns.lowering.packing import Source, packing
 from bitlayout.columns.mover import Mover
 from bitlayout.columns.rows import Array, Rows
 from bitlayout.engines.buffers import byte_view
+from bitlayout.engines.gaps import GapCheck
 from bitlayout.engines.given import no_such_field
 from bitlayout.engines.python import PythonEngine
 from bitlayout.errors import DecodeError, EncodeError
@@ -32,12 +33,15 @@ class Packer:
         self._engine, self._columns = engine, columns.by_name
         self._fast_names = {name for name, column in self._columns.items() if column.form}
         self._mover = lru_cache(_PROGRAMS_KEPT)(self._new_mover)
+        self._gap_check = GapCheck(engine)
 
     def pack(self, table: Any, base: Any, threads: int | None) -> memoryview:
         plan, size, given = self._engine.plan, self._engine.size, given_columns(table)
         for name in given:
             if name not in self._columns and name not in plan.fields:
                 raise EncodeError(no_such_field(plan, name, self._columns), str(name))
+            if name in self._columns and self._columns[name].conversion.labels:
+                given[name] = given[name].of_an_enum()
         bases = None if base is None else _base_view(base)
         length = _length(given, bases, size)
         rows = Rows(aligned_bytes(size * length).data, size, length, size)
@@ -97,7 +101,10 @@ class Packer:
                 try:
                     found = {name: values[index] for name, values in cells.items()}
                     values = record_values(engine, self._columns, found, base)
-                    rows.data[span] = engine.runner.pack(record, **values)
+                    rows.data[span] = data = engine.runner.pack(record, **values)
+                    if base is None:
+                        gaps = gaps_in(engine.plan, self._columns, found)
+                        self._gap_check.require_filled(gaps, values, data)
                 except EncodeError as error:
                     error.row = row
                     raise

@@ -27,6 +27,23 @@ def is_none(field: FieldPlan, value: Any) -> bool:
     return value is None or (field.missing is not None and is_null(value))
 
 
+def may_mean_a_label(text: str, labels: Mapping[str, int]) -> bool:
+    """Importers write a vendor's label `16` as `_16`, whose number need not be 16."""
+    digits = text.strip()
+    return f"_{digits}" in labels and digits != str(labels[f"_{digits}"])
+
+
+def raw_of(field: FieldPlan, value: Any) -> int:
+    """One element's bits. Raises `Refusal`."""
+    raw = field.conversion.encode(value)
+    if field.is_missing(raw):
+        raise Refusal(
+            f"{shown(value)} would be stored as {raw:#x}, which means missing; "
+            "give None for no value, or write that number with the raw codec"
+        )
+    return raw
+
+
 def from_mapping(binding: Binding, values: Mapping[Any, Any], path: KeyPath = ()) -> Given:
     given: Given = {}
     fields = binding.plan.fields
@@ -112,7 +129,7 @@ def _element(
     if field.name in binding.inners:
         return _nested(binding, field, value, element_path(path, field, element))
     try:
-        return field.conversion.encode(value)
+        return raw_of(field, value)
     except Refusal as refusal:
         raise data_error(EncodeError, element_path(path, field, element), str(refusal)) from None
 

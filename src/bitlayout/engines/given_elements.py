@@ -10,7 +10,7 @@ from bitlayout.engines.given import Given
 from bitlayout.schema.faults import KeyPath
 
 
-class _Step(NamedTuple):
+class Step(NamedTuple):
     plan: Plan
     field: FieldPlan
     element: int
@@ -19,7 +19,7 @@ class _Step(NamedTuple):
 class GivenElement(NamedTuple):
     """`raw` is None where the value is None, which a field with `missing` numbers can hold."""
 
-    steps: tuple[_Step, ...]
+    steps: tuple[Step, ...]
     raw: int | None
 
     @property
@@ -65,17 +65,17 @@ class GivenElement(NamedTuple):
         is_alike = field.conversion.reads_alike(self.raw, found)
         return is_alike and field.is_missing(found) == field.is_missing(self.raw)
 
-    def _descend(self, image: Image) -> Iterator[tuple[_Step, Image]]:
+    def _descend(self, image: Image) -> Iterator[tuple[Step, Image]]:
         for step in self.steps:
             yield step, image
             if nested := step.field.nested:
                 image = nested.unwrap(step.field.read(image, step.element))
 
 
-def elements_of(plan: Plan, given: Given, outer: tuple[_Step, ...] = ()) -> Iterator[GivenElement]:
+def elements_of(plan: Plan, given: Given, outer: tuple[Step, ...] = ()) -> Iterator[GivenElement]:
     for field, elements in given.items():
         for i, element in enumerate(elements):
-            steps = (*outer, _Step(plan, field, i))
+            steps = (*outer, Step(plan, field, i))
             if isinstance(element, dict):
                 assert field.inner
                 yield from elements_of(field.inner, element, steps)

@@ -301,8 +301,7 @@ class PythonEngine:
         field = self._by_index[index]
         if given.is_none(field, value):
             raise Refusal("has no bits of its own")  # The whole call then comes to Python.
-        raw: int = field.conversion.encode(value)
-        return raw.to_bytes(round_up_div(field.site.width, 8), "little")
+        return given.raw_of(field, value).to_bytes(round_up_div(field.site.width, 8), "little")
 
     def accepts(self, data: bytes) -> bool:
         return not any(self.faults(self.shuffle(data)))

@@ -69,7 +69,7 @@ class Decoder:
         return marked_raw(schema) if self._codec.plan.interpreted else schema
 
     def arrow_tables(self) -> Iterator[Any]:
-        from bitlayout.columns.arrow import require_strings
+        from bitlayout.rows.arrow_strings import with_text_escaped
         from bitlayout.rows.parquet import rows_at_once
 
         schema = self.arrow_schema()
@@ -83,10 +83,8 @@ class Decoder:
                     block.data, fields=fields, labels=self._labels, **block.placing
                 )
                 self._losses.in_arrow(block, table)
-                table = table.select(schema.names)
-                require_strings(table, schema)
             if block.rows:
-                yield table
+                yield with_text_escaped(table.select(schema.names))
 
     def _blocks(self, most_rows: int, live: bool) -> Iterator[Block]:
         try:

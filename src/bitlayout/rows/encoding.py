@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import IO, Any
 
-from bitlayout.codec.codec import Codec
+from bitlayout.codec.codec import Codec, engine_of
+from bitlayout.engines.gaps import GapCheck
 from bitlayout.errors import EncodeError
 from bitlayout.readers.source import Unreadable
 from bitlayout.readers.text import Undecodable, text_lines
@@ -37,10 +38,14 @@ def read_rows(
         rows = read_csv(codec.plan, lines, MappingBuilder(codec, base), delimiter)
     else:
         rows = read_json_lines(codec.plan, lines)
+    gap_check = GapCheck(engine_of(codec))
     try:
-        for row, (line, values) in enumerate(rows):
+        for row, (line, values, gaps) in enumerate(rows):
             try:
-                yield codec.pack(base, **values)
+                record = codec.pack(base, **values)
+                if gaps and base is None:
+                    gap_check.require_filled(gaps, values, record)
+                yield record
             except EncodeError as error:
                 raise EncodeError(f"line {line}: {error} (row {row})", error.field) from None
     except Undecodable as error:

@@ -7,9 +7,10 @@ from typing import Any
 
 from bitlayout.adapters.plain_data import from_plain, to_plain
 from bitlayout.compiler.plan import Plan
+from bitlayout.engines.gaps import nulls_in
 from bitlayout.errors import EncodeError
 from bitlayout.rows.integers import whole_float
-from bitlayout.rows.values import Values
+from bitlayout.rows.values import Row, Values
 from bitlayout.wording import shown
 
 _dumps = json.JSONEncoder(default=to_plain, check_circular=False).encode
@@ -37,8 +38,7 @@ def _may_be_non_finite(text: str) -> bool:
     return "NaN" in text or "Infinity" in text
 
 
-def read_json_lines(plan: Plan, lines: Iterable[str]) -> Iterator[tuple[int, Values]]:
-    """Each row's line number and values."""
+def read_json_lines(plan: Plan, lines: Iterable[str]) -> Iterator[Row]:
     decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_number)
     for line, source in enumerate(lines, 1):
         if not source.strip():
@@ -53,7 +53,7 @@ def read_json_lines(plan: Plan, lines: Iterable[str]) -> Iterator[tuple[int, Val
             raise EncodeError(f"line {line}: {message}") from None
         except (ValueError, RecursionError) as error:
             raise EncodeError(f"line {line}: {error}", getattr(error, "field", None)) from None
-        yield line, values
+        yield Row(line, values, nulls_in(plan, values) if "null" in source else ())
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

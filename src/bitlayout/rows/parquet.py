@@ -19,6 +19,7 @@ _COLUMNS_PER_BLOCK = 64
 _MOST_BLOCKS = 8
 # In a file's metadata. Stored numbers would otherwise pass for values, and be scaled again.
 _RAW_MARK = b"bitlayout.raw"
+_INDEX_NAMES = ("__index_level_", "__null_dask_index__")
 
 
 def rows_at_once(plan: Plan, fields: Sequence[str] | None, stride: int) -> int:
@@ -45,6 +46,7 @@ def read_parquet(codec: Codec[Any], stream: IO[bytes], base: Any) -> Iterator[by
     import pyarrow
 
     integers = {leaf.name for leaf in leaves(codec.plan) if leaf.field.conversion.value_type is int}
+    texts = {leaf.name for leaf in leaves(codec.plan) if leaf.field.conversion.value_type is str}
     first_row = 0
     try:
         # Parquet's index is at its end, so a pipe has to be read whole.
@@ -56,18 +58,29 @@ def read_parquet(codec: Codec[Any], stream: IO[bytes], base: Any) -> Iterator[by
         for batch in source.iter_batches(most_rows, use_threads=False):
             bases = None if base is None else bytes(base) * len(batch)
             with batches.rows_from(first_row):
-                yield bytes(codec.pack_columns(_as_before_pandas(batch, integers), base=bases))
+                columns = _unescaped(_as_before_pandas(batch, integers), texts)
+                yield bytes(codec.pack_columns(columns, base=bases))
             first_row += len(batch)
     except (pyarrow.ArrowException, OSError, UnicodeDecodeError) as error:
         raise EncodeError(f"is not a readable Parquet file: {error}") from None
 
 
+def _unescaped(batch: Any, texts: set[str]) -> Any:
+    """Text without our mark is taken as it stands, unless pandas may have dropped that mark."""
+    from bitlayout.rows.arrow_strings import is_text, unescaped_text
+
+    for index, field in enumerate(batch.schema):
+        if field.name in texts and (is_text(field) or b"pandas" in (batch.schema.metadata or {})):
+            batch = batch.set_column(index, field.name, unescaped_text(batch.column(index)))
+    return batch
+
+
 def _as_before_pandas(batch: Any, integers: set[str]) -> Any:
-    """pandas adds its index, and turns a column of integers that has gaps into floats."""
+    """pandas and Dask add an index, and turn a column of integers that has gaps into floats."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    batch = batch.drop_columns([n for n in batch.column_names if n.startswith("__index_level_")])
+    batch = batch.drop_columns([n for n in batch.column_names if n.startswith(_INDEX_NAMES)])
     for index, field in enumerate(batch.schema):
         if field.name in integers and pa.types.is_float64(field.type):
             floats = batch.column(index)

@@ -14,16 +14,14 @@ from bitlayout.engines.checks import data_error
 from bitlayout.errors import EncodeError
 from bitlayout.rows.assembly import MappingBuilder
 from bitlayout.rows.cells import Cell, cell_named, repeated
+from bitlayout.rows.escapes import escaped, unescaped
 from bitlayout.rows.locale_numbers import plain_number
+from bitlayout.rows.values import Row
 from bitlayout.schema import limits
 
 _DELIMITERS = ",;\t|"
 # Apostrophes count too, so that reading can tell ours from the user's.
 _FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
-# A byte that is not UTF-8 is a lone surrogate. It is escaped, and so is a backslash that would
-# pass for the start of such an escape.
-_NOT_UTF8 = re.compile(r"[\udc80-\udcff]|\\(?=udc[89a-f][0-9a-f]|u005c)")
-_ESCAPE = re.compile(r"\\u(dc[89a-f][0-9a-f]|005c)")
 
 
 def csv_header(names: Sequence[str], delimiter: str = ",") -> str:
@@ -57,32 +55,35 @@ def csv_cell(value: Any) -> Any:
 
 def _guarded(text: str) -> str:
     """As text that can be saved as UTF-8, and that no spreadsheet runs as a formula."""
-    text = _NOT_UTF8.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    text = escaped(text)
     return f"'{text}" if _FORMULA.match(text) else text
 
 
 def _unguarded(text: str) -> str:
     text = text[1:] if text.startswith("'") and _FORMULA.match(text) else text
-    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text) if "\\" in text else text
+    return unescaped(text)
 
 
 def read_csv(
     plan: Plan, lines: Iterator[str], builder: MappingBuilder, usual_delimiter: str
-) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each row's line number and values."""
+) -> Iterator[Row]:
+    """`usual_delimiter` is for a header that shows none."""
     csv.field_size_limit(6 * limits.RECORD_BYTES)
     skipped, announced, header = _header(plan, lines)
     delimiter = announced or _delimiter(plan, header, usual_delimiter)
     reader = _reader(header, lines, delimiter)
     try:
         cells = _columns(plan, next(reader))
-        # Otherwise a row of empty cells is only a gap.
+        # Otherwise a row of empty cells is only a spacer.
         may_be_all_empty = all(
             cell.empty_is_a_value or cell.is_conditional for cell in filter(None, cells)
         )
         for row in reader:
             if any(item.strip() for item in row) or (row and may_be_all_empty):
-                yield skipped + reader.line_num, builder.values(*_parsed(cells, row, delimiter))
+                given, empty = _parsed(cells, row, delimiter)
+                values = builder.values(given, [cell for cell in empty if cell.empty_is_a_value])
+                gaps = [cell.path for cell in empty if not cell.empty_is_a_value]
+                yield Row(skipped + reader.line_num, values, gaps)
     except (csv.Error, EncodeError) as error:
         field = getattr(error, "field", None)
         raise EncodeError(f"line {skipped + reader.line_num}: {error}", field) from None
@@ -154,7 +155,7 @@ def _column(plan: Plan, heading: str) -> Cell:
 def _parsed(
     cells: list[Cell | None], row: list[str], delimiter: str
 ) -> tuple[list[tuple[Cell, Any]], list[Cell]]:
-    """The cells that have a value, and those whose emptiness may be one."""
+    """The cells that have a value, and the empty ones."""
     _require_same_columns(cells, row, delimiter)
     given, empty = [], []
     for cell, item in zip(cells, row, strict=False):
@@ -162,7 +163,7 @@ def _parsed(
             continue
         if item.strip() or (item and cell.is_text) or item in cell.field.conversion.labels:
             given.append((cell, _value(cell, _unguarded(item), delimiter)))
-        elif cell.empty_is_a_value:
+        else:
             empty.append(cell)
     return given, empty
 

@@ -10,9 +10,9 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from bitlayout.errors import DecodeError
 from bitlayout.outputs.files import naming
 from bitlayout.rows import arrow_text
+from bitlayout.rows.arrow_strings import with_text_escaped
 from bitlayout.rows.formats import Format
 from bitlayout.rows.parquet import parquet_writer
 
@@ -58,7 +58,7 @@ class TableFiles:
         path = self._folder / f"{name}.{self._format}" if reserved else self._path_for(name)
         table = pa.table(table) if isinstance(table, pa.RecordBatch) else table
         if self._format is Format.PARQUET:
-            self._add_to_parquet(path, table)
+            self._add_to_parquet(path, with_text_escaped(table))
         else:
             self._add_to_text(path, table)
 
@@ -121,13 +121,6 @@ class _ParquetFile:
 
     def hold(self, table: Any) -> int:
         """Keep `table` in memory, and return how many bytes that takes."""
-        for field, first in zip(table.schema, self._schema, strict=True):
-            if field.type != first.type:
-                raise DecodeError(
-                    f"{self._path.name}: {field.name} changes from {first.type} to {field.type}, "
-                    "as text does that is not UTF-8; declare it as bytes",
-                    field.name,
-                )
         size = int(table.get_total_buffer_size() + _COLUMN_OVERHEAD_BYTES * table.num_columns)
         self._held.append(table)
         self.held_bytes += size

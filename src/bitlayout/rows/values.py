@@ -5,11 +5,20 @@ Visiting every value would take longer than decoding it did, so only the fields 
 
 from collections.abc import Callable, Iterable
 from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple
 
 from bitlayout.compiler.leaves import LeafField
+from bitlayout.schema.faults import KeyPath
 
 Values = dict[str, Any]
+
+
+class Row(NamedTuple):
+    """A record as it was read. `gaps` are its empty cells or nulls."""
+
+    line: int
+    values: Values
+    gaps: Iterable[KeyPath]
 
 
 def outermost_names(fields: Iterable[LeafField]) -> set[str]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bitlayout.columns import texts
+from bitlayout.columns.arrow_leaves import with_leaves_changed
 from bitlayout.columns.column import Column
 from bitlayout.columns.given.arrays import array_feed
+from bitlayout.columns.given.cells import numbers_in_hex
 from bitlayout.columns.given.feeds import Feed, GivenColumn, any_or_none
 from bitlayout.columns.given.lists import ListColumn, element_feed
 from bitlayout.columns.lowering.encoding import takes
+from bitlayout.columns.machine import floats
 from bitlayout.columns.rows import Array
 from bitlayout.compiler.fast_forms import BytesForm, TextForm
 from bitlayout.errors import EncodeError
@@ -59,7 +63,15 @@ class ArrowColumn(GivenColumn):
 
     def values_at(self, rows: Array) -> Sequence[Any]:
         with _reading(self._name):
-            return [self._array[row].as_py() for row in rows.tolist()]
+            return [self._widened[row].as_py() for row in rows.tolist()]
+
+    @cached_property
+    def _widened(self) -> Any:
+        return with_leaves_changed(self._array, _widened)
+
+    def of_an_enum(self) -> "ArrowColumn":
+        with _reading(self._name):
+            return ArrowColumn(self._name, with_leaves_changed(self._array, _numbers_in_hex))
 
     def feed(self, column: Column) -> Feed:
         try:
@@ -82,8 +94,22 @@ def _reading(name: str) -> Iterator[None]:
 
 def _listed(name: str, array: Any) -> list[Any]:
     with _reading(name):
-        values: list[Any] = array.to_pylist()
+        values: list[Any] = with_leaves_changed(array, _widened).to_pylist()
     return values
+
+
+def _widened(array: Any) -> Any:
+    """Arrow's own way from a float32 to Python's float would change a signalling NaN."""
+    if not (pa.types.is_float32(array.type) and len(array)):
+        return array
+    return pa.array(floats.widened(_numbers(array).view(np.uint32)), mask=_gaps(array))
+
+
+def _numbers_in_hex(array: Any) -> Any:
+    if not (pa.types.is_dictionary(array.type) and array.type.value_type in _STRINGS):
+        return array
+    choices = pa.array(numbers_in_hex(array.dictionary.to_pylist()), array.type.value_type)
+    return pa.DictionaryArray.from_arrays(array.indices, choices, safe=False)
 
 
 def _in_one_piece(array: Any) -> Any:

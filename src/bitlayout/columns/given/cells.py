@@ -1,13 +1,17 @@
 """One record's share of a column, as the one-record engine takes it."""
 
+import re
 from typing import Any
 
 import numpy as np
 
 from bitlayout.columns.column import Column
 from bitlayout.columns.limbs import joined
+from bitlayout.engines.given import may_mean_a_label
 from bitlayout.numeric.nulls import is_null
 from bitlayout.schema.literals import parse_integer, reads_as_number
+
+_SHORT_DECIMAL = re.compile(r"0|-?[1-9][0-9]{0,99}")
 
 
 def is_list(value: Any) -> bool:
@@ -29,18 +33,27 @@ def element(column: Column, value: Any) -> Any:
         return _of_limbs_or_bytes(column, value)
     # Arrow holds an unlisted enum number as its digits, and text that is not UTF-8 as bytes.
     if isinstance(value, str) and column.conversion.labels:
-        return labelled(value)
+        return labelled(column, value)
     if isinstance(value, bytes) and column.conversion.value_type is str:
         return value.decode(errors="surrogateescape")
     return value.item() if isinstance(value, np.generic) and value.dtype.kind in "biufU" else value
 
 
-def labelled(text: str) -> int | str:
-    """An enum's number, if that is what the text spells; else the text."""
+def labelled(column: Column, text: str) -> int | str:
+    """An enum's number, if that is all that the text can mean; else the text."""
+    if not reads_as_number(text) or may_mean_a_label(text, column.conversion.labels):
+        return text
     try:
-        return parse_integer(text) if reads_as_number(text) else text
+        return parse_integer(text)
     except ValueError:
         return text
+
+
+def numbers_in_hex(choices: list[Any]) -> list[Any]:
+    """A dictionary that lists both `_16` and `16` means the number by the second, as ours do."""
+    listed = {choice for choice in choices if isinstance(choice, str)}
+    numbers = {text for text in listed if _SHORT_DECIMAL.fullmatch(text) and f"_{text}" in listed}
+    return [hex(int(one)) if isinstance(one, str) and one in numbers else one for one in choices]
 
 
 def _of_limbs_or_bytes(column: Column, value: Any) -> Any:

@@ -92,6 +92,10 @@ class GivenColumn(ABC):
     def values_at(self, rows: Array) -> Sequence[Any]:
         """Some records' shares, as Python values or NumPy's."""
 
+    def of_an_enum(self) -> "GivenColumn":
+        """The same values, spelt so that no number in a dictionary can be taken for a label."""
+        return self
+
     @abstractmethod
     def feed(self, column: Column) -> Feed:
         """For one or more records, and a column that has a fast form."""

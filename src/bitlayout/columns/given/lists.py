@@ -58,6 +58,9 @@ class CodedColumn(GivenColumn):
     def values_at(self, rows: Array) -> Sequence[Any]:
         return [self._choices[code] for code in self._codes[rows].tolist()]
 
+    def of_an_enum(self) -> "CodedColumn":
+        return CodedColumn(self._codes, cells.numbers_in_hex(self._choices[:-1]))
+
     def feed(self, column: Column) -> Feed:
         if column.dims or len(self._choices) == 1:
             return ListColumn(list(self.values_at(np.arange(len(self))))).feed(column)
@@ -110,7 +113,9 @@ def _unlabelled(column: Column, elements: list[Any]) -> list[Any]:
         if value in labels:
             return labels[value]
         is_plain = value.isascii() and value.isdigit() and value[0] != "0"
-        return int(value) if is_plain and len(value) <= _SHORT_DECIMAL else cells.labelled(value)
+        if is_plain and len(value) <= _SHORT_DECIMAL and f"_{value}" not in labels:
+            return int(value)
+        return cells.labelled(column, value)
 
     numbers = {value: number_of(value) for value in set(elements)}
     return list(map(numbers.__getitem__, elements))

@@ -1,6 +1,6 @@
 """One row of the given columns, as the nested values that the one-record engine packs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from bitlayout.columns.column import Column
@@ -8,9 +8,11 @@ from bitlayout.columns.given.cells import cell
 from bitlayout.compiler.patterns import Image
 from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.engines.draft import Draft
+from bitlayout.engines.gaps import nulls_in
 from bitlayout.engines.given import from_mapping
 from bitlayout.engines.python import PythonEngine
 from bitlayout.errors import EncodeError
+from bitlayout.schema.faults import KeyPath
 from bitlayout.wording import counted, shown
 
 Values = dict[str, Any]
@@ -34,6 +36,25 @@ def record_values(
         for chain in chains:
             _place_nulls(engine.plan, image, values, chain)
     return values
+
+
+def gaps_in(plan: Plan, columns: Mapping[str, Column], row: Mapping[str, Any]) -> Iterator[KeyPath]:
+    """Of a row that has been packed, so its lists have the right lengths."""
+    for name, value in row.items():
+        if column := columns.get(name):
+            yield from _gaps(column.leaf.chain, cell(column, value), ())
+        else:
+            yield from nulls_in(plan, {name: value})
+
+
+def _gaps(chain: Sequence[FieldPlan], value: Any, path: KeyPath) -> Iterator[KeyPath]:
+    if value is None:
+        yield (*path, *(field.name for field in chain))
+    elif chain and chain[0].site.count:
+        for index, item in enumerate(value):
+            yield from _gaps(chain[1:], item, (*path, chain[0].name, index))
+    elif chain:
+        yield from _gaps(chain[1:], value, (*path, chain[0].name))
 
 
 def _place(values: Values, chain: Sequence[FieldPlan], value: Any, name: str) -> None:

@@ -29,6 +29,7 @@ from bitlayout.compiler.leaves import LeafField, checksum_leaves, leaves
 from bitlayout.compiler.patterns import Pattern, ones
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.rules import Check, rules_of
+from bitlayout.engines.gaps import layout_fills
 from bitlayout.engines.sealing import covered_bits
 from bitlayout.numeric import IntType
 
@@ -247,11 +248,16 @@ class _Packer:
         return sealed
 
     def _confirm(self, columns: list[_Written]) -> None:
-        """Report a row that lacks a given field, or in which another view has changed one."""
+        """Report a row that lacks a given field, has a gap that nothing fills or a value that
+        reads as missing, or in which another view has changed a value."""
         records = self._records
         written_later = np.zeros(8 * self._plan.shape.size, bool)
         for leaf, raw, given in reversed(columns):
             records.absent(leaf).require(where=given)
+            if leaf.field.missing:
+                records.missing(leaf).require(where=given)
+            if given and not self._base and not layout_fills(leaf):
+                (given | records.absent(leaf)).require(1, 1)
             if leaf.field.missing and given and self._plan.shares_bits:
                 (given | records.absent(leaf) | records.missing(leaf)).require(1, 1)
             if not self._plan.has_views:

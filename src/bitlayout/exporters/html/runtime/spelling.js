@@ -77,7 +77,11 @@ export function parseValue(field, text) {
   }
   const value = labelled ?? typedValue(field, text);
   try {
-    return encode(form, value);
+    const raw = encode(form, value);
+    if (isMissing(field, raw)) {
+      throw new Refusal(`would be stored as ${hexText(raw)}, which means ${MISSING}`);
+    }
+    return raw;
   } catch (error) {
     throw error instanceof Refusal ? new Refusal(`${quoted(text)} ${error.message}`) : error;
   }
