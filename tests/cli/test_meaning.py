@@ -48,6 +48,7 @@ def encoded(source, name, text, *flags):
     ("name", "text", "words"),
     [
         ("a.csv", "id,celsius\n2,20\n2,\n", "line 3: celsius: has no value"),
+        ("a.csv", 'celsius\n20\n""\n', "line 3: celsius: has no value"),
         ("a.csv", "id,pair[1]\n2, \n", "line 2: pair[1]: has no value"),
         ("a.csv", "id,divider\n2,\n1,\n", "line 3: divider: has no value"),
         ("a.jsonl", '{"celsius": 1}\n{"celsius": null}', "line 2: celsius: has no value"),

@@ -36,7 +36,7 @@ def encode(
     ] = None,
     encoding: Annotated[
         str | None,
-        typer.Option(help="Of the rows, if not UTF-8, UTF-16 with a mark or Windows-1252."),
+        typer.Option(help="Of the rows, if not UTF-8 or UTF-16 with a mark; as in cp1252."),
     ] = None,
     output: Annotated[
         Path | None,

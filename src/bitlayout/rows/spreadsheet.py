@@ -79,7 +79,8 @@ def read_csv(
             cell.empty_is_a_value or cell.is_conditional for cell in filter(None, cells)
         )
         for row in reader:
-            if any(item.strip() for item in row) or (row and may_be_all_empty):
+            is_lone_gap = len(cells) == 1 and row == [""]  # `""`, as pandas writes it.
+            if any(item.strip() for item in row) or (row and may_be_all_empty) or is_lone_gap:
                 given, empty = _parsed(cells, row, delimiter)
                 values = builder.values(given, [cell for cell in empty if cell.empty_is_a_value])
                 gaps = [cell.path for cell in empty if not cell.empty_is_a_value]
