@@ -27,6 +27,11 @@ def polynomial(**terms):
     return f"<DefaultCalibrator><PolynomialCalibrator>{text}</PolynomialCalibrator></DefaultCalibrator>"
 
 
+def byte_list(*ranks):
+    listed = "".join(f'<Byte byteSignificance="{rank}"/>' for rank in ranks)
+    return f"<ByteOrderList>{listed}</ByteOrderList>"
+
+
 def string(bits, more=""):
     size = f"<SizeInBits><Fixed><FixedValue>{bits}</FixedValue></Fixed>{more}</SizeInBits>"
     return encoded("String", inside=size)
@@ -75,7 +80,8 @@ def load(tmp_path):
     )
 
 
-MODES = '<EnumerationList><Enumeration value="0" label="SAFE"/><Enumeration value="2" label="RUN"/></EnumerationList>'
+MODES = '<EnumerationList><Enumeration value="0" label="SAFE"/><Enumeration value="2" label="RUN" shortDescription="All is on"/></EnumerationList>'
+SWITCH = integer(kind="Boolean").replace(" name", ' oneStringValue="ON" zeroStringValue="OFF" name')
 LITTLE = 'byteOrder="leastSignificantByteFirst"'
 VARYING = encoded(
     "Binary",
@@ -119,6 +125,23 @@ SPLINE = '<DefaultCalibrator><SplineCalibrator><SplinePoint raw="0" calibrated="
         ),
         ('<IntegerParameterType name="{}" baseType="LENGTH_t"/>', "0102", 258, None),
         (integer(8, inside=SPLINE), "04", 4, "SplineCalibrator"),
+        (integer(16, LITTLE, SPLINE), "0400", 4, "SplineCalibrator"),
+        (integer(16, LITTLE, polynomial(**{"e0.0": -40, "e1.0": 0.5})), "6400", 10.0, None),
+        (integer(16, LITTLE, polynomial(**{"e0.5": 1})), "0400", 4, "not a whole number"),
+        (integer(16, LITTLE, polynomial(e1="0,5")), "0400", 4, "no number"),
+        (integer(8, inside=polynomial(e0=3)), "04", 3.0, None),
+        (integer(8, after=polynomial(e1=2)), "04", 4, "DefaultCalibrator"),
+        (integer(8, inside="<FromBinaryTransformAlgorithm/>"), "04", 4, "FromBinary"),
+        (integer(16, f'encoding="excess" {LITTLE}'), "0400", 4, "excess"),
+        (integer(16, 'byteorder="leastSignificantByteFirst"'), "0400", 1024, "byteorder"),
+        (integer(32, 'byteOrder="1,0,3,2"'), "0c0d0a0b", 0x0A0B0C0D, None),
+        (integer(24, inside=byte_list(0, 2, 1)), "0c0a0b", 0x0A0B0C, None),
+        (integer(16, inside=byte_list(0, 0)), "0102", 0x102, "byte order"),
+        (integer(16, f'encoding="BCD" {LITTLE}'), "0204", 42, "a digit to a byte"),
+        (encoded("Float", LITTLE, polynomial(e2=1)), "0000c03f", 1.5, "linear"),
+        (string(32, "<TerminationChar/>"), "6f6b0041", "ok", None),
+        (string(16, "<LeadingSize/>"), "0141", b"\1A", "reads as bytes"),
+        (string(16).replace("StringParameter", "IntegerParameter"), "3432", "42", "StringData"),
         (
             integer(
                 8,
@@ -150,7 +173,9 @@ SPLINE = '<DefaultCalibrator><SplineCalibrator><SplinePoint raw="0" calibrated="
 def test_types(load, type, data, value, warning):
     catalog = load({"X": type, "Y": integer()}, container("P", "XY"))
     [frame] = frames(catalog, packet(bytes.fromhex(data) + b"\7"))
-    assert (frame.body.X, frame.body.X.__class__, frame.body.Y) == (value, value.__class__, 7)
+    is_raw = warning and not any(words in warning for words in ("to a byte", "as bytes"))
+    found = frame.body["X_raw" if is_raw else "X"]
+    assert (found, found.__class__, frame.body.Y) == (value, value.__class__, 7)
     assert [(w.path.rpartition(".")[2], warning in w.message) for w in catalog.warnings] == (
         [("X", True)] if warning else []
     )
@@ -240,6 +265,16 @@ def test_a_root_longer_than_the_header_that_is_itself_a_packet(load):
         (integer(kind="Enumerated", after=MODES), comparison("X", "SAFE", "!="), [1, 2, 3, 4]),
         (integer(kind="Enumerated", after=MODES), comparison("X", 2, calibrated="false"), [2]),
         (integer(kind="Boolean"), comparison("X", "True"), [1, 2, 3, 4]),
+        (SWITCH, comparison("X", "OFF"), [0]),
+        (SWITCH, comparison("X", "OFF", "!="), [1, 2, 3, 4]),
+        (integer(inside=polynomial(e1=2)), comparison("X", 4, calibrated="1"), [2]),
+        (integer(inside=polynomial(e1=2)), comparison("X", 4, calibrated="0"), [4]),
+        (integer(inside=SPLINE), comparison("X", 4, calibrated="false"), [4]),
+        (
+            integer(kind="Enumerated", after=MODES.replace('"2"', '"0x2" maxValue="3"')),
+            comparison("X", "RUN"),
+            [2, 3],
+        ),
     ],
     ids=lambda value: "",
 )
@@ -260,6 +295,8 @@ def test_restrictions(load, type, criteria, matching):
         ('<ParameterRefEntry parameterRef="V"><IncludeCondition/></ParameterRefEntry>', integer()),
         ('<ParameterRefEntry parameterRef="V"><RepeatEntry/></ParameterRefEntry>', integer()),
         ('<ContainerRefEntry containerRef="V"/>', integer()),
+        ('<ParameterRefEntry parameterRef="V"><Location/></ParameterRefEntry>', integer()),
+        ("V", integer().replace("sizeInBits", "sizeinbits")),
     ],
     ids=lambda value: "",
 )
@@ -284,6 +321,9 @@ def test_a_rest_that_starts_within_a_byte_loses_no_bit(load):
         (container("Bad", criteria=comparison("GONE", 1)), "GONE"),
         (container("Bad", criteria=comparison("APID", 5000)), "no packet can meet"),
         (container("Bad", criteria=comparison("APID", "x")), "no number"),
+        (container("Bad", criteria=comparison("ID/APID", 1)), "ID/APID"),
+        (container("Bad", criteria=comparison("APID", 1, calibrated="no")), "neither true"),
+        (container("Bad", criteria=comparison("APID", 1).replace("comparisonO", "o")), "operator"),
         (container("Bad", base="Gone"), "Gone"),
         (container("Bad", base="Bad"), "its base"),
         (container("Bad", ["APID"], None), "48 bits"),
@@ -356,3 +396,73 @@ def test_missions_agree_with_space_packet_parser(corpus, name, capture, count):
 def test_a_header_that_may_not_be_ccsds(load):
     root = container("Udp", ["PORT", "PORT", "LENGTH"], None)
     assert warned(load({"PORT": integer(16)}, root=root), "framed as CCSDS")
+
+
+def test_a_type_inherits_all_that_it_does_not_state(load):
+    time = f'<Encoding scale="0.5"><IntegerDataEncoding sizeInBits="16" {LITTLE}/></Encoding>'
+    types = {
+        "TIME": f'<AbsoluteTimeParameterType name="{{}}">{time}</AbsoluteTimeParameterType>',
+        "T": '<AbsoluteTimeParameterType name="{}" baseType="TIME_t"/>',
+        "MODE": integer(kind="Enumerated", after=MODES),
+        "M": '<EnumeratedParameterType name="{}" baseType="MODE_t"/>',
+        "WORD": integer(16, LITTLE, after="<UnitSet><Unit>V</Unit></UnitSet>"),
+        "W": '<FloatParameterType name="{}" baseType="WORD_t"><UnitSet/>'
+        f"<IntegerDataEncoding>{polynomial(e1=2)}</IntegerDataEncoding></FloatParameterType>",
+    }
+    codec = load(types, container("P", "TMW"))["P"]
+    record = codec.unpack(bytes.fromhex("0400020300"))
+    assert (record.T, record.M.name, record.W) == (2.0, "RUN", 6.0)
+    assert codec.schema.fields["M"].label_descriptions == {"RUN": "All is on"}
+    assert [field.unit for field in codec.schema.fields.values()] == ["seconds", None, "V"]
+
+
+@pytest.mark.parametrize(
+    ("units", "calibrator", "unit"),
+    [
+        ('<Unit>m</Unit><Unit power="-2">s</Unit><Unit form="raw">counts</Unit>', "", "m/s^2"),
+        ('<Unit power="-1.0">s</Unit>', "", "1/s"),
+        ('<Unit>kg</Unit><Unit power="2" factor="10">m</Unit>', "", "kg (10*m)^2"),
+        ('<Unit>K</Unit><Unit form="raw">counts</Unit>', SPLINE, "counts"),
+        ("<Unit>K</Unit>", SPLINE, None),
+    ],
+    ids=lambda value: "",
+)
+def test_units(load, units, calibrator, unit):
+    type = integer(inside=calibrator, after=f"<UnitSet>{units}</UnitSet>")
+    [field] = load({"X": type}, container("P", "X"))["P"].schema.fields.values()
+    assert field.unit == unit
+
+
+def sized(text, size):
+    encoding = f"<BinaryEncoding><SizeInBits>{size}</SizeInBits></BinaryEncoding>"
+    return text.replace("<EntryList>", f"{encoding}<EntryList>")
+
+
+BASE = container("Base", "A", None, abstract=True)
+
+
+@pytest.mark.parametrize(
+    ("parts", "values", "warning"),
+    [
+        ([BASE, container("Part", "B", "Base")], {"A": 1, "B": 2, "Z": 3}, None),
+        (
+            [sized(container("Part", "A", None), "<FixedValue>24</FixedValue>")],
+            {"A": 1, "Z": 4},
+            None,
+        ),
+        ([sized(container("Part", "A", None), "<DynamicValue/>")], {"A": 1}, "varies"),
+        ([BASE, container("Part", "B", "Base", comparison("A", 1))], {}, "under a condition"),
+        (
+            [container("Part", "A", None), container("More", "B", "Part", comparison("A", 1))],
+            {"A": 1},
+            "varies",
+        ),
+    ],
+    ids=lambda value: "",
+)
+def test_what_an_included_container_brings(load, parts, values, warning):
+    entries = ["N", '<ContainerRefEntry containerRef="Part"/>', "Z"]
+    catalog = load(dict.fromkeys("NABZ", integer()), *parts, container("P", entries))
+    [frame] = frames(catalog, packet(bytes(range(5))))
+    assert catalog["P"].unpack_dict(bytes(frame.body)) == {"N": 0, **values}
+    assert warned(catalog, warning) if warning else not catalog.warnings

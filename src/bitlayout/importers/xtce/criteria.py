@@ -7,13 +7,13 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from space_packet_parser.xtce import comparisons
 
 from bitlayout.compiler.encodings import ENCODINGS, Binary
 from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.importers.xtce.entries import Entry
+from bitlayout.importers.xtce.literals import number, truth
 from bitlayout.importers.xtce.tree import Untaken
-from bitlayout.importers.xtce.types import FieldType, whole_number
+from bitlayout.importers.xtce.types import FieldType
 from bitlayout.schema import limits
 from bitlayout.wording import shown
 
@@ -29,59 +29,42 @@ _OPERATORS = {
     **dict.fromkeys((">", "&gt;", "gt"), operator.gt),
     **dict.fromkeys((">=", "&gt;=", "geq"), operator.ge),
 }
-_TRUTHS = {"true": 1, "false": 0}
+_ALL_OF = ("RestrictionCriteria", "ComparisonList", "BooleanExpression", "ANDedConditions")
+_ATTRIBUTES = ("parameterRef", "instance", "useCalibratedValue", "comparisonOperator", "value")
 # A calibrated value is compared for each stored number in turn.
 _WIDEST_CALIBRATED = 16
 
 
-def restriction_of(criteria: Any, lookup: Lookup) -> Restriction:
-    """`criteria` is a RestrictionCriteria element."""
-    return all_of(
-        [
-            _selected(_read(part), lookup)
-            for part in criteria.xpath("* | ComparisonList/*")
-            if part.tag != "ComparisonList"
-        ]
-    )
+def restriction_of(element: Any, lookup: Lookup) -> Restriction:
+    """`element` is RestrictionCriteria, or any part of them."""
+    if element.tag in _ALL_OF:
+        return all_of([restriction_of(part, lookup) for part in element])
+    if element.tag == "ORedConditions":
+        return _any_of([restriction_of(part, lookup) for part in element])
+    if element.tag == "Comparison":
+        sign, value = element.get("comparisonOperator", "=="), element.get("value")
+        return _comparison(element, sign, value, lookup)
+    if element.tag == "Condition" and len(parameters := element.findall("ParameterInstanceRef")):
+        sign, value = element.findtext("ComparisonOperator", ""), element.findtext("Value")
+        return _comparison(parameters[0], sign, value, lookup)
+    raise Untaken(f"{element.tag} is not supported")
 
 
-def _read(element: Any) -> Any:
-    if element.tag not in ("Comparison", "BooleanExpression"):
-        raise Untaken(f"{element.tag} is not supported")
-    if element.xpath("descendant-or-self::*[@instance != 0]"):
-        raise Untaken("it depends on an earlier packet")
-    try:
-        if element.tag == "Comparison":
-            return comparisons.Comparison.from_xml(element)
-        return comparisons.BooleanExpression.from_xml(element).expression
-    except Exception as error:  # The library lets through whatever a broken one makes it raise.
-        raise Untaken(f"its {element.tag} can't be read ({error!s:.200})") from None
-
-
-def _selected(part: Any, lookup: Lookup) -> Restriction:
-    if isinstance(part, comparisons.Anded):
-        return all_of([_selected(one, lookup) for one in (*part.conditions, *part.ors)])
-    if isinstance(part, comparisons.Ored):
-        return _any_of([_selected(one, lookup) for one in (*part.conditions, *part.ands)])
-    if isinstance(part, comparisons.Comparison):
-        name, value, is_calibrated = (
-            part.referenced_parameter,
-            part.required_value,
-            part.use_calibrated_value,
-        )
-    else:
-        name, value, is_calibrated = (
-            part.left_param,
-            part.right_value,
-            part.left_use_calibrated_value,
-        )
+def _comparison(parameter: Any, sign: str, value: str | None, lookup: Lookup) -> Restriction:
+    name = parameter.get("parameterRef", "")
+    for attribute in parameter.attrib:
+        if attribute not in _ATTRIBUTES and not attribute.startswith("{"):
+            raise Untaken(f"the attribute {shown(attribute)} is not known")
+    if number(parameter.get("instance", "0")):
+        raise Untaken("it depends on another packet")
     if value is None:
         raise Untaken(f"it compares {name} with no fixed value")
+    if sign.strip() not in _OPERATORS:
+        raise Untaken(f"the operator {shown(sign)} is not known")
     index, entry = lookup(name)
     try:
-        return {
-            index: _numbers(entry.type, _OPERATORS[part.operator], value.strip(), is_calibrated)
-        }
+        is_calibrated = truth(parameter.get("useCalibratedValue", "true"))
+        return {index: _numbers(entry.type, _OPERATORS[sign.strip()], value.strip(), is_calibrated)}
     except Untaken as cause:
         raise Untaken(f"{name}: {cause}") from None
 
@@ -111,16 +94,16 @@ def _numbers(type: FieldType, compare: Any, value: str, is_calibrated: bool) -> 
         raise Untaken(f"a {kind} field can't select")
     if type.width > limits.INTEGER_BITS:
         raise Untaken(f"a field of {type.width} bits can't select")
-    if is_calibrated and type.is_uncalibrated:
-        raise Untaken("its calibrated value is not known")
+    if not type.is_decoded or (is_calibrated and type.why_raw):
+        raise Untaken(f"its value is not known, since {type.why_raw}")
     storable = _storable(type)
     if not is_calibrated:
         return _compared(storable, compare, _number(value))
     if kind == "bool":
-        truth = _TRUTHS[value.lower()] if value.lower() in _TRUTHS else _number(value)
+        stated = type.truths.index(value) if value in type.truths else truth(value)
         meanings = {0: NumberSet.listing([0]), 1: storable - NumberSet.listing([0])}
         return reduce(
-            operator.or_, (meanings[n] for n in meanings if compare(n, truth)), NumberSet()
+            operator.or_, (meanings[n] for n in meanings if compare(n, stated)), NumberSet()
         )
     if coefficients := type.keys.get("polynomial"):
         if type.width > _WIDEST_CALIBRATED:
@@ -129,10 +112,15 @@ def _numbers(type: FieldType, compare: Any, value: str, is_calibrated: bool) -> 
         with np.errstate(all="ignore"):
             holds = compare(np.polyval(coefficients[::-1], stored.astype(float)), _number(value))
         return NumberSet.listing(stored[holds].tolist())
-    labelled = NumberSet.listing(number for label, number in type.labels if label == value)
+    labelled = NumberSet.of(
+        (label.first, label.last) for label in type.labels if label.name.strip() == value
+    )
     if labelled and compare in (operator.eq, operator.ne):
         return storable & labelled if compare is operator.eq else storable - labelled
-    return _compared(storable, compare, labelled.least if labelled else _number(value))
+    if not labelled:
+        return _compared(storable, compare, _number(value))
+    is_past_it = compare in (operator.gt, operator.le)
+    return _compared(storable, compare, labelled.most if is_past_it else labelled.least)
 
 
 def _storable(type: FieldType) -> NumberSet:
@@ -156,12 +144,6 @@ def _compared(storable: NumberSet, compare: Any, value: float) -> NumberSet:
 
 def _number(text: str) -> float:
     try:
-        return whole_number(text)
+        return number(text)
     except Untaken:
-        pass
-    try:
-        if math.isfinite(number := float(text)):
-            return number
-    except ValueError:
-        pass
-    raise Untaken(f"{shown(text)} is no number and no label")
+        raise Untaken(f"{shown(text)} is no number and no label") from None

@@ -1,16 +1,19 @@
 """The parameters of a container and its bases, each at its place in the packet."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from bitlayout.errors import SchemaError
 from bitlayout.importers.imported import Keys, Origin
+from bitlayout.importers.xtce.literals import whole_number
 from bitlayout.importers.xtce.tree import CONTAINERS, PARAMETERS, TYPES, Item, Tree, Untaken
-from bitlayout.importers.xtce.types import FieldType, field_type, whole_number
+from bitlayout.importers.xtce.types import FieldType, field_type
 from bitlayout.schema import limits
 
 # Containers that include each other can stand for any number of entries.
 _MOST_ENTRIES = 250_000
+_ENTRY_PARTS = ("LocationInContainerInBits", "TimeAssociation", "AncillaryDataSet")
 
 
 class Entry(NamedTuple):
@@ -28,13 +31,14 @@ class Entry(NamedTuple):
         """Where and what the field is, in a layout that begins at `first_bit` of the packet."""
         start, width = self.start - first_bit, self.type.width
         keys = {"at": f"{start}:{start + width - 1}", **self.type.keys}
-        is_little_endian, is_aligned = self.type.is_little_endian, start % 8 == 0
-        if self.type.is_digit_per_byte or (is_little_endian and not is_aligned):
+        ranks = self.type.significances
+        if ranks and ranks == sorted(ranks) and not (start % 8 or self.type.is_digit_per_byte):
+            keys["byte_order"] = "little"
+        elif ranks or self.type.is_digit_per_byte:
             skipped = 4 if self.type.is_digit_per_byte else 0
             pieces = [f"{top + skipped}:{top + 7}" for top in range(start, start + width, 8)]
-            keys["at"] = pieces[::-1] if is_little_endian else pieces
-        elif is_little_endian:
-            keys["byte_order"] = "little"
+            by_rank = dict(zip(ranks or range(len(pieces))[::-1], pieces, strict=True))
+            keys["at"] = [by_rank[rank] for rank in sorted(by_rank, reverse=True)]
         if self.is_misaligned:
             keys |= {"type": None, "encoding": None}
         return keys
@@ -58,12 +62,42 @@ class Contents:
         return Contents(list(self.entries), self.position, self.stop, list(self.after_stop))
 
 
+class _Outline(NamedTuple):
+    """What a container's element says of its entries."""
+
+    entries: list[Any]
+    size: Any
+    is_restricted: bool
+    # Its bits are not simply those of its entries.
+    is_recoded: bool
+
+
+def _outline(container: Item) -> _Outline:
+    element = container.element
+    recodings = element.xpath(
+        "BinaryEncoding[FromBinaryTransformAlgorithm or ByteOrderList"
+        " or @byteOrder != 'mostSignificantByteFirst' or @bitOrder != 'mostSignificantBitFirst']"
+    )
+    return _Outline(
+        entries=element.findall("EntryList/*"),
+        size=element.find("BinaryEncoding/SizeInBits"),
+        is_restricted=element.find("BaseContainer/RestrictionCriteria/*") is not None,
+        is_recoded=bool(recodings),
+    )
+
+
 class Walker:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._types: dict[Item, FieldType] = {}
-        self._entry_lists: dict[Item, list[Any]] = {}
+        self._outlines = {one: _outline(one) for one in tree.items[CONTAINERS]}
         self._count = 0
+        # Containers that others extend under a condition.
+        self._branching: set[Item] = set()
+        for container, outline in self._outlines.items():
+            if outline.is_restricted:
+                with suppress(Untaken):  # The container gets its own warning.
+                    self._branching.add(tree.base_of(container) or container)
 
     def extended(self, base: Contents, container: Item) -> Contents:
         self._spend(len(base.entries) + len(base.after_stop), container)
@@ -78,9 +112,10 @@ class Walker:
             raise SchemaError([container.origin.problem(f"the containers hold {limit}")])
 
     def _walk(self, contents: Contents, container: Item, first_bit: int, depth: int) -> None:
-        if container not in self._entry_lists:
-            self._entry_lists[container] = container.element.findall("EntryList/*")
-        for element in self._entry_lists[container]:
+        outline = self._outlines[container]
+        if outline.is_recoded and not contents.stop:
+            contents.stop = container.origin, "its BinaryEncoding is not supported"
+        for element in outline.entries:
             self._spend(1, container)
             name = element.get("parameterRef") or element.get("containerRef") or element.tag
             if contents.stop:
@@ -95,8 +130,8 @@ class Walker:
         self, contents: Contents, element: Any, container: Item, first_bit: int, depth: int
     ) -> None:
         children = {child.tag: child for child in element}
-        for tag in ("IncludeCondition", "RepeatEntry"):
-            if tag in children:
+        for tag in children:
+            if tag not in _ENTRY_PARTS:
                 raise Untaken(f"its {tag} is not supported")
         start = _start(children.get("LocationInContainerInBits"), contents.position, first_bit)
         if element.tag == "ParameterRefEntry":
@@ -108,12 +143,32 @@ class Walker:
             contents.position = entry.end
         elif element.tag == "ContainerRefEntry":
             nested = self._tree.find(CONTAINERS, element.get("containerRef"), container)
-            if depth >= limits.NESTING:
-                raise Untaken(f"it is {limits.TOO_DEEP}")
-            contents.position = start
-            self._walk(contents, nested, start, depth + 1)
+            self._include(contents, nested, start, depth + 1)
         else:
             raise Untaken(f"{element.tag} is not supported")
+
+    def _include(self, contents: Contents, container: Item, start: int, depth: int) -> None:
+        """An included container brings the entries of its bases, and counts its bits from 0."""
+        lineage = [container]
+        while depth + len(lineage) <= limits.NESTING and (base := self._tree.base_of(lineage[-1])):
+            lineage.append(base)
+        if depth + len(lineage) > limits.NESTING:
+            raise Untaken(f"it is {limits.TOO_DEEP}")
+        if any(self._outlines[one].is_restricted for one in lineage):
+            raise Untaken("it extends its base only under a condition")
+        size = self._outlines[container].size
+        fixed = None if size is None else size.findtext("FixedValue")
+        end = None if fixed is None else start + whole_number(fixed)
+        contents.position, earlier = start, len(contents.entries)
+        for one in reversed(lineage):
+            self._walk(contents, one, start, depth)
+        if contents.stop:
+            return
+        reach = max([contents.position, *(entry.end for entry in contents.entries[earlier:])])
+        contents.position = reach if end is None else end
+        # At the start of a packet, it is the header that other packets extend.
+        if end is None and (size is not None or (start and container in self._branching)):
+            raise Untaken("what follows its own entries varies")
 
     def _type_of(self, parameter: Item) -> FieldType:
         item = self._tree.find(TYPES, parameter.element.get("parameterTypeRef"), parameter)

@@ -21,6 +21,10 @@ _HEADER_BITS, _LENGTH_START = 48, 32
 _APID_BITS = (5, 16)
 _UNCOUNTED_BYTES = _HEADER_BITS // 8 + 1
 _ORDERS = {"byte_order": "big", "bit_order": "msb0"}
+_RAGGED_LITTLE_ENDIAN = (
+    "is little-endian, but not whole aligned bytes; it is placed from the top of a byte, as XTCE "
+    "has it, where Yamcs would place it from the bottom"
+)
 
 
 class _Packet(NamedTuple):
@@ -88,16 +92,16 @@ class _Containers:
                 self._included.add(
                     self._tree.find(CONTAINERS, entry.get("containerRef"), container)
                 )
-        base = container.element.find("BaseContainer")
-        if base is None:
-            self._roots.append(container)
-            return
         try:
-            parent = self._tree.find(CONTAINERS, base.get("containerRef"), container)
-            self._derived.setdefault(parent, []).append(container)
-            self._unreached[container] = f"so is its base, {parent.name}"
+            base = self._tree.base_of(container)
         except Untaken as cause:
             self._unreached[container] = str(cause)
+            return
+        if base is None:
+            self._roots.append(container)
+        else:
+            self._derived.setdefault(base, []).append(container)
+            self._unreached[container] = f"so is its base, {base.name}"
 
     def packets(self) -> Iterator[_Packet]:
         """A derived container comes before its base, and one that takes all comes last."""
@@ -123,7 +127,9 @@ class _Containers:
                 continue
             del self._unreached[container]
             yield from self._below(packet, depth + 1)
-        if base.container.element.get("abstract", "").strip().lower() not in ("true", "1"):
+        is_abstract = base.container.element.get("abstract", "").strip().lower() in ("true", "1")
+        is_a_part = base.container in self._included and _header_flaw(base.contents)
+        if not (is_abstract or is_a_part):
             yield base
 
     def _restricted(self, base: _Packet, container: Item) -> _Packet:
@@ -163,15 +169,27 @@ class _Layout:
 
     def add(self, entry: Entry) -> None:
         parameter, type, origin = entry.parameter, entry.type, entry.parameter.origin
-        for note in type.notes:
-            self._imported.warn(origin, note)
-        if entry.is_misaligned:
-            self._imported.warn(origin, "starts within a byte, so it reads as a number")
+        for omission in type.omissions:
+            self._imported.warn(origin, omission)
+        if type.states_little_endian and (entry.start % 8 or type.width % 8) and not type.why_raw:
+            self._imported.warn(origin, _RAGGED_LITTLE_ENDIAN)
+        name, why_raw = parameter.name, type.why_raw
+        if entry.is_misaligned and type.keys["type"] == "text":
+            why_raw = why_raw or "its text starts within a byte"
+        elif entry.is_misaligned:
+            self._imported.note(origin, "starts within a byte, so it reads as a number")
+        if why_raw:
+            name = unused(f"{name}_raw", self._names)
+            what = "stored value" if type.is_decoded and not entry.is_misaligned else "bits"
+            self._imported.warn(origin, f"{why_raw}; it is now {name!r}, which has its {what}")
         keys = entry.keys(self._first_bit)
         is_signed = keys.get("type") == "int" or keys.get("encoding") not in (None, "bcd")
-        keys["enum"] = self._imported.enum(type.labels, IntType(type.width, is_signed), origin)
+        labels = [(label.name, label.first, label.description) for label in type.labels]
+        keys["enum"], keys["label_descriptions"] = self._imported.described_enum(
+            labels, IntType(type.width, is_signed), origin
+        )
         keys["description"] = parameter.description
-        name = self._imported.add_field(self._names, parameter.name, keys, origin)
+        name = self._imported.add_field(self._names, name, keys, origin)
         self.fields[name], self._name_at[parameter, entry.start] = self._names[name], name
 
     def selector(self, entry: Entry, numbers: NumberSet) -> tuple[str, list[object]]:
@@ -197,19 +215,18 @@ class _Layout:
 def _add_stream(imported: Imported, packets: list[_Packet]) -> None:
     header, root = _Layout(imported, 0), packets[0].root
     entries = [entry for entry in packets[0].contents.entries if entry.start < _HEADER_BITS]
-    for entry in entries:
-        header.add(entry)
+    with imported.within(root.origin):
+        for entry in entries:
+            header.add(entry)
     if _APID_BITS not in [(entry.start, entry.end) for entry in entries]:
         imported.warn(root.origin, "it has no 11-bit APID, but its packets are framed as CCSDS")
     length = header.stored(next(filter(_is_length, entries)))
     by_name: Keys = {}
     for packet in packets:
         name = unused(packet.container.name, by_name)
-        if name != packet.container.name:
-            imported.warn(
-                packet.container.origin, f"the name is used twice; this one is now {name!r}"
-            )
-        by_name[name] = _packet_keys(imported, name, packet, header)
+        imported.note_renamed(packet.container.origin, packet.container.name, name)
+        with imported.within(packet.container.origin):
+            by_name[name] = _packet_keys(imported, name, packet, header)
     layout = {**_ORDERS, "width": _HEADER_BITS, "fields": header.fields}
     stream = {
         "header": imported.add_layout(f"{root.name}_header", layout, root.origin),

@@ -13,6 +13,8 @@ from bitlayout.readers.source import file_error
 from bitlayout.wording import shown
 
 TYPES, PARAMETERS, CONTAINERS = "ParameterTypeSet", "ParameterSet", "ContainerSet"
+# Telemetry may use the parameters and types of either.
+_SECTIONS = "TelemetryMetaData | CommandMetaData"
 
 
 class Untaken(Exception):
@@ -50,7 +52,7 @@ class Tree:
         for path in paths:
             for element, system in _systems(_root(path), "/"):
                 for kind, items in self.items.items():
-                    for member in element.iterfind(f"TelemetryMetaData/{kind}/*[@name]"):
+                    for member in element.xpath(f"({_SECTIONS})/{kind}/*[@name]"):
                         item = Item(member, system, str(path))
                         items.append(item)
                         self._by_path.setdefault((kind, f"{system}/{item.name}"), []).append(item)
@@ -63,17 +65,29 @@ class Tree:
             self._found[key] = self._search(*key)
         return self._found[key]
 
+    def base_of(self, container: Item) -> Item | None:
+        base = next(container.element.iterchildren("BaseContainer"), None)
+        return None if base is None else self.find(CONTAINERS, base.get("containerRef"), container)
+
     def _search(self, kind: str, reference: str, system: str) -> Item:
         found = None
         while not found and system:
             found = self._by_path.get((kind, posixpath.normpath(posixpath.join(system, reference))))
             system = system.rpartition("/")[0]
-        found = found or self._by_name.get((kind, posixpath.basename(reference)))
+        if not found:
+            namesakes = self._by_name.get((kind, posixpath.basename(reference)), [])
+            found = [item for item in namesakes if _may_name(reference, item)]
         if not found:
             raise Untaken(f"the {kind} has no {shown(reference)}")
         if len(found) > 1 and len({_canonical(item) for item in found}) > 1:
             raise Untaken(f"the {kind} has {len(found)} items named {shown(reference)}")
         return found[0]
+
+
+def _may_name(reference: str, item: Item) -> bool:
+    """Files that are given together don't say how they nest, so only the paths' ends must agree."""
+    systems = [name for name in reference.split("/")[:-1] if name.strip(".")]
+    return all(a == b for a, b in zip(systems[::-1], item.system.split("/")[:0:-1], strict=False))
 
 
 def _canonical(item: Item) -> bytes:
