@@ -39,6 +39,7 @@ def times(tables):
         ("1  DA  Rx  d 2 10 27  Length = 120000 BitCount = 63 ID = 256 TE", TWO),
         (f"1  Statistic  Rx  d 8 {DATA8}  Length = 1 BitCount = 1 ID = 256x", EIGHT),
         ("1  Two  Rx  d 2 10 27", TWO),
+        ("1\xa0100\tRx d 2 10 27", TWO),
         (f"1  Eight  Tx  d D {DATA8}", EIGHT),
         ("1  Two  Rx  r 2  Length = 1 BitCount = 1 ID = 256", REMOTE),
         ("1  100  TxRq  d 2 10 27", None),

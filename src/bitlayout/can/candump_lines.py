@@ -37,11 +37,10 @@ _NOTE = _compiled(
     r"|no-acknowledgement-on-tx|bus-off|bus-error|restarted-after-bus-off|error-counter-tx-rx)"
     r"(?:\{.*\})?"
 )
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def read_line(line: str) -> Frame | None:
-    text = _COLOUR.sub("", line).strip()
+    text = line.strip()
     if match := _SCREEN.fullmatch(text):
         number = int(match["id"], 16)
         is_extended = len(match["id"]) > _STANDARD_ID_DIGITS and not number & ERROR

@@ -1,5 +1,6 @@
 """Logs that are read a frame at a time, gathered into columns."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ CLASSIC_BYTES = 8
 # What each length code means in CAN FD. A classic frame's code may also pass 8, and then means 8.
 FD_BYTES = (*range(9), 12, 16, 20, 24, 32, 48, 64)
 _CHUNK = 2048
+# Colours, as `candump -c` prints them, and the marks of files that were joined.
+_UNSEEN = re.compile(r"\x1b\[[0-9;]*m|\ufeff")
 
 
 class Frame(NamedTuple):
@@ -40,7 +43,7 @@ def flagged(frame_id: int, is_extended: bool) -> int:
 
 def outcome_of(line: str, line_number: int, read_line: LineReader) -> Frame | Reject | None:
     try:
-        return read_line(line)
+        return read_line(_UNSEEN.sub("", line).replace("\xa0", " "))
     except BadLine as cause:
         size = len(line.rstrip("\r\n"))
         return Reject(0, size, f"line {line_number} {cause}: {shown(line.strip())}")

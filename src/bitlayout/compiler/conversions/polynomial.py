@@ -107,8 +107,8 @@ class Constant(Polynomial):
 
     def _fast_form(self) -> FastForm | None:
         """With no slope, it is read fast, and written here."""
-        coding = self.encoding.coding
-        return coding and PolynomialForm(coding, (*self.coefficients, 0.0), 0, self.overflow)
+        coding, coefficients = self.encoding.coding, (*self.coefficients, 0.0)
+        return PolynomialForm(coding, coefficients, 0, self.overflow) if coding else None
 
     def nearest(self, real: float | Fraction) -> int:
         if float(real) != self.coefficients[0]:

@@ -87,6 +87,7 @@ _PATTERNS = {
 _NEXT_WORD = re.compile(rf"{_GAP}(\w*)")
 _KEYWORD_LINE = re.compile(rf"\n(?:{_BLANK})*+{_KEYWORD}")
 _PAIR = re.compile(rf"//.*|({_NUMBER}){_GAP}({_STRING})")
+_MOST_COMMAS = 3
 _LONE_NUMBER = _compiled(" (<number>) ")
 _RANGE = _compiled(r"//.*|(<whole>) - (<whole>)")
 
@@ -138,6 +139,8 @@ def _number_in(text: str) -> int | float | None:
 
 def factors(text: str) -> tuple[int | float, int | float] | None:
     """A scale and an offset. With decimal commas, they count only if they read in one way."""
+    if text.count(",") > _MOST_COMMAS:
+        return None
     readings = []
     for comma in re.finditer(",", text):
         scale, offset = _number_in(text[: comma.start()]), _number_in(text[comma.end() :])
