@@ -93,6 +93,13 @@ def test_one_table_however_it_is_saved(name, content, tmp_path):
         "register,address,field,offset,width\nt,0,a,0,4\n,,b,8,8",
         "register,width,field,bits\nt,32,a,3:0\n,,b,15:8",
         "name,bits\na[3:0],Bits 3 to 0\nb,D15-D8",
+        "name,shift,mask\na,0,0xF\nb,8,0xFF",
+        "name,bit,mask\na,0,0xF\nb,8,0xFF00",
+        "name,mask\na,0x000F\nb,0xFF00",
+        "name,bit,nbits\na,0,4\nb,8,8",
+        "Name/Field,Offset,Bits\nt,0x10,31:0\na,,3:0\nb,,15:8",
+        "Register Short Name,Bit Field Number,Bit Field Name\nt,3..0,a\nt,15..8,b",
+        "Register,Register Offset,Field,Field Offset,Field Width\nt,0,a,0,4\n,,b,8,8",
         "name,bits\na,B0[3:0]\nb,W0[15:8]",
         "name,start,width,factor,offset\na,0,4,0.5,40\nb,8,8,1,0",
         "name,offset,bits\nt,0x10,\na,,3:0\nb,,15:8",
@@ -142,6 +149,16 @@ def test_options(tmp_path):
         ("name,bits,access\na,,RW", ["cell B2", "no bits"]),
         ("name,width\na,\nb,4", ["cell B2", "no bits"]),
         ("name,bits\na,4\nb,4", ["columns=width:bits"]),
+        ("name,bits\na,8\nb,4\nc,20", ["columns=width:bits"]),
+        ("name,bit,span\na,0,4\nb,4,1", ["how wide", "columns=width:span"]),
+        ("name,lsb\na,0\nb,4", ["how wide", "a column Width"]),
+        ("name,bits,lsb\na,7:4,2", ["cell C2", "not an end"]),
+        ("name,shift,mask\na,2,0xF0", ["cell C2", "where the field does"]),
+        ("name,bits,offset,scale\na,7:0,40,2", ["value_offset:Offset"]),
+        ("register,name,bits,count\nr,a,7:0,4", ["cell D2", "CH[0..3]"]),
+        ("name,bits,byte order\na,15:0,1", ["cell C2", "not a byte order"]),
+        ("All words are big-endian\nname,bits\na,15:0", ["-O byte_order=big"]),
+        ("Sig;Where\na;0", ["t.csv:1", "'Sig' and 'Where'"]),
         ("name,size\na,4\nb,4", ["bits or bytes"]),
         ("name,offset,width\na,0,1\nb,4,1", ["bits or bytes"]),
         ("name,bits,width\na,3:0,5", ["cell C2", "has 4 bits"]),
@@ -294,11 +311,7 @@ def test_packet_tables_are_big_endian(tmp_path):
     text = """Mnemonic,Type,Units,Start Byte,Start Bit,Data Size,Conversion Formula
 a,U12,V,0,4,12,x*2\nb,I21,,2,0,16,\nc,U3412,,4,0,32,"""
     codec = bl.load(written(tmp_path, "p.csv", text))["p"]
-    assert codec.unpack_tuple(bytes.fromhex("f123 feff 33441122")) == (0x123, -2, 0x11223344)
-    assert (codec.schema.fields["a"].unit, codec.schema.fields["a"].description) == (
-        None,
-        "(Not applied: x*2 V)",
-    )
+    assert codec.unpack_tuple(bytes.fromhex("f123 feff 33441122")) == (2 * 0x123, -2, 0x11223344)
 
 
 def test_a_ccsdspy_table_reads_as_ccsdspy_does(corpus):
@@ -319,7 +332,7 @@ def test_the_cygnss_tables_read_as_ccsdspy_does(corpus):
     ccsdspy = pytest.importorskip("ccsdspy")
     utils = pytest.importorskip("ccsdspy.utils")
     folder = corpus / "streams/cygnss_defs"
-    catalog = bl.load(sorted(folder.glob("*.csv")))
+    catalog = bl.load(sorted(folder.glob("*.csv")), columns="conversion:")  # As ccsdspy has none.
     with (folder / "Overview.csv").open() as file:
         names = {int(row["APID_Decimal"]): row["Packet Short Name"] for row in csv.DictReader(file)}
     captures = utils.split_by_apid(str(corpus / "ccsds/cygnss.tlm"))
@@ -351,21 +364,18 @@ def test_a_register_spelt_in_two_ways_is_a_warning(retyped, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "unread"),
+    "text",
     [
-        ("name,shift,mask\na,0,0x0F\nb,4,0x10", "mask"),
-        ("name,bit,nbits\na,0,4\nb,4,1", "nbits"),
-        ("register,name,bit,length\nr,a,0,8\nr,b,8,8", "length"),
-        ("name,bits\na,8\nb,4\nc,20", "bits"),
-        ("name,bits\na,0\nb,4", None),
-        ("No.,name,bit,secure,owner\n1,a,0,1,x\n2,b,4,0,7", None),
-        ("name,bits,page\na,3:0,12\nb,4,13", None),
+        "name,bits\na,0\nb,4",
+        "name,bits\na,3\nb,4",
+        "No.,name,bit,secure,owner\n1,a,0,1,x\n2,b,4,0,7",
+        "name,bits,page\na,3:0,12\nb,4,13",
+        "name,lsb,type\na,0,bool\nb,4,bool",
     ],
 )
-def test_fields_of_one_bit_beside_unread_numbers_are_a_warning(text, unread, tmp_path):
+def test_a_field_of_one_bit(text, tmp_path):
     catalog = bl.load(written(tmp_path, "t.csv", text))
-    assert len(catalog.warnings) == bool(unread)
-    assert not unread or warned(catalog, "as one bit", f"columns=width:{unread}")
+    assert (catalog["t"].schema.fields["b"].at, catalog.warnings) == (4, [])
 
 
 def test_a_length_beside_a_first_bit_is_the_fields_width(tmp_path):
@@ -373,19 +383,6 @@ def test_a_length_beside_a_first_bit_is_the_fields_width(tmp_path):
     catalog = bl.load(written(tmp_path, "t.csv", text))
     fields = [(field.at, field.access) for field in catalog["t"].schema.fields.values()]
     assert (fields, list(catalog.warnings)) == ([("7:4", "w1c"), ("19:8", "rw")], [])
-
-
-@pytest.mark.parametrize("end", ["msb", "lsb", "start"])
-def test_one_end_alone_is_a_warning_unless_the_fields_are_flags(end, tmp_path):
-    for type, count in (("uint", 1), ("bool", 0)):
-        path = written(tmp_path, "t.csv", f"name,{end},type\na,0,{type}\nb,4,{type}")
-        assert len(bl.load(path).warnings) == count
-
-
-@pytest.mark.parametrize(("heading", "fix"), [("Array Size", "uint16[4]"), ("Signed", "write int")])
-def test_an_unread_column_that_changes_the_meaning_is_a_warning(heading, fix, tmp_path):
-    catalog = bl.load(written(tmp_path, "t.csv", f"name,width,{heading}\na,16,1\nb,8,1"))
-    assert warned(catalog, f"left out the column '{heading}'", fix)
 
 
 def test_too_many_fields_are_refused_before_any_is_compiled(tmp_path, monkeypatch):

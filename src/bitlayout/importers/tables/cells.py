@@ -1,9 +1,7 @@
 """What a table's cells say, as datasheets and spreadsheets spell it. Each raises `ValueError`."""
 
 import re
-from typing import NamedTuple
 
-from bitlayout.numeric.floats import FLOAT_FORMATS
 from bitlayout.schema.access import SPELLINGS
 from bitlayout.schema.literals import counts_in_units, parse_bits_in_unit, parse_integer
 from bitlayout.wording import shown
@@ -35,8 +33,6 @@ _WHOLE = re.compile(r"(\d{1,400})(?:[.,]00?)?(?:\s*(?:bits?|bytes?))?", re.IGNOR
 _BARE_HEX = re.compile(r"[0-9a-f]+", re.IGNORECASE)
 _MARKED_HEX = re.compile(r"(?:0x|[$#]|h')([0-9a-f]+)|([0-9a-f]+)h", re.IGNORECASE)
 _MARKED_BINARY = re.compile(r"([01]+)b")
-_SIZED_TYPE = re.compile(r"(u|uint|unsigned|[is]|s?int|signed|f|float)(\d{1,4})(?:t)?(le|be)?")
-_ITOS_TYPE = re.compile(r"([uifsb])([1-8]*)")
 
 _ACCESSES = {re.sub("[^A-Z0-9]", "", text): access for text, access in SPELLINGS.items()} | {
     "READWRITE": "rw",
@@ -55,27 +51,6 @@ _ACCESSES = {re.sub("[^A-Z0-9]", "", text): access for text, access in SPELLINGS
     "COR": "rc",
     "CLEARONREAD": "rc",
 }
-_KINDS = {
-    "uint": "uint unsigned unsignedint unsignedinteger u enum hex bits bitfield bitmask fill",
-    "int": "int integer signed signedint signedinteger sint",
-    "bool": "bool boolean flag",
-    "float": "float real",
-    "text": "text str string char ascii",
-    "bytes": "bytes",
-    "pow2": "pow2",
-}
-_KIND_OF = {word: kind for kind, words in _KINDS.items() for word in words.split()}
-_ALIASES = {"double": "f64", "single": "f32", "half": "f16", "byte": "u8", "bit": "u1"}
-_ITOS_KINDS = {"u": "uint", "i": "int", "f": "float", "s": "text", "b": "uint"}
-
-
-class CellType(NamedTuple):
-    kind: str = "uint"
-    width: int | None = None
-    # Of an array.
-    length: int | None = None
-    # `little`, `big`, or each byte's rank in memory order, where 1 is the most significant.
-    byte_order: str | None = None
 
 
 def says_nothing(text: str) -> bool:
@@ -155,36 +130,3 @@ def number(text: str, *, is_hex: bool) -> int:
 def access(text: str) -> str | None:
     """None if it is no known spelling. TI's `R/W-0h` ends in the reset."""
     return _ACCESSES.get(re.sub(r"-\s*(?:0X)?[0-9A-F]+H?$|[^A-Z0-9]", "", text.upper()))
-
-
-def cell_type(text: str, *, is_itos: bool) -> CellType:
-    """As in `uint`, `int16_t`, `f32`, `uint8[4]` or ccsdspy's `uint(2, 3)`."""
-    name, *shape = re.split(r"[(\[]", text.lower(), maxsplit=1)
-    length = None
-    for size in re.findall(r"[^][(),\s]+", "".join(shape)):
-        if not size.isdecimal():
-            raise ValueError(f"{shown(text)} has no fixed length, which a layout needs")
-        length = (length or 1) * int(size[:9])
-    if name.strip() in FLOAT_FORMATS:
-        return CellType(name.strip(), FLOAT_FORMATS[name.strip()].bits, length)
-    word = re.sub(r"[\s_]", "", name)
-    if is_itos and (itos := _ITOS_TYPE.fullmatch(word)):
-        return CellType(_ITOS_KINDS[itos[1]], None, length, itos[2] or None)
-    if sized := _SIZED_TYPE.fullmatch(_ALIASES.get(word, word)):
-        kind = {"u": "uint", "f": "float"}.get(sized[1][0], "int")
-        return CellType(kind, int(sized[2]), length, {"le": "little", "be": "big"}.get(sized[3]))
-    if word in _KIND_OF:
-        return CellType(_KIND_OF[word], None, length)
-    raise ValueError(
-        f"{shown(text)} is not a type; write one such as uint, int16, bool, float or text, "
-        "or leave the column unread with -O columns=type:"
-    )
-
-
-def byte_order(text: str) -> str:
-    word = re.sub(r"[\s_-]|endian", "", text.lower())
-    if word.isdecimal() or word in ("little", "big"):
-        return word
-    if word in ("le", "be"):
-        return "little" if word == "le" else "big"
-    raise ValueError(f"{shown(text)} is not a byte order; write little or big")

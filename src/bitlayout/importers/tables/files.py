@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from bitlayout.extras import require
@@ -21,6 +22,16 @@ _STYLE_TAG = re.compile(
 # A heading that says what follows, and not which register it is of.
 _SUBHEADING = re.compile(
     r"(?:[\d.]+\s+)?(?:register )?(?:bit ?)?(?:fields?|bits?)(?: descriptions?| definitions?)?:?",
+    re.IGNORECASE,
+)
+# The line above each table of a page from `export --to markdown`.
+_OWN_FACTS = re.compile(
+    r"(?P<width>\d{1,9}) bits, (?P<byte_order>little|big)-endian, (?P<bit_order>[lm]sb0)"
+    r"(?:, in (?P<word_width>\d\d)-bit words)?(?:; resets to (?P<reset>0x[0-9a-f]+))?[.;].*"
+)
+_OTHER_ORDER = re.compile(
+    r"(?:^|\b(?:are|is|in|order|endianness)\W+)big.?endian|(?:byte order|endianness)\W+big"
+    r"|bit 0 is the (?:msb|most.significant)|\bmsb ?0\b",
     re.IGNORECASE,
 )
 _ADDRESS_NOTE = re.compile(r"(?:address offset|address|offset)\s*[:=]\s*\w+", re.IGNORECASE)
@@ -41,6 +52,19 @@ class Sheet(NamedTuple):
     delimiter: str | None = None
     # Text such as `Offset: 0x10`, between a Markdown heading and its table.
     address_note: str = ""
+    # The width, orders and reset that a page of ours states above the table.
+    stated: Mapping[str, str] = MappingProxyType({})
+    # A sentence before the table that speaks of an order other than the usual.
+    order_note: str = ""
+    # Written in HTML, within Markdown, and so its rows are not read.
+    is_html: bool = False
+
+    def words_of_another_order(self) -> str:
+        """Such as `are big-endian`, in the text around its tables."""
+        filled = ([cell for cell in row.cells if cell] for row in self.rows)
+        texts = [self.order_note, *(cells[0] for cells in filled if len(cells) == 1)]
+        match = _OTHER_ORDER.search("\n".join(texts).strip())
+        return match[0] if match else ""
 
 
 @dataclass
@@ -88,7 +112,7 @@ def _delimited(text: str, path: Path, stated: dict[str, str]) -> Sheet:
     """The delimiter is the one under which some row is a row of headings."""
     usual = "\t" if path.suffix.lower() == ".tsv" else ","
     found = (one for one in usual + _DELIMITERS if one in text and _has_headings(text, one, stated))
-    delimiter = next(found, usual)
+    delimiter = next(found, None) or max(usual + _DELIMITERS, key=text.count)
     reader = _reader(text, delimiter, strict=delimiter != "\t")
     rows, line = [], 1
     try:
@@ -117,7 +141,8 @@ def _markdown_tables(text: str, name: str) -> Iterator[Sheet]:
     from markdown_it import MarkdownIt
 
     rows: list[SheetRow] = []
-    previous = address_note = ""
+    previous = address_note = order_note = ""
+    stated: dict[str, str] = {}
     for token in MarkdownIt("commonmark").enable("table").parse(text):
         if token.type == "tr_open" and token.map:
             rows.append(SheetRow(token.map[0] + 1, []))
@@ -127,11 +152,18 @@ def _markdown_tables(text: str, name: str) -> Iterator[Sheet]:
             if (heading := _without_markup(token)) and not _SUBHEADING.fullmatch(heading):
                 name, address_note = heading, ""
         elif previous == "paragraph_open":
-            if note := _ADDRESS_NOTE.match(_without_markup(token)):
+            paragraph = _without_markup(token)
+            if note := _ADDRESS_NOTE.match(paragraph):
                 address_note = note[0]
+            elif facts := _OWN_FACTS.fullmatch(paragraph):
+                stated = {key: fact for key, fact in facts.groupdict().items() if fact}
+            elif _OTHER_ORDER.search(paragraph):
+                order_note = paragraph
+        elif token.type == "html_block" and "<table" in token.content.lower() and token.map:
+            yield Sheet(name, [SheetRow(token.map[0] + 1, [])], is_html=True)
         elif token.type == "table_close":
-            yield Sheet(name, rows, address_note=address_note)
-            rows = []
+            yield Sheet(name, rows, address_note=address_note, stated=stated, order_note=order_note)
+            rows, stated = [], {}
         previous = token.type
 
 

@@ -1,7 +1,7 @@
 """A table's headings: which row they are in, and what each column holds."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from bitlayout.errors import LayoutError
 from bitlayout.wording import shown, suggestion
@@ -15,29 +15,48 @@ _HEADINGS = {
     "offset": "offset addressoffset addroffset registeroffset regoffset offsethex",
     "byte": "byte startbyte byteoffset offsetbytes offsetbyte bytenumber",
     "dword": "dword dw doubleword",
+    "layout": "layout",
     "field": "field fieldname bitfield bitfieldname bitname fields",
-    "name": "name mnemonic symbol signal parameter",
-    "bits": "bits bit bitrange range bitposition bitpositions position bitnumber bitno msblsb",
+    "name": "name mnemonic symbol signal parameter namefield registerfield registerfieldname",
+    "bits": "bits bit bitrange range bitposition bitpositions position bitnumber bitno msblsb "
+    "bitfieldnumber bitfieldrange fieldrange",
     "msb": "msb high highbit hi endbit end stopbit",
     "lsb": "lsb low lowbit lo",
     "start": "start startbit bitstart bitoffset offsetbits offsetbit firstbit shift",
     "width": "width bitwidth bitlength bitsize datasize numbits numberofbits fieldwidth "
-    "widthbits sizebits lengthbits",
+    "nbits bitcount widthbits sizebits lengthbits",
     "bytes": "bytes bytelength widthbytes sizebytes lengthbytes numberofbytes",
     "size": "size length len",
+    "mask": "mask bitmask",
+    "count": "count arraysize arraylength arrayshape elements dim dimension repeat instances",
+    "stride": "stride dimincrement",
+    "register_access": "registeraccess",
+    "register_reset": "registerreset registerresetvalue registerdefault registerdefaultvalue",
+    "register_description": "registerdescription",
     "register_width": "registerwidth registersize regwidth regsize",
     "access": "access accesstype rw readwrite attribute attributes attr swaccess permissions",
     "reset": "reset resetvalue resetval default defaultvalue por porvalue initialvalue resethex",
     "type": "type datatype",
     "byte_order": "byteorder endianness endian",
     "unit": "unit units",
-    "conversion": "conversionformula formula calibration scale factor",
+    "signed": "signed sign signedness issigned unsigned signedunsigned unsignedsigned",
+    "format": "format encoding coding representation dataformat numberformat valuetype",
+    "scale": "scale factor faktor scaling scalefactor scalingfactor multiplier slope resolution "
+    "lsbvalue lsbweight lsbsize perbit unitsperbit",
+    "value_offset": "valueoffset scaleoffset scalingoffset physicaloffset intercept",
+    "conversion": "conversionformula formula calibration conversion equation",
+    "min": "min minimum minvalue minimumvalue",
+    "max": "max maximum maxvalue maximumvalue",
+    "bounds": "bounds valuerange validrange datarange physicalrange minmax",
+    "values": "values enum enums enumeration enumerations enumvalues enumeratedvalues states "
+    "labels valuetable valuedescription valuedescriptions choices options settings",
+    "condition": "",
     "description": "description desc function comment comments notes meaning",
 }
 _COLUMN_OF = {word: column for column, words in _HEADINGS.items() for word in words.split()}
 # Columns that say where a field is, and those that say how large it is.
 BIT_COLUMNS = ("bits", "msb", "lsb", "start")
-POSITION_COLUMNS = (*BIT_COLUMNS, "byte", "dword")
+POSITION_COLUMNS = (*BIT_COLUMNS, "mask", "byte", "dword")
 SIZE_COLUMNS = ("width", "bytes", "size")
 
 _NAMING = {"register", "field", "name"}
@@ -45,12 +64,22 @@ _PLACING = {"address", "offset", *POSITION_COLUMNS, *SIZE_COLUMNS}
 _ONE_BIT = re.compile(r"(?:bit|b|d)\d+")
 _NUMBERS = re.compile(r"[\[\s]*\d[\w\s:.'\]-]*")
 
-# Columns that are not read, though they change what the bits mean, and how to say the same.
-_SAID_BY_TYPE = {
-    "an array's length in a column Type, as in uint16[4]": "count arraysize arraylength "
-    "arrayshape elements dim dimension repeat",
-    "int in a column Type for a signed field": "signed sign signedness issigned",
+# Words that only say whose the column is, as in Bit Field Access and Register Short Name.
+_FILLERS = re.compile(r"^(?:bit ?field|field|signal|parameter|sw|software)\b|\bshort\b")
+# No such column is read, and a field with something in one is not what the other columns say.
+_DOUBTFUL = {
+    "conversion": re.compile(
+        r"\b(?:scal|factor|gain|coef|poly|calib|conver|formula|divi[sd]|multipli|expon|fraction"
+        r"|decimals|decimal p|sensitiv|bias|curve|lookup|transfer|invert|[cka] ?\d$|zero|q ?format"
+        r"|sign(?:ed)?\b|complement|fixed point|binary point|lsb|per (?:bit|count))"
+    ),
+    "condition": re.compile(
+        r"\b(?:mux|multiplex|condition|(?:valid|present|only) (?:if|when)|when$|depends|swap"
+        r"|endian|(?:byte|bit|word) ?order|bit numbering)"
+    ),
 }
+_PER_UNIT = re.compile(r"(?:lsbs?|counts?)\s*(?:/|per)|divi", re.IGNORECASE)
+_CHANGING_A_VALUE = ("signed", "format", "scale", "value_offset", "conversion", "byte_order")
 
 # ccsdspy's tables, and those that missions keep for the ITOS ground system.
 _CCSDSPY = {"name", "datatype", "bitlength"}
@@ -59,6 +88,20 @@ _ITOS = {"mnemonic", "type", "startbyte", "startbit", "datasize"}
 
 def _plain(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
+
+
+def _words(heading: str) -> str:
+    """`bit field name`, for BitField_Name."""
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", heading).casefold().strip()
+
+
+def _column_of(heading: str) -> str | None:
+    for text in (heading, re.split(r"[(\[]", heading)[0]):
+        if found := _COLUMN_OF.get(_plain(text)):
+            return None if found == "scale" and _PER_UNIT.search(heading) else found
+        if found := _COLUMN_OF.get(_plain(_FILLERS.sub("", _words(text)))):
+            return found
+    return None
 
 
 def stated_columns(option: object) -> dict[str, str]:
@@ -85,6 +128,11 @@ class Headings:
         self.cells = cells
         self.index: dict[str, int] = {}
         self.repeated: list[str] = []
+        self.stated = set(stated)
+        # By their places, the unread columns that may change a field, and what they seem to hold.
+        self.doubtful: dict[int, str] = {}
+        # The places of the columns that an option leaves unread.
+        self.unwanted: set[int] = set()
         self.is_itos = self.is_packet = False
         if any(_NUMBERS.fullmatch(cell) for cell in cells):
             return  # A row of data, whose field may well be called SIZE.
@@ -98,22 +146,40 @@ class Headings:
         if self.index.keys() & {"name", "field"}:  # Either states the fields' names.
             unwanted |= {"name", "field"}
         stated_places = set(self.index.values())
-        for place, word in enumerate(words):
-            found = _COLUMN_OF.get(word) or _COLUMN_OF.get(_plain(cells[place].partition("(")[0]))
-            if found is None or found in unwanted or place in stated_places:
-                continue
-            if found in self.index and found in _PLACING:
-                self.repeated.append(cells[place])
-            self.index.setdefault(found, place)
+        found = {place: _column_of(cell) for place, cell in enumerate(cells)}
+        _tell_namesakes_apart(found, cells)
+        for place, column in found.items():
+            if column in unwanted:
+                self.unwanted.add(place)
+            elif place not in stated_places:
+                self._add(place, column)
         self._settle_names()
+
+    def _add(self, place: int, column: str | None) -> None:
+        if column is None:
+            words = _words(self.cells[place])
+            kind = next((kind for kind, hint in _DOUBTFUL.items() if hint.search(words)), None)
+            if kind in self.stated:
+                self.unwanted.add(place)
+            elif kind:
+                self.doubtful[place] = kind
+        elif column not in self.index:
+            self.index[column] = place
+        elif column in _PLACING:
+            self.repeated.append(self.cells[place])
+        elif column in _CHANGING_A_VALUE and "conversion" not in self.stated:
+            self.doubtful[place] = "conversion"
 
     def _settle_names(self) -> None:
         if "name" not in self.index:
             return
         place = self.index.pop("name")
+        placing = self.index.keys() & _PLACING
+        if placing & {"address", "offset"}:
+            placing -= {"address", "offset", "mask"}
         if "field" in self.index:
             self.index.setdefault("register", place)
-        elif self.index.keys() & (_PLACING - {"address", "offset"}) or "type" in self.index:
+        elif placing or "type" in self.index:
             self.index["field"] = place
         else:  # A list of registers.
             self.index.setdefault("register", place)
@@ -132,15 +198,24 @@ class Headings:
         """Such as Bit 7 and Bit 6, in a table with one row for each register."""
         return [cell for cell in self.cells if _ONE_BIT.fullmatch(_plain(cell))]
 
-    def unread_meanings(self) -> Iterator[tuple[str, str]]:
-        """Each heading such as Count or Signed, and what to write instead."""
-        for place, cell in enumerate(self.cells):
-            for instead, words in _SAID_BY_TYPE.items():
-                if _plain(cell) in words.split() and place not in self.index.values():
-                    yield cell, instead
-
     def lack(self, heading: str) -> bool:
         return _place_of(heading, self.cells) is None
+
+
+def _tell_namesakes_apart(found: dict[int, str | None], cells: list[str]) -> None:
+    """Offset and Range say where a field is, unless the headings beside them show otherwise."""
+    for place in found:
+        if found[place] not in ("offset", "bits"):
+            continue
+        word = _plain(cells[place].partition("(")[0])
+        others = {other for elsewhere, other in found.items() if elsewhere != place}
+        is_second = "scale" in others and "offset" in list(found.values())[:place]
+        if word == "offset" and (found.get(place - 1) in ("scale", "conversion") or is_second):
+            found[place] = "value_offset"
+        elif word in ("fieldoffset", "bitfieldoffset") and others & {"offset", "address"}:
+            found[place] = "start"
+        elif word == "range" and others & set(BIT_COLUMNS):
+            found[place] = "bounds"
 
 
 def _place_of(heading: str, cells: list[str]) -> int | None:

@@ -8,12 +8,12 @@ from pathlib import Path
 from bitlayout.errors import LayoutError, Problem, SchemaError
 from bitlayout.importers.imported import Imported, Origin
 from bitlayout.importers.tables import cells
-from bitlayout.importers.tables.columns import TableColumns
-from bitlayout.importers.tables.files import Sheet, Table, sheets_of, tables_in
+from bitlayout.importers.tables.files import Sheet, SheetRow, Table, sheets_of, tables_in
 from bitlayout.importers.tables.headings import Headings, stated_columns
 from bitlayout.importers.tables.layouts import add_layouts
 from bitlayout.importers.tables.registers import TableRegister
 from bitlayout.importers.tables.rows import RowReader
+from bitlayout.importers.tables.settled_columns import SettledColumns
 from bitlayout.readers.source import file_error
 from bitlayout.wording import listed, shown
 
@@ -49,10 +49,24 @@ def read(
             raise LayoutError(f"the option {option} is {listed(choices)}, not {shown(value)}")
     imported = Imported(paths)
     tables = _tables(imported, paths, stated, encoding)
+    if byte_order is None and bit_order is None:
+        _refuse_unread_orders(tables)
     registers = _joined(_registers(imported, tables))
     _warn_of_retyped_names(imported, registers)
     add_layouts(imported, registers, byte_order, bit_order)
     return imported
+
+
+def _refuse_unread_orders(tables: list[Table]) -> None:
+    if any(table.sheet.stated for table in tables):
+        return
+    for table in {id(one.sheet): one for one in tables if not one.headings.is_packet}.values():
+        if words := table.sheet.words_of_another_order():
+            message = (
+                f"the text beside this table says {shown(words)}; state the orders, as in "
+                "-O byte_order=big -O bit_order=msb0, or -O byte_order=little"
+            )
+            raise SchemaError([Problem("", message, table.file, table.line)])
 
 
 def _warn_of_retyped_names(imported: Imported, registers: list[TableRegister]) -> None:
@@ -65,7 +79,7 @@ def _warn_of_retyped_names(imported: Imported, registers: list[TableRegister]) -
             message = (
                 f"took it as another register than {first!r}; if they are one, spell them alike"
             )
-            imported.warn(register.origin, message)
+            imported.note(register.origin, message)
 
 
 def _registers(imported: Imported, tables: list[Table]) -> list[TableRegister]:
@@ -75,7 +89,7 @@ def _registers(imported: Imported, tables: list[Table]) -> list[TableRegister]:
     registers: list[TableRegister] = []
     problems: list[Problem] = []
     for table, unnamed in zip(tables, titled, strict=True):
-        reader = RowReader(TableColumns(table, titles), unnamed, imported)
+        reader = RowReader(SettledColumns(table, titles), unnamed, imported)
         registers += _named(reader.registers, unnamed)
         problems += reader.problems
     if problems:
@@ -91,17 +105,24 @@ def _tables(
     imported: Imported, paths: list[Path], stated: dict[str, str], encoding: str | None
 ) -> list[Table]:
     tables: list[Table] = []
+    misses: list[Problem] = []
     for path in paths:
         before = len(tables)
         for sheet in sheets_of(path, stated, encoding):
             found = tables_in(sheet, path, stated)
-            if not found and sheet.delimiter is None and (line := _near_miss(sheet, stated)):
-                imported.warn(Origin(sheet.name, str(path), line), f"left out: it {_NO_TABLE}")
+            if sheet.is_html:
+                origin = Origin(sheet.name, str(path), sheet.rows[0].number)
+                imported.warn(origin, "left out a table in HTML; write it with bars")
+            elif not found and (row := _near_miss(sheet, stated)):
+                misses.append(Problem("", _no_table(row, stated), str(path), row.number))
+                if sheet.delimiter is None:
+                    origin = Origin(sheet.name, str(path), row.number)
+                    imported.warn(origin, f"left out: it {misses[-1].message}")
             tables += found
         if len(tables) == before:
             imported.warn(Origin("", str(path)), f"left out: it {_NO_TABLE}")
     if not tables:
-        raise file_error(paths[0], _NO_TABLE)
+        raise SchemaError(misses[:1]) if misses else file_error(paths[0], _NO_TABLE)
     for heading in filter(None, stated.values()):
         if all(table.headings.lack(heading) for table in tables):
             there = listed(map(repr, filter(None, tables[0].headings.cells)), "and")
@@ -110,15 +131,23 @@ def _tables(
     return tables
 
 
-def _near_miss(sheet: Sheet, stated: dict[str, str]) -> int | None:
+def _no_table(row: SheetRow, stated: dict[str, str]) -> str:
+    known = Headings(row.cells, stated).index.values()
+    unknown = [shown(cell) for place, cell in enumerate(row.cells) if cell and place not in known]
+    return f"{_NO_TABLE}, such as {listed(unknown[:12], 'and')}" if unknown else _NO_TABLE
+
+
+def _near_miss(sheet: Sheet, stated: dict[str, str]) -> SheetRow | None:
     """A row that heads bits with no names, or the reverse. A cover sheet has none."""
     for row in sheet.rows:
         headings = Headings(row.cells, stated)
         if sum(map(bool, row.cells)) > 1 and (
             headings.place_something or "field" in headings.index
         ):
-            return row.number
-    return None
+            return row
+    # A file of delimited text is there for its table, so its first full row is meant to head one.
+    full = (row for row in sheet.rows if sum(map(bool, row.cells)) > 1)
+    return next(full, None) if sheet.delimiter else None
 
 
 def _titled_register(table: Table, *, is_alone: bool) -> TableRegister:
@@ -127,15 +156,20 @@ def _titled_register(table: Table, *, is_alone: bool) -> TableRegister:
     name, address = title, None
     if table.sheet.is_worksheet and re.fullmatch(r"Sheet\d*", title):
         name = Path(table.file).stem
-    elif title != Path(table.file).stem:
+    elif title != Path(table.file).stem and not table.sheet.stated:
         if match := _NAME_IN_BRACKETS.search(title) or _TITLED_NAME.fullmatch(title):
             name = match[1]
         if stated := _ADDRESS.search(title) or _ADDRESS.search(table.sheet.address_note):
             address = cells.number(stated[0], is_hex=True)
     origin = Origin(name, table.file, table.line)
-    return TableRegister(
+    register = TableRegister(
         name, table.sheet.name, origin, table.headings.is_packet, address is not None, address
     )
+    if stated_keys := dict(table.sheet.stated):
+        register.width = int(stated_keys.pop("width"))
+        register.reset = int(stated_keys.pop("reset"), 16) if "reset" in stated_keys else None
+        register.orders = stated_keys
+    return register
 
 
 def _named(registers: list[TableRegister], unnamed: TableRegister) -> list[TableRegister]:
@@ -165,7 +199,8 @@ def _joined(registers: list[TableRegister]) -> list[TableRegister]:
             first.fields += register.fields
             first.is_register = True
             first.runs_with_memory |= register.runs_with_memory
-            for key in ("address", "width", "reset", "access", "description"):
+            first.orders = first.orders or register.orders
+            for key in ("address", "width", "reset", "access", "description", "stride"):
                 if getattr(first, key) is None:
                     setattr(first, key, getattr(register, key))
         else:

@@ -1,11 +1,12 @@
 """A table's registers as layouts and map entries."""
 
 import re
+from bisect import bisect_right
 
 from bitlayout.errors import SchemaError
-from bitlayout.importers.imported import Imported, Keys
+from bitlayout.importers.imported import Imported, Keys, uncalibrated
 from bitlayout.importers.registers import with_bits
-from bitlayout.importers.tables.cells import CellType
+from bitlayout.importers.tables.cell_types import CellType
 from bitlayout.importers.tables.registers import TableField, TableRegister
 from bitlayout.importers.tables.widths import USUAL_WIDTH, settle_widths
 from bitlayout.schema import limits
@@ -30,17 +31,50 @@ def add_layouts(
             message = f"ends too late: {limits.RECORD_TOO_LARGE}"
             raise SchemaError([next(late, register.origin).problem(message)])
     settle_widths(imported, registers, is_big=byte_order == "big", is_msb0=bit_order == "msb0")
+    described = {register.name for register in registers if register.fields}
+    layouts: dict[int, str] = {}
     for register in registers:
-        orders = _orders(register, byte_order, bit_order)
-        keys = _layout(imported, register, orders)
-        layout = imported.add_layout(register.name, keys, register.origin)
-        if layout != register.name:
-            imported.warn(register.origin, f"the name is used twice; this one is now {layout!r}")
-        if register.address is not None:
-            imported.place(layout, register.address, layout, register.origin)
+        if register.fields or register.layout not in described:
+            keys = _layout(imported, register, _orders(register, byte_order, bit_order))
+            layouts[id(register)] = imported.add_layout(register.name, keys, register.origin)
+            imported.note_renamed(register.origin, register.name, layouts[id(register)])
+    addresses = sorted(one.address for one in registers if one.address is not None)
+    for register in registers:
+        if register.address is None:
+            continue
+        layout = layouts.get(id(register)) or str(register.layout)
+        if register.indexed:
+            _place_array(imported, register, layout, addresses)
+        else:
+            name = layouts.get(id(register), register.name)
+            imported.place(name, register.address, layout, register.origin)
+
+
+def _place_array(
+    imported: Imported, register: TableRegister, layout: str, addresses: list[int]
+) -> None:
+    """With no stride, registers follow each other, unless something suggests a wider spacing."""
+    assert register.indexed and register.address is not None
+    first, length, after = register.address, register.indexed.length, register.indexed.after
+    stride = register.stride or (register.width or USUAL_WIDTH) // 8
+    next_one = bisect_right(addresses, first)
+    has_room = addresses[next_one : next_one + 1] >= [first + length * stride] or next_one == len(
+        addresses
+    )
+    if not register.stride and (after or first % stride or not has_room):
+        message = "left out all but the first; add a column Stride, or write 0x10 + 4*n"
+        imported.warn(register.origin, message)
+        length = 1
+    imported.require_room(length, register.origin)
+    scope = register.name.removesuffix(register.indexed.name)
+    names = register.indexed.names(in_brackets=after[:1] in ("", "."))
+    for index, name in zip(range(length), names, strict=False):
+        imported.place(scope + name, first + index * stride, layout, register.origin)
 
 
 def _orders(register: TableRegister, byte_order: str | None, bit_order: str | None) -> Keys:
+    if register.orders:  # Its bits' numbers mean nothing under any others.
+        return register.orders
     if register.is_packet:
         byte_order = byte_order or "big"
     with_memory = "msb0" if byte_order == "big" else "lsb0"
@@ -64,14 +98,20 @@ def _layout(imported: Imported, register: TableRegister, orders: Keys) -> Keys:
     fields: Keys = {}
     reset = register.reset
     for field in rows:
-        keys = _field(imported, field, orders) if field.name else {}
+        keys: Keys = {}
+        with imported.leaving_out(field.origin):
+            keys = _field(field, orders) if field.name else {}
         if isinstance(field.reset, float) or keys.get("count") or keys.get("byte_order"):
-            keys["default"] = field.reset
+            keys.setdefault("default", None if field.is_scaled else field.reset)
         elif field.reset is not None and field.end <= width:
             reset = _with_reset(imported, reset or 0, field, width, orders["bit_order"] == "msb0")
-        if field.name:
-            keys["access"] = field.access or register.access
-            imported.add_field(fields, _plain_name(field), keys, field.origin)
+        if "at" in keys:
+            name, keys = _plain_name(field), keys | {"access": field.access or register.access}
+            if field.raw_because:
+                name, keys = uncalibrated(name, keys)
+                message = f"left out its calibration: {field.raw_because}; it is now {name!r}"
+                imported.warn(field.origin, message)
+            imported.add_field(fields, name, keys, field.origin)
     keys = {"description": register.description, "width": width, **orders}
     return keys | {"reset": reset, "fields": fields}
 
@@ -94,31 +134,35 @@ def _with_reset(imported: Imported, reset: int, field: TableField, width: int, m
     return reset
 
 
-def _field(imported: Imported, field: TableField, orders: Keys) -> Keys:
+def _field(field: TableField, orders: Keys) -> Keys:
+    """Raises `ValueError` if its type and its bits disagree."""
     kind, width, count = field.type.kind, field.width, field.type.length
     pieces = [low if low == high else f"{high}:{low}" for low, high in field.ranges]
     keys: Keys = {"at": pieces if len(pieces) > 1 else pieces[0]}
     if kind == "float":
+        if field.type.width not in (None, width):
+            raise ValueError(f"its type has {field.type.width} bits, and its place has {width}")
         kind = f"float{width}"
         if width not in (16, 32, 64):
             raise SchemaError([field.origin.problem(f"a float has 16, 32 or 64 bits, not {width}")])
     elif kind == "uint" and width > limits.INTEGER_BITS:
         kind = "bytes"
-    if kind == "text" and count and width == 8:  # char[8]
+    if kind == "text" and count and width == 8 and field.type.stride is None:  # char[8]
         keys, count = {"at": field.ranges[0][0], "width": 8 * count}, None
-    elif count:
+    elif count and len(pieces) == 1:
         keys = {"at": field.ranges[0][0], "width": width}
     if kind not in ("text", "bytes"):
-        keys |= _own_byte_order(imported, field, orders["byte_order"] or "little")
+        keys |= _own_byte_order(field, orders["byte_order"] or "little")
     return keys | {
         "type": kind,
         "count": count,
-        "unit": field.unit,
+        "stride": field.type.stride or None,
         "description": field.description,
+        **field.keys,
     }
 
 
-def _own_byte_order(imported: Imported, field: TableField, usual: str) -> Keys:
+def _own_byte_order(field: TableField, usual: str) -> Keys:
     """The keys for a field whose bytes are not in the layout's order."""
     stated, (low, high) = field.type.byte_order, field.ranges[0]
     if stated is None or low // 8 == high // 8:
@@ -137,6 +181,4 @@ def _own_byte_order(imported: Imported, field: TableField, usual: str) -> Keys:
     if is_whole_bytes and sorted(stated) == list(ranks):  # Such as 3412: each byte is a piece.
         starts = [low + 8 * stated.index(rank) for rank in ranks]
         return {"at": [f"{start + 7}:{start}" for start in starts]}
-    message = f"its byte order, {stated}, needs whole bytes; read it as {usual}-endian"
-    imported.warn(field.origin, message)
-    return {}
+    raise ValueError(f"its byte order, {stated}, needs whole bytes")

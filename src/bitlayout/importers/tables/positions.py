@@ -1,14 +1,20 @@
 """The bits that a table's row gives to its field."""
 
+import re
+
+from bitlayout.compiler.site import runs_of
 from bitlayout.errors import SchemaError
 from bitlayout.importers.tables import cells
-from bitlayout.importers.tables.cells import CellType, Ranges, bits_in
+from bitlayout.importers.tables.cell_types import CellType
+from bitlayout.importers.tables.cells import Ranges, bits_in
 from bitlayout.importers.tables.columns import TableColumns
 from bitlayout.importers.tables.files import SheetRow
 from bitlayout.importers.tables.registers import TableRegister
 
-_MOST_TELLING_FIRST = ("bits", "width", "bytes", "msb", "lsb", "start", "type")
+_MOST_TELLING_FIRST = ("bits", "width", "bytes", "msb", "lsb", "start", "mask", "type")
 _DWORD_BYTES = 4
+# An array in our own Markdown: `3:0 x 4 every 8`.
+REPEATED = re.compile(r"(.*) x (\d{1,7})(?: every (\d{1,7}))?")
 
 
 class Positions:
@@ -38,7 +44,8 @@ class Positions:
         if ranges is None:
             register.runs_with_memory = True
             return self._next_range(register, row, width or _implied_width(type), byte)
-        ranges = _first_element(ranges, type, width)
+        if not REPEATED.fullmatch(self._columns.text(row, "bits")):
+            ranges = _first_element(ranges, type, width)
         if width not in (None, bits_in(ranges)):
             message = f"is {width}, but the field's place has {bits_in(ranges)} bits"
             raise self._columns.fault(row, "width", message)
@@ -54,6 +61,24 @@ class Positions:
             return [(start + low, start + high) for low, high in ranges]
         return ranges
 
+    def element_type(self, row: SheetRow, type: CellType, length: int) -> CellType | None:
+        """For a name such as `CH[0..3]`, whose row has the bits of all, if it has a range.
+
+        None if those bits can't be shared out.
+        """
+        type = type._replace(length=length)
+        width = self.width(row, type)
+        bits = bits_in(self._stated_ranges(row, type, None) or []) if self._has_range(row) else 1
+        if bits == 1 or (bits == type.width and width in (None, bits)):
+            return type
+        return type._replace(width=bits // length) if bits % length == 0 else None
+
+    def _has_range(self, row: SheetRow) -> bool:
+        text = self._columns.text
+        return bool(
+            text(row, "bits") or text(row, "mask") or (text(row, "msb") and text(row, "lsb"))
+        )
+
     def _byte(self, row: SheetRow) -> int | None:
         byte = self._columns.place(row, "byte")
         dword = self._columns.place(row, "dword")
@@ -62,14 +87,23 @@ class Positions:
     def _stated_ranges(self, row: SheetRow, type: CellType, width: int | None) -> Ranges | None:
         """None if the row names no bit."""
         columns = self._columns
-        if ranges := columns.parsed(row, "bits", cells.bit_ranges):
+        ends = {one: columns.parsed(row, one, cells.count) for one in ("msb", "lsb", "start")}
+        given = [end for end in ends.values() if end is not None]
+        if ranges := columns.parsed(row, "bits", _ranges_of_an_element):
             if bits_in(ranges) == 1 and width:  # It is only the first bit.
-                return _range_from(ranges[0][0], width)
+                ranges = _range_from(ranges[0][0], width)
+            elif bits_in(ranges) == 1 and (columns.place(row, "mask") or 0).bit_count() > 1:
+                ranges = self._masked(row, ranges[0][0])
+            # One column may count within a byte, and the other within the record.
+            own_ends = {end % 8 for piece in ranges for end in piece}
+            for column, end in ends.items():
+                if end is not None and end % 8 not in own_ends:
+                    raise columns.fault(row, column, "is not an end of the field's bits")
             return ranges
-        ends = [columns.parsed(row, column, cells.count) for column in ("msb", "lsb", "start")]
-        given = [end for end in ends if end is not None]
+        if not width and len(given) < 2 and columns.text(row, "mask"):
+            return self._masked(row, given[0] if given else None)
         if not given:
-            return None
+            return self._masked(row, None) if columns.text(row, "mask") else None
         if len(given) > 1:
             return [(min(given), max(given))]
         width = width or _implied_width(type)
@@ -78,6 +112,15 @@ class Positions:
         if width and width > 1 and columns.text(row, "msb"):
             raise columns.fault(row, "msb", "needs the field's other end beside it")
         return _range_from(given[0], width or 1)
+
+    def _masked(self, row: SheetRow, shift: int | None) -> Ranges:
+        """A mask beside a shift may be in place, or be for the value once it is shifted down."""
+        mask = self._columns.place(row, "mask") or 0
+        pieces = [(run.start, run.end - 1) for run in reversed(runs_of(mask, mask.bit_count()))]
+        if not pieces or (shift is not None and pieces[-1][0] not in (0, shift)):
+            raise self._columns.fault(row, "mask", "has no bits that start where the field does")
+        up = (shift or 0) if mask & 1 else 0
+        return [(low + up, high + up) for low, high in pieces]
 
     def _next_range(
         self, register: TableRegister, row: SheetRow, width: int | None, byte: int | None
@@ -93,6 +136,11 @@ class Positions:
     def _no_bits(self, row: SheetRow) -> SchemaError:
         column = next((one for one in _MOST_TELLING_FIRST if one in self._columns), None)
         return self._columns.fault(row, column, "is empty, so the field has no bits")
+
+
+def _ranges_of_an_element(text: str) -> Ranges:
+    repeated = REPEATED.fullmatch(text)
+    return cells.bit_ranges(repeated[1] if repeated else text)
 
 
 def _range_from(low: int, width: int) -> Ranges:

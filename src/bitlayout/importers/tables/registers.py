@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from bitlayout.importers.imported import Origin
-from bitlayout.importers.tables.cells import CellType, Ranges, bits_in
+from bitlayout.importers.imported import Keys, Origin
+from bitlayout.importers.tables.arrays import Indexed
+from bitlayout.importers.tables.cell_types import CellType
+from bitlayout.importers.tables.cells import Ranges, bits_in
 
 
 @dataclass
@@ -16,17 +18,28 @@ class TableField:
     type: CellType
     access: str | None = None
     reset: int | float | None = None
-    unit: str | None = None
     description: str | None = None
+    # Those of a layout file that say what its bits mean, such as `scale` and `enum`.
+    keys: Keys = field(default_factory=dict)
+    # Why its calibration can't be taken.
+    raw_because: str | None = None
+
+    @property
+    def is_scaled(self) -> bool:
+        return not self.keys.keys().isdisjoint(("scale", "offset", "polynomial"))
 
     @property
     def width(self) -> int:
         return bits_in(self.ranges)
 
     @property
+    def stride(self) -> int:
+        return self.type.stride or self.width
+
+    @property
     def end(self) -> int:
         last = max(high for _, high in self.ranges)
-        return last + 1 + self.width * ((self.type.length or 1) - 1)
+        return last + 1 + self.stride * ((self.type.length or 1) - 1)
 
     def holds(self, value: int) -> bool:
         """As an unsigned number, or as a signed one if it is negative."""
@@ -54,6 +67,13 @@ class TableRegister:
     runs_with_memory: bool = False
     # Where the last word that its rows name ends: 64, after `DW1[15:0]`.
     words_end: int = 0
+    # For an array of registers: their names, and the addresses from one to the next.
+    indexed: Indexed | None = None
+    stride: int | None = None
+    # The name of another register, whose fields it has.
+    layout: str | None = None
+    # Those of `byte_order`, `bit_order` and `word_width` that its page states.
+    orders: Keys = field(default_factory=dict)
 
     @property
     def end(self) -> int:

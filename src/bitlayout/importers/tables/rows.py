@@ -1,22 +1,24 @@
 """A table's rows, gathered into registers."""
 
+import itertools
 import re
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from bitlayout.errors import Problem, SchemaError
 from bitlayout.importers.imported import Imported, Origin, tidy
-from bitlayout.importers.tables import cells
-from bitlayout.importers.tables.cells import CellType
+from bitlayout.importers.tables import arrays, cell_types, cells, resets
+from bitlayout.importers.tables.cell_types import CellType
 from bitlayout.importers.tables.columns import TableColumns
 from bitlayout.importers.tables.files import SheetRow
 from bitlayout.importers.tables.headings import BIT_COLUMNS, POSITION_COLUMNS, SIZE_COLUMNS
-from bitlayout.importers.tables.positions import Positions
+from bitlayout.importers.tables.meanings import Meanings
+from bitlayout.importers.tables.positions import REPEATED, Positions
 from bitlayout.importers.tables.registers import TableField, TableRegister
-from bitlayout.schema.literals import parse_flag, parse_number
+from bitlayout.schema import limits
 from bitlayout.wording import listed, shown
 
-_UNKNOWN_RESET = re.compile(r"(0[xb])?[xu?_ ]+[hb]?|undefined|undef|unknown|varies", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:", re.IGNORECASE)
 _LIKE_BITS = re.compile(r"\[?\d[\d:. -]*(\]|bits?)?")
 _MOST_PROBLEMS = 100
@@ -30,14 +32,12 @@ class RowReader:
         self.registers: list[TableRegister] = []
         self.problems: list[Problem] = []
         self._columns, self._unnamed, self._imported = columns, unnamed, imported
-        self._positions = Positions(columns)
+        self._positions, self._meanings = Positions(columns), Meanings(columns, imported)
         self._headings = SheetRow(columns.table.line, columns.table.headings.cells)
         self._scope, self._base = unnamed.scope, 0
         if len(unread := columns.table.headings.of_single_bits) > 1:
             message = f"left out the columns {listed(unread, 'and')}; give each field a row"
             self._warn(self._headings, None, message)
-        for heading, instead in columns.table.headings.unread_meanings():
-            self._warn(self._headings, None, f"left out the column {heading!r}; write {instead}")
         for row in columns.table.rows:
             try:
                 self._read(self._mended(row))
@@ -45,34 +45,38 @@ class RowReader:
                 self.problems += error.problems
                 if len(self.problems) == _MOST_PROBLEMS:
                     break
-        if columns.has_any("register", "address") and _resets_are_the_registers(self.registers):
-            self._move_resets_to_registers()
-        self._warn_of_unstated_widths()
+        if columns.has_any("register", "address") and resets.move_to_registers(self.registers):
+            self._warn(self._headings, "reset", "took each reset as that of its whole register")
+        if not self.problems:
+            self._mind_unread_numbers()
 
-    def _warn_of_unstated_widths(self) -> None:
-        """Beside a column of first bits, one such as Mask or Nbits may say how far fields go."""
+    def _mind_unread_numbers(self) -> None:
+        """Where only one end of each field is stated, such a column may say how far they go."""
         columns = self._columns
         fields = [field for register in self.registers for field in register.fields]
-        if {field.width for field in fields} != {1} or columns.has_any(*SIZE_COLUMNS):
-            return
+        unread = list(columns.unread_numbers())
         ends = [column for column in BIT_COLUMNS if column in columns]
-        has_one_end = len(ends) == 1 and ends != ["bits"]
-        if heading := next(columns.possible_widths(), None):
-            fix = f"if the column {heading!r} holds their widths, add -O columns=width:{heading}"
-        elif has_one_end and any(field.type.kind != "bool" for field in fields):
-            fix = "if some are wider, add a column Width"
-        else:
-            return
-        self._warn(self._headings, None, f"took each field as one bit; {fix}")
-
-    def _move_resets_to_registers(self) -> None:
-        """Each is in its register's first row, or in all its rows, as a merged cell is."""
-        self._warn(self._headings, "reset", "took each reset as that of its whole register")
-        for register in self.registers:
-            if register.fields and isinstance(reset := register.fields[0].reset, int):
-                register.reset = reset
-                for field in register.fields:
-                    field.reset = None
+        has_one_end = len(ends) == 1 and not columns.has_any(*SIZE_COLUMNS, "mask")
+        is_stated = "bits" in columns and "bits" in columns.table.headings.stated
+        if has_one_end and not is_stated and all(field.width == 1 for field in fields):
+            starts = {field.ranges[0][0] for field in fields}
+            may_be_wider = any(
+                field.type.kind != "bool" and field.end not in starts and len(starts) > 1
+                for field in fields
+                if field.end <= max(starts) or len(starts) == 1
+            )
+            if may_be_wider and (unread or ends != ["bits"]):
+                widths = f"-O columns=width:{unread[0]}" if unread else "a column Width"
+                raise columns.refusal(
+                    f"no column says how wide the fields are; add {widths}, "
+                    f"or if each is one bit, -O columns=bits:{columns.heading(ends[0])}"
+                )
+        for heading in unread if fields else ():
+            message = (
+                f"left out the numbers under {heading!r}; if they change the values, "
+                f"say how, as in -O columns=scale:{heading}"
+            )
+            self._warn(self._headings, None, message)
 
     def _mended(self, row: SheetRow) -> SheetRow:
         """A comma in a last column of descriptions need not be quoted."""
@@ -106,6 +110,7 @@ class RowReader:
             return
         register = self._register_of(row)
         register.width = self._columns.parsed(row, "register_width", cells.count) or register.width
+        self._read_register_columns(register, row)
         if not is_placed and cells.says_nothing(name):
             self._describe(register, row)
         elif not name and not self._says_where(row) and text(row, "register"):
@@ -113,6 +118,23 @@ class RowReader:
             self._describe(register, row)
         else:
             self._add_field(register, row)
+
+    def _read_register_columns(self, register: TableRegister, row: SheetRow) -> None:
+        """Those that speak of the register, though they are in a field's row."""
+        columns = self._columns
+        if columns.text(row, "register") and (
+            bits := columns.parsed(row, "register_bits", cells.bit_ranges)
+        ):
+            register.width = cells.bits_in(bits)
+        register.description = register.description or tidy(
+            columns.text(row, "register_description")
+        )
+        register.layout = columns.text(row, "layout") or register.layout
+        register.access = self._access(row, "register_access") or register.access
+        if isinstance(reset := self._reset(row, "register_reset", None), int):
+            register.reset = reset
+        if register.indexed or not columns.text(row, "field"):
+            register.stride = columns.place(row, "stride") or register.stride
 
     def _is_a_note(self, row: SheetRow, alone: str) -> bool:
         """Whether the row's only text can be left out without moving any field."""
@@ -154,9 +176,10 @@ class RowReader:
 
     def _register_of(self, row: SheetRow) -> TableRegister:
         """A blank cell means the register of the row above."""
-        name, address = self._columns.text(row, "register"), self._columns.place(row, "address")
-        if address is not None:
-            address += self._base
+        name = self._columns.text(row, "register")
+        address, stride = self._address(row, name)
+        indexed = arrays.indexed(name)
+        name = indexed.name if indexed else name
         last = self.registers[-1] if self.registers else None
         is_same_name = last and name in ("", last.name) and self._scope == last.scope
         if last and is_same_name and (address is None or last.address in (None, address)):
@@ -167,19 +190,43 @@ class RowReader:
         register = TableRegister(name, self._scope, origin, unnamed.is_packet, True, address)
         if address is None and not name:
             register = unnamed
+        register.indexed, register.stride = indexed, stride
         self.registers.append(register)
         return register
 
+    def _address(self, row: SheetRow, name: str) -> tuple[int | None, int | None]:
+        """With the stride, if the cell gives those of a whole array."""
+        columns = self._columns
+
+        def parse(text: str) -> tuple[int, int | None]:
+            stride = None
+            if indexed := arrays.indexed(name):
+                text, stride = arrays.first_and_stride(
+                    text, indexed, partial(columns.number, column="address")
+                )
+            if (address := columns.number(text, "address")) < 0:
+                raise ValueError("must be 0 or more")
+            return self._base + address, stride
+
+        return columns.parsed(row, "address", parse) or (None, None)
+
     def _describe(self, register: TableRegister, row: SheetRow) -> None:
         register.description = tidy(register.description, self._columns.text(row, "description"))
-        register.access = self._access(row) or register.access
-        if isinstance(reset := self._reset(row, None, CellType()), int):
+        register.access = self._access(row, "access") or register.access
+        if isinstance(reset := self._reset(row, "reset", None), int):
             register.reset = reset
+        if (count := self._columns.parsed(row, "count", cells.count) or 0) > 1:
+            register.indexed = register.indexed or arrays.Indexed(register.name, 0, count, "")
 
     def _add_field(self, register: TableRegister, row: SheetRow) -> None:
         text = self._columns.text
         name, description = text(row, "field"), text(row, "description")
-        type = self._type(row)
+        type, indexed = self._field_type(register, row), arrays.indexed(name)
+        if indexed:
+            element = self._positions.element_type(row, type, indexed.length)
+            if element is None:
+                self._warn(row, "field", f"left out: its bits are not {indexed.length} equal parts")
+            name, type = (indexed.name, element) if element else ("-", type)
         ranges = self._positions.ranges(register, row, type)
         if "field" not in self._columns:
             name = register.name
@@ -196,53 +243,55 @@ class RowReader:
                 last.description = tidy(last.description, description)
             return
         register.fields.append(added)
-        added.reset = self._reset(row, added.width, type)
-        if is_reserved:
-            return
-        added.access, added.unit = self._access(row), tidy(text(row, "unit"))
-        added.description = tidy(description)
-        if conversion := self._conversion(row):
-            # The unit is the converted value's, and so not the field's.
-            note = f"(Not applied: {tidy(conversion, added.unit)})"
-            added.unit, added.description = None, tidy(description, note)
+        if not is_reserved:
+            added.access, added.description = self._access(row, "access"), tidy(description)
+            self._meanings.read(row, added)
+        added.reset = self._reset(row, "reset", added)
+        if indexed and added.name and not indexed.is_plain:
+            register.fields[-1:] = _elements(added, indexed)
 
-    def _conversion(self, row: SheetRow) -> str:
-        """Empty if it leaves the number as it is."""
-        factor = self._columns.text(row, "conversion") or "1"
-        offset = self._columns.text(row, "conversion_offset") or "0"
-        if offset != "0":
-            return f"{factor}, offset {offset}"
-        return "" if factor == "1" else factor
+    def _field_type(self, register: TableRegister, row: SheetRow) -> CellType:
+        """With the length that another column gives."""
+        columns, type = self._columns, self._type(row)
+        if repeated := REPEATED.fullmatch(columns.text(row, "bits")):
+            return type._replace(length=int(repeated[2]), stride=int(repeated[3] or 0))
+        if columns.text(row, "stride") and not register.indexed:
+            message = "may count bits or bytes, and is read only for a register such as CH[0..3]"
+            raise columns.fault(row, "stride", message)
+        count = columns.parsed(row, "count", cells.count) or 1
+        is_named = register.indexed or arrays.indexed(columns.text(row, "field"))
+        if count == 1 or is_named or type.length:
+            return type
+        if register.is_register and columns.has_any("register", "address"):
+            message = (
+                "may count registers, fields or words; "
+                "name an array as in CH[0..3], and add -O columns=count:"
+            )
+            raise columns.fault(row, "count", message)
+        return type._replace(length=count)
 
     def _type(self, row: SheetRow) -> CellType:
-        is_itos, name = self._columns.table.headings.is_itos, self._columns.text(row, "field")
+        table, name = self._columns.table, self._columns.text(row, "field")
         if cells.is_reserved(self._columns.text(row, "type")) and cells.is_reserved(name):
             return CellType()
+        parse = partial(cell_types.cell_type, is_itos=table.headings.is_itos)
         parsed = self._columns.parsed
-        type = parsed(row, "type", partial(cells.cell_type, is_itos=is_itos)) or CellType()
-        order = parsed(row, "byte_order", cells.byte_order)
+        type = parsed(row, "type", cell_types.own_type if table.sheet.stated else parse)
+        order = parsed(row, "byte_order", cell_types.byte_order)
+        type = type or CellType()
         return type._replace(byte_order=order or type.byte_order)
 
-    def _access(self, row: SheetRow) -> str | None:
-        text = self._columns.text(row, "access")
+    def _access(self, row: SheetRow, column: str) -> str | None:
+        text = self._columns.text(row, column)
         if text and cells.access(text) is None:
-            self._warn(row, "access", f"took the access {shown(text)} as rw; write one such as RO")
+            self._warn(row, column, f"took the access {shown(text)} as rw; write one such as RO")
         return cells.access(text)
 
-    def _reset(self, row: SheetRow, width: int | None, type: CellType) -> int | float | None:
-        text = self._columns.text(row, "reset")
-        if not text or _UNKNOWN_RESET.fullmatch(text):
-            return None
-        if width and len(text) == width and not text.strip("01"):
-            return int(text, 2)
-        if (flag := parse_flag(text)) is not None:
-            return int(flag)
+    def _reset(self, row: SheetRow, column: str, field: TableField | None) -> int | float | None:
         try:
-            if "float" in type.kind and not text.lower().startswith("0x"):
-                return float(parse_number(text))
-            return self._columns.number(text, "reset")
+            return resets.read(self._columns, row, column, field)
         except ValueError as error:
-            self._warn(row, "reset", f"left out the reset: {error}")
+            self._warn(row, column, f"left out the reset: {error}")
             return None
 
     def _warn(self, row: SheetRow, column: str | None, message: str) -> None:
@@ -250,15 +299,17 @@ class RowReader:
         self._imported.warn(Origin(problem.path, self._columns.table.file, row.number), message)
 
 
-def _resets_are_the_registers(registers: list[TableRegister]) -> bool:
-    """Whether no register has two resets, and one of them is too large for its field."""
-    is_too_large = False
-    for register in registers:
-        stated = [field for field in register.fields if field.reset is not None]
-        if not stated or len(register.fields) == 1:
-            continue
-        reset = register.fields[0].reset
-        if not isinstance(reset, int) or any(field.reset != reset for field in stated):
-            return False
-        is_too_large |= not all(field.holds(reset) for field in stated)
-    return is_too_large
+def _elements(array: TableField, indexed: arrays.Indexed) -> list[TableField]:
+    """`CH[1..4]` is CH1 to CH4, since an array would count them from 0."""
+    if indexed.length > limits.FIELDS:
+        raise SchemaError([array.origin.problem(f"has {limits.TOO_MANY_FIELDS}")])
+    type = array.type._replace(length=None)
+    return [
+        replace(
+            array,
+            name=name,
+            type=type,
+            ranges=[(low + step, high + step) for low, high in array.ranges],
+        )
+        for name, step in zip(indexed.names(in_brackets=False), itertools.count(0, array.stride))
+    ]
