@@ -52,7 +52,7 @@ class Sheet(NamedTuple):
     delimiter: str | None = None
     # Text such as `Offset: 0x10`, between a Markdown heading and its table.
     address_note: str = ""
-    # The width, orders and reset that a page of ours states above the table.
+    # The description, width, orders and reset that a page of ours states above the table.
     stated: Mapping[str, str] = MappingProxyType({})
     # A sentence before the table that speaks of an order other than the usual.
     order_note: str = ""
@@ -141,7 +141,7 @@ def _markdown_tables(text: str, name: str) -> Iterator[Sheet]:
     from markdown_it import MarkdownIt
 
     rows: list[SheetRow] = []
-    previous = address_note = order_note = ""
+    previous = address_note = order_note = last_paragraph = ""
     stated: dict[str, str] = {}
     for token in MarkdownIt("commonmark").enable("table").parse(text):
         if token.type == "tr_open" and token.map:
@@ -149,6 +149,7 @@ def _markdown_tables(text: str, name: str) -> Iterator[Sheet]:
         elif previous in ("th_open", "td_open"):
             rows[-1].cells.append(_without_markup(token))
         elif previous == "heading_open":
+            last_paragraph = ""
             if (heading := _without_markup(token)) and not _SUBHEADING.fullmatch(heading):
                 name, address_note = heading, ""
         elif previous == "paragraph_open":
@@ -157,8 +158,10 @@ def _markdown_tables(text: str, name: str) -> Iterator[Sheet]:
                 address_note = note[0]
             elif facts := _OWN_FACTS.fullmatch(paragraph):
                 stated = {key: fact for key, fact in facts.groupdict().items() if fact}
+                stated["description"] = last_paragraph
             elif _OTHER_ORDER.search(paragraph):
                 order_note = paragraph
+            last_paragraph = paragraph
         elif token.type == "html_block" and "<table" in token.content.lower() and token.map:
             yield Sheet(name, [SheetRow(token.map[0] + 1, [])], is_html=True)
         elif token.type == "table_close":

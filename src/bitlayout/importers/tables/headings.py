@@ -148,11 +148,11 @@ class Headings:
         stated_places = set(self.index.values())
         found = {place: _column_of(cell) for place, cell in enumerate(cells)}
         _tell_namesakes_apart(found, cells)
-        for place, column in found.items():
-            if column in unwanted:
+        for place, held in found.items():
+            if held in unwanted:
                 self.unwanted.add(place)
             elif place not in stated_places:
-                self._add(place, column)
+                self._add(place, held)
         self._settle_names()
 
     def _add(self, place: int, column: str | None) -> None:

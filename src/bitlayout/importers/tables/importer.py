@@ -168,6 +168,7 @@ def _titled_register(table: Table, *, is_alone: bool) -> TableRegister:
     if stated_keys := dict(table.sheet.stated):
         register.width = int(stated_keys.pop("width"))
         register.reset = int(stated_keys.pop("reset"), 16) if "reset" in stated_keys else None
+        register.description = stated_keys.pop("description") or None
         register.orders = stated_keys
     return register
 

@@ -232,9 +232,8 @@ class RowReader:
             name = register.name
         elif not name and description and not cells.is_reserved(description):
             self._warn(row, "field", "left out its bits, which have no name")
-        is_reserved = cells.says_nothing(name) or (
-            cells.is_reserved(name) and not register.is_packet
-        )
+        keeps_names = register.is_packet or register.orders
+        is_reserved = cells.says_nothing(name) or (cells.is_reserved(name) and not keeps_names)
         origin = register.origin.of(name, row.number)
         added = TableField(None if is_reserved else name, origin, ranges, type)
         last = register.fields[-1] if register.fields else None
