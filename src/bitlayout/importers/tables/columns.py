@@ -19,6 +19,7 @@ _ONLY_COUNTS = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"[+-]?\d[\d.,]*(?:e[+-]?\d+)?|0x[0-9a-f_]+", re.IGNORECASE)
+_FULL_WIDTH = re.compile("[\uff01-\uff5e]+")
 _NUMERIC = ("base", "address", "byte", "dword", "mask", "stride", "reset", "register_reset")
 _FREE_TEXT = ("block", "register", "field", "unit", "values", "description", "register_description")
 
@@ -57,8 +58,8 @@ class TableColumns:
         if column == "signed" and text == "-" and "+" in self._signs:
             return text
         if column not in _FREE_TEXT:
-            if column not in ("scale", "value_offset", "conversion"):  # There a power is no digit.
-                text = unicodedata.normalize("NFKC", text)  # Full-width digits and letters.
+            # Full-width digits and letters. A raised digit is a power, and must not join its base.
+            text = _FULL_WIDTH.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
             text = "" if text.lower() in ("na", "none") else text
         return "" if column != "field" and cells.says_nothing(text) else text
 
