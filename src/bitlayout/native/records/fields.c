@@ -56,18 +56,12 @@ Outcome get_field(const Engine *engine, Record *record, const Field *field, PyOb
     return *value ? DONE : FAILED;
 }
 
-/* Byte by byte, since an overlay's other bytes may belong to a device or another process. */
 static void store_taken(const Draft *draft, Record *record, Py_ssize_t first_word, Py_ssize_t last_word)
 {
     const Engine *engine = draft->engine;
     for (Py_ssize_t word = first_word; word <= last_word; word++) {
-        uint64_t mask = draft->taken[word], bits = draft->image[word] & mask;
-        for (Py_ssize_t byte = 8 * word; mask; byte++, mask >>= 8, bits >>= 8) {
-            if (mask & 0xFF) {
-                uint8_t *target = record->data + byte_address(engine->order, engine->size, byte);
-                *target = (uint8_t)((*target & ~mask) | bits);
-            }
-        }
+        uint64_t mask = draft->taken[word];
+        store_bits(record->data, engine->order, engine->size, 64 * word, mask, draft->image[word] & mask);
     }
 }
 

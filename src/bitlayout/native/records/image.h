@@ -76,6 +76,11 @@ HOT uint64_t load_word(const uint8_t *data, Order order, Py_ssize_t size, Py_ssi
         memcpy(&word, data + word_address(order, size, index), 8);
         return order.reverse == PY_LITTLE_ENDIAN ? swapped(word) : word;
     }
+    Py_ssize_t left = size - 8 * index;
+    if (!order.flip && size >= 8 && left > 0) { /* The last bytes, with some that came before. */
+        memcpy(&word, order.reverse ? data : data + size - 8, 8);
+        return (order.reverse == PY_LITTLE_ENDIAN ? swapped(word) : word) >> (64 - 8 * left);
+    }
     for (Py_ssize_t byte = 8 * index; byte < size && byte < 8 * index + 8; byte++)
         word |= (uint64_t)data[byte_address(order, size, byte)] << 8 * (byte % 8);
     return word;
@@ -98,6 +103,19 @@ HOT void store_image(uint8_t *data, const uint64_t *image, Order order, Py_ssize
     }
     for (Py_ssize_t byte = 8 * index; byte < size; byte++)
         data[byte_address(order, size, byte)] = (uint8_t)(image[byte / 8] >> 8 * (byte % 8));
+}
+
+/* `bits` must lie within `mask`. Byte by byte, since an overlay's other bytes may belong to a device
+ * or another process. */
+HOT void store_bits(uint8_t *data, Order order, Py_ssize_t size, size_t start, uint64_t mask, uint64_t bits)
+{
+    for (unsigned shift = start % 8; mask; start += 8, shift = 0) {
+        uint8_t own = (uint8_t)(mask << shift), *byte = data + byte_address(order, size, start / 8);
+        if (own)
+            *byte = (uint8_t)((*byte & ~own) | bits << shift);
+        mask >>= 8 - shift;
+        bits >>= 8 - shift;
+    }
 }
 
 /* Working words: on the stack for ordinary records, on the heap for large ones. They need no GIL,

@@ -51,15 +51,18 @@ static Outcome give_none(Draft *draft, const Field *field, Py_ssize_t element)
 static Outcome give_record(Draft *draft, const Record *record)
 {
     const Engine *engine = draft->engine;
+    Outcome outcome = DONE;
+    Py_BEGIN_CRITICAL_SECTION(holder_of(record));
     for (Py_ssize_t i = 0; i < engine->words - 1; i++) {
         uint64_t word = load_word(record->data, engine->order, engine->size, i);
         if (draft->taken && (draft->image[i] ^ word) & draft->taken[i])
-            return DEFER;
+            outcome = DEFER;
         draft->image[i] = word;
         if (draft->taken)
             draft->taken[i] = UINT64_MAX;
     }
-    return DONE;
+    Py_END_CRITICAL_SECTION();
+    return outcome;
 }
 
 static Outcome give_nested(Draft *draft, const Field *field, Py_ssize_t element, PyObject *value)
@@ -184,19 +187,28 @@ HOT Outcome give_named(Draft *draft, Py_ssize_t *expected, PyObject *name, PyObj
     return give(draft, field, value);
 }
 
+HOT Outcome give_dict(Draft *draft, PyObject *values)
+{
+    /* With no GIL, another thread could free a key or a value while it is borrowed. */
+    PyObject *name, *value, *own = HAS_GIL ? values : PyDict_Copy(values);
+    if (!own)
+        return FAILED;
+    Outcome outcome = DONE;
+    Py_ssize_t position = 0, expected = 0, left = PyDict_GET_SIZE(own);
+    for (; outcome == DONE && left && PyDict_Next(own, &position, &name, &value); left--)
+        outcome = give_named(draft, &expected, name, value);
+    if (!HAS_GIL)
+        Py_DECREF(own);
+    return outcome == DONE && left ? DEFER : outcome;
+}
+
 HOT Outcome give_all(Draft *draft, PyObject *values)
 {
     const Engine *engine = draft->engine;
-    Outcome outcome = DONE;
-    if (PyDict_CheckExact(values)) {
-        PyObject *name, *value;
-        Py_ssize_t position = 0, expected = 0, left = PyDict_GET_SIZE(values);
-        for (; outcome == DONE && left && PyDict_Next(values, &position, &name, &value); left--)
-            outcome = give_named(draft, &expected, name, value);
-        return outcome == DONE && left ? DEFER : outcome;
-    }
+    if (PyDict_CheckExact(values))
+        return give_dict(draft, values);
     PyObject *tuple = NULL;
-    outcome = as_tuple(values, engine->field_count, &tuple);
+    Outcome outcome = as_tuple(values, engine->field_count, &tuple);
     for (Py_ssize_t i = 0; outcome == DONE && i < engine->field_count; i++)
         outcome = give(draft, engine->fields + i, PyTuple_GET_ITEM(tuple, i));
     Py_XDECREF(tuple);
@@ -312,10 +324,13 @@ HOT Outcome pack_to(const Engine *engine, const Arguments *arguments, uint8_t *d
         draft.named = draft.taken + 2 * words;
         draft.nones = draft.named + field_words;
     }
-    if (base)
+    if (base) {
+        Py_BEGIN_CRITICAL_SECTION(holder_of(base));
         load_image(draft.image, base->data, engine->order, engine->size);
-    else
+        Py_END_CRITICAL_SECTION();
+    } else {
         copy_bytes(draft.image, engine->initial, 8 * words);
+    }
     Outcome outcome = build(&draft, arguments);
     if (outcome == DONE)
         store_image(data, draft.image, engine->order, engine->size);

@@ -1,5 +1,7 @@
 #include "record.h"
 
+#include "values.h"
+
 #include <stddef.h>
 
 static Record *record_alloc(PyTypeObject *cls, PyObject *engine, Py_ssize_t room)
@@ -25,7 +27,7 @@ static PyObject *record_new(PyTypeObject *cls, PyObject *engine, const void *dat
 HOT int is_reusable(const Record *record, const Engine *engine)
 {
     const PyTypeObject *cls = engine->cls;
-    return Py_TYPE(record) == cls && Py_SIZE(record) == engine->size && !record->owner &&
+    return HAS_GIL && Py_TYPE(record) == cls && Py_SIZE(record) == engine->size && !record->owner &&
            !record->overlays && cls->tp_basicsize == RecordType.tp_basicsize && !cls->tp_finalize &&
            !cls->tp_dictoffset && !cls->tp_weaklistoffset && !(cls->tp_flags & Py_TPFLAGS_MANAGED_DICT);
 }
@@ -94,7 +96,25 @@ HOT Outcome try_get(PyObject *self, PyObject *name, int as_attribute, PyObject *
     const Field *field = engine ? find_field(engine, name) : NULL;
     if (!field || (as_attribute && field->hidden))
         return DEFER;
-    return get_field(engine, (Record *)self, field, value);
+    Outcome outcome;
+    Py_BEGIN_CRITICAL_SECTION(holder_of((Record *)self));
+    outcome = get_field(engine, (Record *)self, field, value);
+    Py_END_CRITICAL_SECTION();
+    return outcome;
+}
+
+/* The commonest assignment: an int that fits a plain field, with no checksum to bring up to date. */
+HOT int set_plain(const Engine *engine, Record *record, const Field *field, PyObject *value)
+{
+    const FieldRules *rules = &field->rules;
+    uint64_t raw;
+    if (!field->shortcuts.plain || engine->reseals || record->read_only || !PyLong_CheckExact(value) ||
+        !encode_integer(field, value, &raw))
+        return 0;
+    if (rules->in_python || (rules->any && (rules->constant.count || !rules->allowed.intervals || !set_holds(&rules->allowed, raw))))
+        return 0;
+    store_bits(record->data, engine->order, engine->size, field->site.start, field->site.mask, raw);
+    return 1;
 }
 
 HOT Outcome try_set(PyObject *self, PyObject *name, int as_attribute, PyObject *value)
@@ -107,7 +127,11 @@ HOT Outcome try_set(PyObject *self, PyObject *name, int as_attribute, PyObject *
     const Field *field = engine ? find_field(engine, name) : NULL;
     if (!field || (as_attribute && field->hidden))
         return DEFER;
-    return set_field(engine, (Record *)self, field, value);
+    Outcome outcome;
+    Py_BEGIN_CRITICAL_SECTION(holder_of((Record *)self));
+    outcome = set_plain(engine, (Record *)self, field, value) ? DONE : set_field(engine, (Record *)self, field, value);
+    Py_END_CRITICAL_SECTION();
+    return outcome;
 }
 
 static PyObject *record_getattr(PyObject *self, PyObject *name)
@@ -154,7 +178,11 @@ static PyObject *record_bytes(PyObject *self, PyObject *Py_UNUSED(ignored))
     Record *record = (Record *)self;
     if (!record->data)
         return call_python(record->owner, "load", "()");
-    return PyBytes_FromStringAndSize((const char *)record->data, record->size);
+    PyObject *bytes;
+    Py_BEGIN_CRITICAL_SECTION(holder_of(record));
+    bytes = PyBytes_FromStringAndSize((const char *)record->data, record->size);
+    Py_END_CRITICAL_SECTION();
+    return bytes;
 }
 
 static PyMappingMethods record_mapping = {NULL, record_getitem, record_setitem};
@@ -256,11 +284,13 @@ static PyObject *store(PyObject *Py_UNUSED(module), PyObject *args)
     }
     if (PyBytes_GET_SIZE(data) != record->size || PyBytes_GET_SIZE(mask) != record->size)
         return PyErr_Format(PyExc_ValueError, "the record has %d bytes", (int)record->size);
+    Py_BEGIN_CRITICAL_SECTION(holder_of(record));
     for (Py_ssize_t i = 0; i < record->size && !record->read_only; i++) {
         uint8_t bits = (uint8_t)PyBytes_AS_STRING(mask)[i];
         if (bits)
             record->data[i] = (record->data[i] & ~bits) | (PyBytes_AS_STRING(data)[i] & bits);
     }
+    Py_END_CRITICAL_SECTION();
     return PyBool_FromLong(!record->read_only);
 }
 

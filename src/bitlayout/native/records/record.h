@@ -39,6 +39,15 @@ HOT const Record *record_for(const Engine *engine, PyObject *value)
     return other && other->cls == engine->cls && other->size == engine->size ? (Record *)value : NULL;
 }
 
+/* The record that has the bytes. Where there is no GIL, it is locked while they are used, so that
+ * two threads that write fields of one byte lose neither. */
+HOT PyObject *holder_of(const Record *record)
+{
+    while (record->owner)
+        record = (const Record *)record->owner;
+    return (PyObject *)record;
+}
+
 /* fields.c: one field of a record. `*value` is set when the outcome is DONE. */
 Outcome get_field(const Engine *engine, Record *record, const Field *field, PyObject **value);
 Outcome set_field(const Engine *engine, Record *record, const Field *field, PyObject *value);

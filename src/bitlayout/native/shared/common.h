@@ -17,6 +17,12 @@
 #define UNLIKELY(condition) (condition)
 #endif
 
+#ifdef Py_GIL_DISABLED
+#define HAS_GIL 0
+#else
+#define HAS_GIL 1
+#endif
+
 #if PY_VERSION_HEX < 0x030D0000
 static inline int PyDict_GetItemRef(PyObject *dict, PyObject *key, PyObject **value)
 {
