@@ -9,7 +9,8 @@ BENCHMARKS ?= records columns layouts cliffs streams stream_limits streaming loa
 FUZZ_SECONDS ?= 60
 FUZZ := $(BIN)/python tests/fuzz/run.py $$target -max_total_time=$(FUZZ_SECONDS)
 
-.PHONY: demo test test-all test-sanitized test-uncompiled test-lowest fuzz bench
+.PHONY: demo test test-all test-sanitized test-uncompiled test-lowest test-free-threaded test-aarch64 \
+	fuzz bench
 
 demo: $(VENV)/.installed
 	$(BIN)/bitlayout decode nvidia:gmma_descriptor 0x4000004000011a40
@@ -53,6 +54,32 @@ test-lowest:
 		| sed 's/"//g; s/\[.*\]//; s/>=/==/' > $(VENV)-lowest/lowest.txt
 	BITLAYOUT_BUILD=strict $(VENV)-lowest/bin/python -m pip install --quiet -c $(VENV)-lowest/lowest.txt '.[test]'
 	$(VENV)-lowest/bin/python -m pytest -q -n auto --maxprocesses 4
+
+# What the tests of the C need, for Pythons that not every test tool is built for.
+CORE_PACKAGES := annotated-types beautifulsoup4 construct crccheck markdown-it-py numpy pydantic pyyaml \
+	rich typer pyarrow setuptools pytest hypothesis dpkt fsspec jsonschema ml_dtypes pandas pyrtcm pyubx2
+CORE_TESTS ?= tests/engines tests/columns tests/streams
+# $(call test_core,FOLDER,PYTEST ARGUMENTS) builds and tests with FOLDER/bin/python.
+test_core = export BITLAYOUT_BUILD=strict PYTHONPATH=$(CURDIR)/$(1)/built && rm -rf $(1)/built && \
+	$(1)/bin/python setup.py -q build --force --build-lib $(1)/built --build-temp $(1)/objects && \
+	$(1)/bin/python -m pytest -q -m 'not slow' --ignore tests/columns/test_dask.py $(2) $(CORE_TESTS)
+
+FREE_THREADED_PYTHON ?= python3.14t
+
+build/free-threaded:
+	$(FREE_THREADED_PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet $(CORE_PACKAGES) || { rm -r $@; false; }
+
+# Polars has no wheel for it.
+test-free-threaded: build/free-threaded
+	$(call test_core,$<,$$(grep -rl --include='*.py' '^import polars' tests | sed 's/^/--ignore=/'))
+
+build/aarch64:
+	PYTHON=$(PYTHON) tests/platforms/aarch64-python $@ $(CORE_PACKAGES) polars || { rm -r $@; false; }
+
+test-aarch64: export CFLAGS = -I$(CURDIR)/build/aarch64/root/usr/include
+test-aarch64: build/aarch64
+	$(call test_core,$<)
 
 # libFuzzer follows only the C that clang has built.
 build/fuzzed: $(VENV)/.dev FORCE
