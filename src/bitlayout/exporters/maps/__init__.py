@@ -1,0 +1,1 @@
+"""Register maps for other tools: CMSIS-SVD and SystemRDL."""
