@@ -1,6 +1,7 @@
 """The command `export`."""
 
 import shlex
+import warnings
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -16,7 +17,6 @@ from bitlayout.compiler.selection import Selection, selection_of_layouts
 from bitlayout.errors import LayoutError
 from bitlayout.exporters.kinds import KINDS, WITH_PREFIX, exported
 from bitlayout.outputs.files import STANDARD, is_standard_output, output_file
-from bitlayout.wording import counted
 
 if TYPE_CHECKING:
     ExportKind = str
@@ -44,10 +44,11 @@ def export(
     # What is safe to do with a register also depends on its neighbours, selected or not.
     found = find(source, options, whole=True)
     compiled = _selected_part(found)
-    data = exported(compiled, to, prefix, _origin(found, to, prefix, options)).encode()
-    if compiled.warnings:
-        count = counted(len(compiled.warnings), "item")
-        terminal.warn(f"{count} repaired or left out; `bitlayout check` lists them")
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as unsaid:
+        data = exported(compiled, to, prefix, _origin(found, to, prefix, options)).encode()
+    found.warn_of_omissions()
+    for warning in unsaid:
+        terminal.warn(warning.message)
     if _holds(output, data):
         return  # A new time on the file would have a build compile everything again.
     if check:

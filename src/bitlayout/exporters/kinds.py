@@ -28,6 +28,8 @@ KINDS = {
     "cute": Kind("c.cute:render", block_comment, takes_prefix=True),
     "rust": Kind("rust.module:render", slash_comment),
     "systemverilog": Kind("systemverilog.package:render", block_comment, takes_prefix=True),
+    "svd": Kind("maps.svd:render"),
+    "systemrdl": Kind("maps.systemrdl:render"),
     "svg": Kind("documents:render_svg"),
     "markdown": Kind("markdown:render"),
     "html": Kind("html.page:render"),

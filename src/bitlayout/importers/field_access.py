@@ -77,6 +77,7 @@ class Label(NamedTuple):
     name: str
     number: int
     usage: str | None
+    description: str | None = None
 
 
 class Constraint(NamedTuple):
@@ -109,16 +110,24 @@ def field_keys(
 ) -> Keys:
     """A field's labels, and all that says how it is read and written. Numbers are bit patterns."""
     labels = list(labels)
-    read = [(name, number) for name, number, usage in labels if usage != "write"]
-    written = [(name, number) for name, number, usage in labels if usage != "read"]
+    read = [(label.name, label.number) for label in labels if label.usage != "write"]
+    written = [(label.name, label.number) for label in labels if label.usage != "read"]
     read_names = {name for name, _ in read}
     # Labels for reading come first, so that a number reads as one of them.
     others = [pair for pair in written if pair[0] not in read_names]
-    enum = imported.enum([*read, *others], uint_bit(width), origin) or {}
+    texts = {(label.name, label.number): label.description for label in reversed(labels)}
+
+    def enum_of(pairs: list[tuple[str, int]]) -> tuple[Keys, Keys]:
+        described = ((*pair, texts[pair]) for pair in pairs)
+        numbers, descriptions = imported.described_enum(described, uint_bit(width), origin)
+        return numbers or {}, descriptions or {}
+
+    enum, descriptions = enum_of([*read, *others])
     write_enum = enum
     if read != written and effects.direction != "ro":
         fitting = [pair for pair in written if not pair[1] >> width]
-        write_enum = imported.enum(fitting, uint_bit(width), origin) or {}
+        write_enum, write_descriptions = enum_of(fitting)
+        descriptions = write_descriptions | descriptions if enum else {}
         if effects.on_write is None:
             effects = effects._replace(on_write=_implied_effect(dict(read), dict(fitting), width))
     if constraint.is_as_read and effects.direction == "rw":
@@ -134,6 +143,7 @@ def field_keys(
     sign = 1 << width - 1 if is_signed else 0
     return {
         "enum": _signed(enum, sign) or None,
+        "label_descriptions": descriptions or None,
         **effects.as_keys(),
         "write_enum": None if write_enum == enum or not enum else _signed(write_enum, sign),
         "write_constraint": _as_set(allowed, sign) if allowed and allowed != everything else None,

@@ -11,6 +11,7 @@ from systemrdl.compiler import RDLCompiler
 from systemrdl.messages import MessagePrinter, RDLCompileError, Severity
 from systemrdl.node import AddressableNode, AddrmapNode, FieldNode, MemNode, RegNode
 
+from bitlayout.compiler.groups import without_last_indices
 from bitlayout.errors import LayoutError, Problem, SchemaError
 from bitlayout.importers.field_access import Effects
 from bitlayout.importers.imported import Imported, Keys, Origin, tidy
@@ -79,6 +80,7 @@ def read(paths: list[Path], top: str | None = None) -> Imported:
         imported.files += map(Path, compiled.included_files)
     with _compiler_errors(messages, paths[-1]):
         root = compiler.elaborate(top).top
+    imported.title = root.inst_name
     _add_registers(imported, root, [("", 0)], paths[-1])
     return imported
 
@@ -120,6 +122,9 @@ def _add_registers(imported: Imported, node: Any, outer: list[tuple[str, int]], 
     children = [child for child in node.children() if isinstance(child, AddressableNode)]
     if isinstance(node, MemNode) and not children:
         imported.note(origin, "left out: a memory with no registers has no layout")
+    description = tidy(_plain(node, "desc") or _plain(node, "name"))
+    for name, address in instances:
+        imported.add_group(without_last_indices(name), address, description)
     for child in children:
         _add_registers(
             imported, child, [(f"{name}.", address) for name, address in instances], path
@@ -136,6 +141,8 @@ def _layout(imported: Imported, register: Any, origin: Origin) -> Keys:
     reset = _reset(imported, register, origin, msb0=msb0)
     fields: Keys = {}
     for node in nodes:
+        if _own_properties(node).get("is_reserved"):  # It only holds a part of the reset.
+            continue
         here = origin.of(node.inst_name, getattr(node.inst.inst_src_ref, "line", None))
         with imported.leaving_out(here):
             imported.add_field(fields, node.inst_name, _field(imported, node, here), here)
@@ -185,23 +192,30 @@ def _field(imported: Imported, node: Any, origin: Origin) -> Keys:
     on_write, on_read = (
         getattr(node.get_property(key), "name", "") for key in ("onwrite", "onread")
     )
-    pairs = [(member.name, member.value) for member in node.get_property("encode") or ()]
+    labels = (
+        (member.name, member.value, _without_markup(member.rdl_desc or member.rdl_name or "", node))
+        for member in node.get_property("encode") or ()
+    )
+    enum, label_descriptions = imported.described_enum(labels, uint_bit(node.width), origin)
     return {
         "at": node.low if node.width == 1 else f"{node.high}:{node.low}",
-        "enum": imported.enum(pairs, uint_bit(node.width), origin),
+        "enum": enum,
+        "label_descriptions": label_descriptions,
         **_number_format(node),
         **Effects(base, _ON_WRITE.get(on_write), _ON_READ.get(on_read)).as_keys(),
         "description": tidy(_plain(node, "desc") or _plain(node, "name")),
     }
 
 
+def _own_properties(node: Any) -> Keys:
+    """Those that the source itself defines."""
+    return {name: node.get_property(name) for name in node.list_properties(include_native=False)}
+
+
 def _number_format(node: Any) -> Keys:
     """PeakRDL's properties for signed and fixed-point numbers, where the source declares them."""
-    stated = {
-        name: node.get_property(name)
-        for name in node.list_properties(include_native=False)
-        if name in ("is_signed", "intwidth", "fracwidth")
-    }
+    own = _own_properties(node)
+    stated = {name: own[name] for name in ("is_signed", "intwidth", "fracwidth") if name in own}
     if not all(isinstance(value, int) and value <= _MOST_POINT for value in stated.values()):
         raise ValueError(f"its {listed(stated)} is no number from 0 to {_MOST_POINT}")
     fraction = stated.get("fracwidth", node.width - stated.get("intwidth", node.width))
@@ -213,7 +227,10 @@ def _number_format(node: Any) -> Keys:
 
 def _plain(node: Any, property: str) -> str:
     """A description or a name, without its markup."""
-    text = str(node.get_property(property, default=None) or "")
+    return _without_markup(str(node.get_property(property, default=None) or ""), node)
+
+
+def _without_markup(text: str, node: Any) -> str:
     for _ in range(_STYLES):  # One may lie within another.
         text = _STYLE_PAIR.sub(r"\2", text)
 

@@ -94,7 +94,9 @@ class RegisterWriter:
             name = f"reserved_{low}"
             while name in names:
                 name += "_"
-            yield from _instance(["sw = r;", "hw = na;", "is_reserved;"], name, low, width, register)
+            yield from _instance(
+                ["sw = r;", "hw = na;", "is_reserved;"], name, low, width, register
+            )
 
     def _without_overlaps(self, register: Register, path: str) -> list[Field]:
         kept = []

@@ -219,7 +219,9 @@ class _Device:
         ends = SubElement(SubElement(element, "writeConstraint"), "range")
         _add(ends, minimum=field.writable[0][0], maximum=field.writable[-1][1])
 
-    def _labels(self, field: Element, labels: Sequence[Label], usage: str | None, path: str) -> None:
+    def _labels(
+        self, field: Element, labels: Sequence[Label], usage: str | None, path: str
+    ) -> None:
         if not labels:
             return
         holder = _add(SubElement(field, "enumeratedValues"), usage=usage)

@@ -43,7 +43,9 @@ def _taken_apart(item: Item) -> Iterator[Item]:
         yield from item.elements()
     elif isinstance(item.content, Block):
         for inner in item.content.items:
-            yield inner._replace(name=f"{item.name}.{inner.name}", offset=item.offset + inner.offset)
+            yield inner._replace(
+                name=f"{item.name}.{inner.name}", offset=item.offset + inner.offset
+            )
 
 
 def _directions(item: Item) -> set[str]:
@@ -84,7 +86,7 @@ class _AddressMap:
         is_big = len(self._orders[True]) > len(self._orders[False])
         for other in self._orders[not is_big]:
             self._unsaid.add("a byte order that is not the map's", other)
-        name = identifiers({"": name}, self._type_names.values().__contains__)[""]
+        name = identifiers({"": name}, taken=self._type_names.values())[""]
         head = [f"addrmap {rdl.escaped(name)} {{", *["    bigendian;"] * is_big]
         properties = [rdl.PROPERTIES[name] for name in sorted(self._writer.properties)]
         return [properties, *self._definitions, [*head, *body, "};"]]

@@ -93,7 +93,9 @@ def _labels(imported: Imported, field: Node) -> Iterator[Label]:
     for value in field.children("enumeratedValue"):
         with imported.leaving_out(value.origin, f"label {value.name!r}"):
             if value.is_present():
-                yield Label(value.name, value.number("value"), attribute(value.element, "usage"))
+                usage = attribute(value.element, "usage")
+                text = value.description or value.keys.get("displayName")
+                yield Label(value.name, value.number("value"), usage, text)
 
 
 def _behaviour(imported: Imported, node: Node, width: int, inherited_access: str | None) -> Keys:

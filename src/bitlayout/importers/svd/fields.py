@@ -161,23 +161,25 @@ class SvdRegister:
     def _labels(self, field: Node) -> Iterator[Label]:
         for group in field.children:
             group.report_strays()
-            usage, with_dont_cares = group.keys.get("usage", "").lower(), []
+            usage = group.keys.get("usage", "").lower()
+            with_dont_cares: list[Label] = []
             for value in group.children:
                 value.report_strays()
-                text = value.keys.get("value", "")
+                text, description = value.keys.get("value", ""), value.keys.get("description")
                 try:
                     if pattern := re.fullmatch(r"\+?(?:#|0b)([01]*x[01x]*)", text, re.IGNORECASE):
-                        with_dont_cares += self._expanded(value, pattern[1].lower())
+                        pairs = self._expanded(value, pattern[1].lower())
+                        with_dont_cares += (Label(*pair, usage, description) for pair in pairs)
                     elif "value" not in value.keys and "isDefault" in value.keys:
                         cause = "it stands for all other numbers, which read as plain ones"
                         self._imported.note(
                             value.origin, f"left out the label {value.name!r}: {cause}"
                         )
                     else:
-                        yield Label(value.name, value.number("value"), usage)
+                        yield Label(value.name, value.number("value"), usage, description)
                 except ValueError as error:
                     self._imported.warn(value.origin, f"left out the label {value.name!r}: {error}")
-            yield from (Label(name, bits, usage) for name, bits in with_dont_cares)
+            yield from with_dont_cares
 
     def _expanded(self, value: Node, pattern: str) -> list[tuple[str, int]]:
         """A label has one number, so the others that the pattern matches get LABEL_xNUMBER."""
