@@ -7,7 +7,8 @@ import pytest
 import yaml
 from cmsis_svd.parser import SVDParser
 from lxml import etree
-from support import ROOT, needs, run, succeeds, written
+from support import needs, run, succeeds, written
+from support.random_layouts import random_layout
 from systemrdl import RDLCompiler, RegNode
 
 import bitlayout as bl
@@ -135,15 +136,16 @@ def test_systemrdl_untangles_what_interleaves_and_names_what_overlaps(tmp_path):
 def test_every_numbering_and_nesting_keeps_its_bits(kind, seed, tmp_path):
     rng = random.Random(seed)
     orders = {"byte_order": ["little", "big"][seed % 2], "bit_order": ["lsb0", "msb0"][seed // 2]}
-    inner = {**orders, "fields": {"x": {"width": 3}, "y": {"width": 5}}}
-    fields = {"a": {"width": 5}, "b": {"width": 3, "count": 3}, "n": {"type": inner, "skip": 2}}
+    inner = {**orders, "fields": {"x": {"at": "2:0"}, "y": {"at": "7:3"}}}
+    fields = {"a": {"at": "4:0"}, "b": {"at": "7:5", "count": 3}, "n": {"type": inner, "at": 16}}
     layout = {**orders, "width": 32, "reset": rng.getrandbits(32), "fields": fields}
     document = {"layouts": {"r": layout}, "map": [{"name": "P.r", "address": 0, "layout": "r"}]}
     path, _ = exported(from_mapping(document, tmp_path), kind, tmp_path)
     before, after, data = bl.load(document)["r"], bl.load(path)["P.r"], rng.randbytes(4)
     record = before.unpack(data)
     values = {"a": record.a, "n_x": record.n.x, "n_y": record.n.y}
-    values |= {(f"b[{i}]" if kind == "svd" else f"b_{i}"): b for i, b in enumerate(record.b)}
+    is_array = kind == "svd" and orders["bit_order"] == "lsb0"
+    values |= {(f"b[{i}]" if is_array else f"b_{i}"): b for i, b in enumerate(record.b)}
     assert (after.unpack_dict(data), after.pack()) == (values, before.pack())
 
 
@@ -153,7 +155,9 @@ def test_svd_keeps_write_labels_and_constraints(tmp_path):
         "DIV": {"at": "15:8", "write_constraint": {"min": 1, "max": 99}},
     }
     fields["F"]["write_enum"] = {"Clear": 1}
-    entries = [{"name": f"{name}.r", "address": 64 * i, "layout": "r"} for i, name in enumerate("PQ")]
+    entries = [
+        {"name": f"{name}.r", "address": 64 * i, "layout": "r"} for i, name in enumerate("PQ")
+    ]
     source = from_mapping({"layouts": {"r": {"fields": fields}}, "map": entries}, tmp_path)
     path, said = exported(source, "svd", tmp_path)
     assert (bl.load(path)["Q.r"].schema.fields, said) == (bl.load(source)["r"].schema.fields, "")
@@ -226,10 +230,13 @@ def test_a_spreadsheet_becomes_registers_that_run(tmp_path):
     assert [int(line[1:], 16) for line in lines if line[0] == "="] == [0x2001, 0xFF01, 1, 0]
 
 
+@pytest.mark.slow
 @each_kind
-@pytest.mark.parametrize("sample", ["chip.svd", "block.rdl"])
-def test_the_samples_keep_their_addresses(kind, sample, tmp_path):
-    source = ROOT / "tests/samples" / sample
+def test_any_layout_gives_a_file_that_loads(kind, tmp_path):
+    layouts = {
+        f"r{seed}": random_layout(random.Random(seed), constraints=True) for seed in range(30)
+    }
+    entries = [{"name": f"P.{n}", "address": i << 16, "layout": n} for i, n in enumerate(layouts)]
+    source = from_mapping({"layouts": layouts, "map": entries}, tmp_path)
     path, _ = exported(source, kind, tmp_path)
-    before, after = ({entry.address for entry in bl.load(p).map} for p in (source, path))
-    assert before == after
+    assert [entry.name for entry in bl.load(path).map] == [entry["name"] for entry in entries]

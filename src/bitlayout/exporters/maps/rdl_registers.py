@@ -42,9 +42,10 @@ def escaped(identifier: str) -> str:
 
 
 def description(text: str | None) -> Iterator[str]:
-    """Text that stays text: no markup, and no Perl for the preprocessor to run."""
+    """Text that stays text: no markup, and no Perl or include for the preprocessor."""
     if line := printable(text or ""):
-        line = re.sub(r"\[(?=[a-z/*])", "[lb]", line).replace("<%", "<[b][/b]%")
+        line = re.sub(r"\[(?=[a-z/*])", "[lb]", line)
+        line = re.sub(r"<(?=%)|`(?=include)", r"\g<0>[b][/b]", line)
         line = line.replace("\\", "\\\\").replace('"', '\\"')
         yield f'desc = "{line}";'
 
