@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import cache
 
 from bitlayout.can.frames import ERROR, EXTENDED, NO_MESSAGE
 from bitlayout.can.lines import CLASSIC_BYTES, FD_BYTES, BadLine, Frame, flagged
@@ -121,8 +122,7 @@ class AscReader:
             frame_id = self._id(word)
         if match["remote"]:
             return frame_id | NO_MESSAGE, b""
-        numbers, code = match["numbers"].split(), self._code(match)
-        sizes = {min(code, CLASSIC_BYTES), *self._fd_sizes(match)}
+        numbers, sizes = match["numbers"].split(), _sizes(match["code"])
         ends_in_data = may_be_cut and numbers and match.end("numbers") == match.end()
         if len(numbers) not in sizes or (ends_in_data and self._base == 16 and not numbers[-1][1:]):
             raise BadLine
@@ -130,30 +130,18 @@ class AscReader:
 
     def _sized(self, match: re.Match[str], flags_at: int) -> tuple[int, bytes]:
         """A frame that states its size. `flags_at` counts the numbers after the data."""
-        if not self._has_its_size(match):
+        if not _has_its_size(match):
             raise BadLine
         numbers, size = match["numbers"].split(), int(match["size"])
         flags = numbers[size + flags_at :]
-        is_remote = not size and (self._code(match) or (flags and int(flags[0], 16) & _REMOTE_FLAG))
+        is_remote = not size and (
+            _code(match["code"]) or (flags and int(flags[0], 16) & _REMOTE_FLAG)
+        )
         return self._id(match["id"]) | (NO_MESSAGE if is_remote else 0), self._bytes(numbers, size)
 
     def _xl_short(self, event: str) -> re.Match[str] | None:
         matches = (pattern.fullmatch(event) for pattern in _XL_SHORT)
-        return next((match for match in matches if match and self._has_its_size(match)), None)
-
-    def _has_its_size(self, match: re.Match[str]) -> bool:
-        sizes = {0, min(self._code(match), CLASSIC_BYTES), *self._fd_sizes(match)}
-        return int(match["size"]) in sizes
-
-    def _code(self, match: re.Match[str]) -> int:
-        return int(match["code"], 10 if match["code"].isdigit() else 16)
-
-    def _fd_sizes(self, match: re.Match[str]) -> list[int]:
-        """Some tools write the size itself in place of its code."""
-        code, in_hex = self._code(match), int(match["code"], 16)
-        return [
-            size for place, size in enumerate(FD_BYTES) if code == place or size in (code, in_hex)
-        ]
+        return next((match for match in matches if match and _has_its_size(match)), None)
 
     def _bytes(self, numbers: list[str], size: int) -> bytes:
         data = numbers[:size]
@@ -189,6 +177,24 @@ class AscReader:
         if is_doubtful and str((expected or 0) & EXTENDED_ID_MASK).startswith(stated):
             raise BadLine
         return found
+
+
+def _code(text: str) -> int:
+    return int(text, 10 if text.isdigit() else 16)
+
+
+@cache
+def _sizes(text: str) -> frozenset[int]:
+    """What a length code may mean. Some tools write the size itself in its place."""
+    code = _code(text)
+    sizes = {code, int(text, 16)}.intersection(FD_BYTES)
+    return frozenset([min(code, CLASSIC_BYTES), *FD_BYTES[code : code + 1], *sizes])
+
+
+def _has_its_size(match: re.Match[str]) -> bool:
+    """A remote frame has a length code, but no data."""
+    size = int(match["size"])
+    return not size or size in _sizes(match["code"])
 
 
 def _flagged_id(word: str, base: int) -> int | None:

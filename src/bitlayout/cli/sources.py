@@ -39,8 +39,8 @@ Options = Annotated[
         "--option",
         "-O",
         metavar="NAME=VALUE",
-        help="For the importer: encoding, top, macros, chars, missing, columns, byte_order "
-        "or bit_order.",
+        help="For the importer: encoding, top, macros, chars, missing, j1939, columns, "
+        "byte_order or bit_order.",
     ),
 ]
 
