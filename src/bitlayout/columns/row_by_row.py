@@ -11,6 +11,7 @@ from bitlayout.columns.lowering.unpacking import Target
 from bitlayout.columns.rows import Array, Rows
 from bitlayout.compiler.patterns import Image
 from bitlayout.compiler.plan import FieldPlan, Plan
+from bitlayout.errors import DecodeError
 
 
 def parts_of(column: Column, rows: Rows, target: Target) -> dict[Any, Array]:
@@ -18,6 +19,8 @@ def parts_of(column: Column, rows: Rows, target: Target) -> dict[Any, Array]:
     plan, field, name = column.leaf.plan, column.leaf.field, column.name
     images = (plan.shape.order.shuffle(rows.record(row)) for row in range(rows.length))
     elements = [one for image in images for one in _elements(plan, column.leaf.chain, image, True)]
+    if column.conversion.charset_form:
+        _require_readable(column, elements)
     values = _array(column, [column.conversion.decode(raw) for raw, _ in elements])
     parts: dict[Any, Array] = {name: values.reshape(rows.length, *column.shape)}
     if column.is_nullable:
@@ -29,6 +32,12 @@ def parts_of(column: Column, rows: Rows, target: Target) -> dict[Any, Array]:
             per_list = np.prod(column.dims[len(column.arm_dims) :])
             parts[name, "absent"] = absent[::per_list].reshape(rows.length, *column.arm_dims)
     return parts
+
+
+def _require_readable(column: Column, elements: Sequence[tuple[int, bool]]) -> None:
+    for index, (raw, is_present) in enumerate(elements):
+        if is_present and (why := column.conversion.unreadable(raw)):
+            raise DecodeError(f"{column.name}: {why}", column.name, index // column.depth)
 
 
 def _elements(

@@ -107,5 +107,16 @@ class TextForm:
     padding: Padding
 
 
+@dataclass(frozen=True)
+class CharsetForm:
+    """Text in one of Python's codecs. It is no fast form, since only Python's own C can run it."""
+
+    text: TextForm
+    name: str
+    filler: bytes
+    # A flag for each byte. Text will decode if all its bytes are flagged.
+    plain_bytes: bytes
+
+
 NumberForm = IntegerForm | ScaledForm | PolynomialForm | BoolForm | PowerOfTwoForm | FloatForm
 FastForm = NumberForm | BytesForm | TextForm

@@ -64,7 +64,8 @@ def _in_element(
                 yield from _against_const(field, rule.pattern, image, path)
         case ValidBitsRule():
             if not conversion.encoding.is_valid(raw):
-                yield Fault(here, f"{raw:#x} {conversion.encoding.flaw}")
+                flaw = conversion.unreadable(raw) or f"{raw:#x} {conversion.encoding.flaw}"
+                yield Fault(here, flaw)
         case AmongRule():
             if conversion.stored(raw) not in rule.allowed:
                 yield Fault(here, f"is {conversion.text(raw)}, but must be {rule.wanted}")

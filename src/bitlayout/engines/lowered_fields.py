@@ -67,7 +67,7 @@ def lowered_field(engine: PythonEngine, field: FieldPlan, index: Mapping[str, in
         field.name,
         site_of(field),
         *form,
-        coding=coding and _lowered_coding(coding),
+        coding=_lowered_coding(coding) if coding else None,
         arm=(conditions, lowered_pattern(field.preset)) if conditions else None,
         missing=missing,
         rules=_rules(rules) if rules else None,
@@ -118,7 +118,7 @@ def _missing(field: FieldPlan, is_selector: bool) -> Missing | None:
         return Missing(None, 0, python_nones=True)
     # A conditional field's None is written last of all, which is too late to choose other arms.
     python_nones = bool(field.when) and (is_selector or field.site.count is not None)
-    return Missing(numbers, field.missing_raw, python_nones)
+    return Missing(numbers, field.missing_raw or 0, python_nones)
 
 
 def _rules(rules: Iterable[FieldRule]) -> FieldRules:
@@ -129,6 +129,8 @@ def _rules(rules: Iterable[FieldRule]) -> FieldRules:
         match rule:
             case ConstRule():
                 found["constant"] = lowered_pattern(rule.pattern)
+            case ValidBitsRule() if charset := rule.field.conversion.charset_form:
+                found["plain_bytes"] = charset.plain_bytes
             case ValidBitsRule():
                 coding = coding_of(rule.field)
                 found["bcd" if coding and coding.code == "bcd" else "in_python"] = True

@@ -81,7 +81,9 @@ def form_of(engine: PythonEngine, field: FieldPlan) -> Form:
             filler = b" " if form.padding == "space_padded" else b"\0"
             return Form(Kind.TEXT, (form.order, _PADDINGS.index(form.padding), filler, b""))
         case None:
-            pass
+            if charset := field.conversion.charset_form:
+                padding, name = _PADDINGS.index(charset.text.padding), charset.name.encode()
+                return Form(Kind.TEXT, (charset.text.order, padding, charset.filler, name))
         case _:
             assert_never(form)
     return Form(Kind.OTHER)

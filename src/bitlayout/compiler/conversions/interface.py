@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Any, ClassVar
 
 from bitlayout.compiler.encodings import Encoding
-from bitlayout.compiler.fast_forms import FastForm
+from bitlayout.compiler.fast_forms import CharsetForm, FastForm
 from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.numeric.nulls import is_null
 from bitlayout.wording import listed, shown
@@ -67,6 +67,14 @@ class Conversion(ABC):
         return self._fast_form()
 
     def _fast_form(self) -> FastForm | None:
+        return None
+
+    @property
+    def charset_form(self) -> CharsetForm | None:
+        return None
+
+    def unreadable(self, raw: int) -> str | None:
+        """Why these bits have no value, even unchecked. `decode` then gives one only to show."""
         return None
 
     def stored(self, raw: int) -> int:
