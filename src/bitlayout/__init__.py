@@ -10,6 +10,7 @@ from bitlayout.codec.record import Record
 from bitlayout.compiler.bit_field import BitField
 from bitlayout.devices.device import AsyncDevice, Device
 from bitlayout.devices.memory_bus import MemoryBus
+from bitlayout.devices.simulated_bus import SimulatedBus
 from bitlayout.errors import DecodeError, EncodeError, LayoutError, Problem, SchemaError
 from bitlayout.migrations import keep_moved_names as _keep_moved_names
 from bitlayout.schema.layouts import FieldSchema, LayoutSchema
@@ -42,6 +43,7 @@ __all__ = [
     "Record",
     "Reject",
     "SchemaError",
+    "SimulatedBus",
     "Stream",
     "Tables",
     "from_construct",

@@ -19,6 +19,9 @@ layouts:
   transmit: {width: 8, fields: {OUT: {at: 7:0, access: wo}}}
   wide: {width: 32, fields: {ALL: {at: 31:0}}}
   count: {width: 16, byte_order: big, bit_order: lsb0, fields: {N: {at: 15:0, unit: µs}}}
+  mixed: {width: 8, fields: {DATA: {at: 6:0, read_effect: true}, GO: {at: 7}}}
+  errors: {width: 8, fields: {ON: {at: 0}, N: {at: 7:4, access: wc}}}
+  gain: {width: 64, access_width: 32, fields: {DB: {at: 7:0, type: int, description: Loudness}}}
   job: {fields: {id: {width: 16}, length: {width: 16}}}
 map:
   - {name: UART.CR, address: 0, layout: control}
@@ -27,10 +30,14 @@ map:
   - {name: UART.BOTH, address: 4, layout: wide}
   - {name: UART.COUNT, address: 8, layout: count}
   - {name: LONE.RX, address: 12, layout: fifo}
+  - {name: MORE.MIXED, address: 16, layout: mixed}
+  - {name: MORE.ERRORS, address: 17, layout: errors}
+  - {name: MORE.GAIN, address: 24, layout: gain}
 """
 PROGRAM = """
-volatile unsigned registers[4] = {0x80000018, 0x41, 0x3412, 0x42};
+volatile unsigned registers[8] = {0x80000018, 0x41, 0x3412, 0x42};
 struct job { unsigned short id, length; } ring[3] = {{1, 10}, {2, 20}, {3, 30}}, *newest_job = &ring[1];
+int top = -0x7fffff00, down = -3, FAST = 1;
 void stop(void) {}
 int main(void) { stop(); registers[0] |= 4; ring[2].length = 7; stop(); return 0; }
 """
@@ -81,6 +88,25 @@ STEPS = {
     "many": "bl set UART UE=1",
     "write-only": "bl set UART.TX OUT=8'h5A",
     "whole": "bl set UART.COUNT 0x0102",
+    "field": "bl uart.cr.mode",
+    "field of a pattern": "bl L*.RX.DATA",
+    "no such field": "bl UART.CR.MOOD",
+    "find": "bl find loud",
+    "find nothing": "bl find quiet",
+    "would pop": "bl set MORE.MIXED GO=1",
+    "would pop another": "bl set MORE.MIXED.DATA 1",
+    "would wipe": "bl set MORE.ERRORS ON=1",
+    "all of a fifo": "bl set LONE.RX DATA='A'",
+    "set field": "bl set uart.cr.mode FAST",
+    "set field with =": "bl set UART.CR.MODE = ring[0].id == 1",
+    "expressions": "bl set UART.CR MODE=ring[0].id + 2 UE = newest_job->id < 2",
+    "signed": "bl set MORE.GAIN.DB=down * 2",
+    "top bit": "bl set UART.CR top | 1",
+    "top bit address": "bl job top",
+    "negative count": "bl job ring down",
+    "bad label": "bl set UART.CR MODE=FSAT",
+    "comma": "bl set UART.CR 1,000",
+    "complete dotted": "complete bl UART.CR.M",
     "complete command": "complete bl ch",
     "complete peripheral": "complete bl LO",
     "complete register": "complete bl set UART.C",
@@ -164,6 +190,14 @@ def test_set_changes_only_what_is_named(steps):
         ("read-only", "read-only"),
         ("too large", "MODE"),
         ("many", "name one"),
+        ("no such field", "did you mean 'MODE'"),
+        ("find nothing", "no name or description"),
+        ("would pop", "reading changes it"),
+        ("would pop another", "reading changes it"),
+        ("would wipe", "any write clears it"),
+        ("negative count", "at least 1, not -3"),
+        ("bad label", "did you mean 'FAST'"),
+        ("comma", "1,000"),
     ],
 )
 def test_a_refusal_touches_nothing(steps, step, words):
@@ -171,7 +205,30 @@ def test_a_refusal_touches_nothing(steps, step, words):
     assert (words in error, accesses) == (True, [])
 
 
+def test_one_field(steps):
+    assert steps["field"] == ["UART.CR.MODE = IDLE 0\n", None, [["read", 0, 4]]]
+    assert steps["field of a pattern"][1:] == [None, []]
+    assert steps["set field"][2][1] == ["write", 0, "0d000080"]
+    assert steps["set field with ="][2][1] == ["write", 0, "0b000080"]
+
+
+def test_find(steps):
+    assert (rows_of(steps["find"][0])["MORE.GAIN.DB"][0], steps["find"][2]) == ("field", [])
+
+
+def test_a_fifo_whose_fields_are_all_given_is_not_read(steps):
+    assert steps["all of a fifo"][2] == [["write", 12, "41"]]
+
+
+def test_expressions_as_values(steps):
+    assert steps["expressions"][2][1] == ["write", 0, "0e000080"]
+    halves = [["read", 24, 4], ["read", 28, 4], ["write", 24, "fa000000"], ["write", 28, "00" * 4]]
+    assert steps["signed"][2] == halves
+    assert steps["top bit"][2] == [["write", 0, "01010080"]]
+
+
 def test_memory_that_is_not_there(steps):
+    assert "Cannot access memory at address 0x80000100" in steps["top bit address"][1]
     assert "Cannot access memory at address 0x8" in steps["bad address"][1]
 
 
@@ -179,6 +236,7 @@ def test_completion(steps):
     assert {
         name[9:]: step[0].splitlines() for name, step in steps.items() if "complete" in name
     } == {
+        "dotted": ["bl UART.CR.MODE"],
         "command": ["bl changed"],
         "peripheral": ["bl LONE.RX"],
         "register": ["bl set UART.COUNT", "bl set UART.CR"],

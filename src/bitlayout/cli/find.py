@@ -1,13 +1,16 @@
 """The command `find`."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bitlayout.cli import sources, terminal
 from bitlayout.cli.reports import FormatOption, ReportFormat, print_json
 from bitlayout.wording import printable, shown
+
+if TYPE_CHECKING:
+    from bitlayout.inspection.search import Hit
 
 
 def find(
@@ -28,15 +31,19 @@ def find(
     elif not hits:
         print(printable(f"no name or description in {source} has {shown(text)}"), file=sys.stderr)
     else:
-        rows = [
-            [
-                hit.name,
-                hit.kind,
-                "" if hit.address is None else f"{hit.address:#x}",
-                hit.bits or "",
-                "" if hit.value is None else str(hit.value),
-                hit.description or "",
-            ]
-            for hit in hits
+        print_hits(hits)
+
+
+def print_hits(hits: list["Hit"]) -> None:
+    rows = [
+        [
+            hit.name,
+            hit.kind,
+            "" if hit.address is None else f"{hit.address:#x}",
+            hit.bits or "",
+            "" if hit.value is None else str(hit.value),
+            hit.description or "",
         ]
-        terminal.table(["Name", "Kind", "Address", "Bits", "Value", "Description"], rows)
+        for hit in hits
+    ]
+    terminal.table(["Name", "Kind", "Address", "Bits", "Value", "Description"], rows)

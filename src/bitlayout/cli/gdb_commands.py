@@ -1,27 +1,24 @@
 """What each `bl` command does in GDB."""
 
-import shlex
-from collections.abc import Callable
 from typing import Any
 
-from bitlayout.cli import pasted, readings, terminal
+from bitlayout.cli import readings, tables, terminal
+from bitlayout.cli.find import print_hits
+from bitlayout.cli.gdb_arguments import evaluated, parts_of_set, whole_value, words_of
 from bitlayout.cli.gdb_completion import completions, with_home_expanded
+from bitlayout.cli.gdb_target import Gdb, GdbError, Loaded, TargetBus, cells_named
 from bitlayout.cli.readings import Reading
-from bitlayout.cli.sources import Found, find
+from bitlayout.cli.sources import find
 from bitlayout.codec.codec import Codec
-from bitlayout.compiler.access import access_order, access_size, reading_disturbs
-from bitlayout.compiler.byte_order import ByteOrder
-from bitlayout.compiler.hazards import Hazards
-from bitlayout.compiler.selection import address_in
-from bitlayout.devices.operations import RegisterOperations, run
+from bitlayout.compiler.access import behaviour_of, has_unknown_access, reading_disturbs
+from bitlayout.compiler.plan import Plan
+from bitlayout.devices.operations import NO_VALUE, RegisterOperations, run
 from bitlayout.diagrams import captions
 from bitlayout.errors import LayoutError
+from bitlayout.inspection.search import search
 from bitlayout.rows.assembly import assigned_values
-from bitlayout.schema.models import PlacementSchema
+from bitlayout.rows.cells import cells_of
 from bitlayout.wording import counted, listed, printable, shown
-
-# Calls one of the script's services by name.
-Gdb = Callable[..., Any]
 
 _QEMU_DROPS_WRITES = (
     "QEMU may drop a debugger's write to a peripheral, with no error, until you run: "
@@ -29,51 +26,10 @@ _QEMU_DROPS_WRITES = (
 )
 
 
-class GdbError(LayoutError):
-    """GDB could not evaluate an expression, or reach some memory."""
-
-
-class _Bus:
-    """The target's memory, where a register's bytes lie in `order`."""
-
-    def __init__(self, gdb: Gdb, order: ByteOrder) -> None:
-        self._gdb, self._order = gdb, order
-        self.written = b""
-
-    def read(self, address: int, size: int) -> int:
-        return self._order.to_int(bytes.fromhex(self._gdb("read", address, size)))
-
-    def write(self, address: int, size: int, value: int) -> None:
-        data = self._order.to_bytes(value, size)
-        self._gdb("write", address, data.hex())
-        self.written += data
-
-
-class _Loaded:
-    """A source, and where its map lies in the target."""
-
-    def __init__(self, found: Found, base: int) -> None:
-        self.found, self.base = found, base
-        self.catalog, self.hazards = found.catalog(), Hazards(found.compiled)
-
-    def entries(self, name: str) -> list[PlacementSchema]:
-        entries = self.found.part(name).entries()
-        if not entries:
-            raise LayoutError(f"{name} is not in the map; give its address: bl {name} ADDRESS")
-        return entries
-
-    def entry(self, name: str) -> PlacementSchema:
-        first, *others = entries = self.entries(name)
-        if others:
-            names = listed(entry.name for entry in entries)
-            raise LayoutError(f"{shown(name)} is {len(entries)} registers; name one: {names}")
-        return first
-
-
 class Commands:
     def __init__(self, gdb: Gdb) -> None:
         self._gdb = gdb
-        self._source: _Loaded | None = None
+        self._source: Loaded | None = None
         # The last look at each record that is safe to read again, by address and name.
         self._seen: dict[tuple[int, str], Reading] = {}
 
@@ -83,9 +39,11 @@ class Commands:
         first = line.split()[0]
         rest = line.lstrip().removeprefix(first).lstrip()
         if first == "load":
-            self._load(_words(rest))
+            self._load(words_of(rest))
         elif first == "set":
-            self._set(_rejoined(_words(rest)))
+            self._set(words_of(rest))
+        elif first == "find":
+            self._find(" ".join(words_of(rest)))
         elif first == "changed" and not rest:
             self._show_changed()
         elif first == "changed":
@@ -99,7 +57,7 @@ class Commands:
         return completions(line, self._source.found.compiled if self._source else None)
 
     @property
-    def _loaded(self) -> _Loaded:
+    def _loaded(self) -> Loaded:
         if self._source is None:
             raise LayoutError("nothing is loaded; start with: bl load SOURCE")
         return self._source
@@ -120,35 +78,40 @@ class Commands:
                 f"GDB counts bytes, but an address here holds {schema.address_unit} bits"
             )
         base = self._gdb("number", dict(pairs)["--base"]) if "--base" in flags else 0
-        self._source, self._seen = _Loaded(found, base), {}
+        self._source, self._seen = Loaded(found, base), {}
         if warnings:
             terminal.warn(f"`bitlayout check` has {counted(len(warnings), 'warning')} about it")
         counts = counted(len(schema.map), "register"), counted(len(schema.layouts), "layout")
         print(f"{printable(found.source)}: {listed(counts, 'and')}")
 
     def _read(self, name: str, address: int, codec: Codec[Any]) -> Reading:
-        data = bytes.fromhex(self._gdb("read", address, codec.size))
+        register = RegisterOperations(name, address, codec, harm_of_reading=None)
+        data = run(register.read_bytes(), TargetBus(self._gdb, codec.plan))
         return Reading.of_bytes(name, address, codec, data)
 
-    def _look(self, name: str, address: int, codec: Codec[Any], is_harmless: bool) -> None:
+    def _look(self, name: str, address: int, codec: Codec[Any], is_harmless: bool) -> Reading:
         reading = self._read(name, address, codec)
         if is_harmless:
             self._seen[address, name] = reading
-        readings.show(reading)
+        return reading
 
     def _show_registers(self, name: str) -> None:
         loaded, failures = self._loaded, []
-        entries = loaded.entries(name)
-        is_alone = len(entries) == 1 and _is_named_by(entries[0], name)
-        for entry in entries:
+        named = loaded.named(name)
+        for entry in named.entries:
             address, reason = loaded.base + entry.address, loaded.hazards.reason_to_skip(entry)
-            if reason and not is_alone:
+            if reason and not named.is_one_in_full:
                 print(f"{printable(entry.name)} @ {address:#x} is not read: {printable(reason)}\n")
                 continue
             try:
-                self._look(entry.name, address, loaded.catalog[entry.name], reason is None)
+                reading = self._look(entry.name, address, loaded.catalog[entry.name], not reason)
             except GdbError as error:
                 failures.append(f"{entry.name}: {error}")
+                continue
+            if named.field:
+                _show_field(reading, named.field)
+            else:
+                readings.show(reading)
         _raise_for(failures)
 
     def _show_records(self, name: str, where: str) -> None:
@@ -165,9 +128,10 @@ class Commands:
                     f"that would read {entry.name}, which reading changes; "
                     f"if you mean to, name it alone: bl {entry.name}"
                 )
+        is_harmless = not (reading_disturbs(codec.plan) or has_unknown_access(codec.plan))
         for index in range(count or 1):
             title = found.title if count is None else f"{found.title}[{index}]"
-            self._look(title, first + index * codec.size, codec, not reading_disturbs(codec.plan))
+            readings.show(self._look(title, first + index * codec.size, codec, is_harmless))
 
     def _address_and_count(self, text: str) -> tuple[int, int | None]:
         """An expression may have spaces, so the last word is a count only if the whole won't do."""
@@ -177,7 +141,7 @@ class Commands:
             *address, count = text.rsplit(None, 1)
             if not address or "syntax error" not in str(error):
                 raise
-        return self._gdb("number", address[0]), self._gdb("number", count)
+        return self._gdb("number", address[0]), self._gdb("count", count)
 
     def _show_changed(self) -> None:
         if not self._seen:
@@ -194,20 +158,41 @@ class Commands:
         print(f"{changed} of {len(self._seen) - len(failures)} changed since the last look")
         _raise_for(failures)
 
+    def _find(self, text: str) -> None:
+        if not text.strip():
+            raise LayoutError("write: bl find WORDS")
+        found, base = self._loaded.found, self._loaded.base
+        hits = search(found.compiled, found.selection, text)
+        if not hits:
+            raise LayoutError(f"no name or description in {found.source} has {shown(text)}")
+        print_hits(
+            [
+                hit if hit.address is None else hit._replace(address=base + hit.address)
+                for hit in hits
+            ]
+        )
+
     def _set(self, words: list[str]) -> None:
-        if len(words) < 2 or (len(words) > 2 and not all("=" in word for word in words[1:])):
-            raise LayoutError("write: bl set NAME FIELD=VALUE..., or bl set NAME VALUE")
-        name, *assignments = words
+        name, value, assignments = parts_of_set(words)
         loaded = self._loaded
-        entry = loaded.entry(name)
+        named = loaded.named(name)
+        entry = named.only()
+        if named.field and value is None:
+            raise LayoutError(f"{name} is a field; write: bl set {name} VALUE")
         codec = loaded.found.catalog("declared")[entry.name]
         harm = loaded.hazards.harm_of_reading(entry)
         register = RegisterOperations(entry.name, loaded.base + entry.address, codec, harm)
-        if "=" not in assignments[0]:
-            operation = register.write(pasted.number(assignments[0]), {})
+        if value is not None and not named.field:
+            operation = register.write(whole_value(self._gdb, value), {})
         else:
-            operation = register.modify(lambda record: assigned_values(codec, assignments, record))
-        bus = _Bus(self._gdb, access_order(codec.plan, access_size(codec.plan)))
+            if named.field:
+                assignments = [f"{_spelling(codec.plan, named.field)}={value}"]
+            assignments = [evaluated(self._gdb, codec.plan, one) for one in assignments]
+            if harm and _names_all(codec.plan, assignments):  # Then nothing need be read.
+                operation = register.write(NO_VALUE, assigned_values(codec, assignments))
+            else:
+                operation = register.modify(lambda old: assigned_values(codec, assignments, old))
+        bus = TargetBus(self._gdb, codec.plan)
         before = run(operation, bus)
         written = Reading.of_bytes(entry.name, register.address, codec, bus.written)
         report = f"wrote {written.headline()}"
@@ -218,32 +203,29 @@ class Commands:
             terminal.warn(_QEMU_DROPS_WRITES)
 
 
-def _words(text: str) -> list[str]:
-    """Only double quotes are special: a backslash is in Windows paths, and ' in 8'hA5."""
-    words = shlex.shlex(text, posix=True)
-    words.whitespace_split, words.commenters, words.escape, words.quotes = True, "", "", '"'
-    try:
-        return list(words)
-    except ValueError:
-        raise LayoutError(f"{shown(text)} has a quotation mark that is not closed") from None
+def _spelling(plan: Plan, field: str) -> str:
+    """In the source's own letter case."""
+    return cells_named(plan, field)[0][: len(field)]
 
 
-def _rejoined(words: list[str]) -> list[str]:
-    """GDB puts a space after a completed `FIELD=`."""
-    joined: list[str] = []
-    for word in words:
-        if joined and joined[-1].endswith("=") and "=" not in word:
-            joined[-1] += word
-        else:
-            joined.append(word)
-    return joined
+def _names_all(plan: Plan, assignments: list[str]) -> bool:
+    given = {name for one in assignments for name in cells_named(plan, one.partition("=")[0])}
+    writable = (cell for cell in cells_of(plan) if behaviour_of(*cell.chain).is_writable)
+    return all(cell.name in given for cell in writable)
 
 
-def _is_named_by(entry: PlacementSchema, name: str) -> bool:
-    """Rather than being all that a peripheral's name or a pattern happens to match."""
-    return (
-        f".{entry.name}".casefold().endswith(f".{name}".casefold()) or address_in(name) is not None
-    )
+def _show_field(reading: Reading, field: str) -> None:
+    plan = reading.codec.plan
+    values = tables.cell_values(plan, reading.image)
+    for name in cells_named(plan, field):
+        text = "absent"
+        if value := values.get(name):
+            schema = value.cell.field.schema
+            meaning = (schema.label_descriptions or {}).get(value.label()) or schema.description
+            text = " ".join(
+                filter(None, [value.labelled(), schema.unit, meaning and f"({meaning})"])
+            )
+        print(printable(f"{reading.name}.{name} = {text}"))
 
 
 def _raise_for(failures: list[str]) -> None:

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from bitlayout.compiler.access import behaviour_of, write_labels
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.selection import select
 from bitlayout.importers.includes import built_in_catalogs
 from bitlayout.rows.cells import cells_of
 
-_COMMANDS = ("load", "set", "changed")
+_COMMANDS = ("load", "set", "find", "changed")
 
 
 def completions(line: str, loaded: Compiled | None) -> list[str] | None:
@@ -20,8 +21,11 @@ def completions(line: str, loaded: Compiled | None) -> list[str] | None:
             choices = _sources(typed)
         case []:
             choices = _next_parts(typed, [*_COMMANDS, *_registers(loaded), *_unplaced(loaded)])
+            choices = choices or _fields(loaded, typed)
         case ["set"]:
-            choices = _next_parts(typed, _registers(loaded))
+            choices = _next_parts(typed, _registers(loaded)) or _fields(loaded, typed)
+        case ["find", *_]:
+            choices = []
         case ["set", register, *_]:
             choices = _assignments(loaded, register, typed) if loaded else []
         case _:
@@ -53,15 +57,22 @@ def _next_parts(typed: str, names: list[str]) -> list[str]:
     return names if len(starts) == 1 else sorted(starts)
 
 
+def _fields(loaded: Compiled | None, typed: str) -> list[str]:
+    register = typed.rpartition(".")[0]
+    if not (loaded and register and len(entries := select(loaded, register)) == 1):
+        return []
+    return [f"{register}.{cell.name}" for cell in cells_of(loaded.plans[entries[0].layout])]
+
+
 def _assignments(loaded: Compiled, register: str, typed: str) -> list[str]:
     entries = select(loaded, register)
     if len(entries) != 1:
         return []
     plan = loaded.plans[entries[0].layout]
-    cells = [cell for cell in cells_of(plan) if cell.field.schema.access != "ro"]
+    cells = [cell for cell in cells_of(plan) if behaviour_of(*cell.chain).is_writable]
     if "=" not in typed:
         return [f"{cell.name}=" for cell in cells]
-    return [f"{cell.name}={label}" for cell in cells for label in cell.field.conversion.labels]
+    return [f"{cell.name}={label}" for cell in cells for label in write_labels(cell.field)]
 
 
 def _sources(typed: str) -> list[str]:

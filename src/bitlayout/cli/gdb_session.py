@@ -10,7 +10,8 @@ from typing import IO, Any
 
 import typer
 
-from bitlayout.cli.gdb_commands import Commands, GdbError
+from bitlayout.cli.gdb_commands import Commands
+from bitlayout.cli.gdb_target import GdbError
 from bitlayout.errors import LayoutError
 
 

@@ -1,7 +1,7 @@
 """`Device` and `AsyncDevice`: a map's dotted names as attributes."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn, Protocol, Self, SupportsIndex
 
 from bitlayout.codec.catalog import Catalog
@@ -16,6 +16,7 @@ from bitlayout.devices.operations import (
     run,
     run_awaiting,
 )
+from bitlayout.devices.snapshot import Snapshot
 from bitlayout.errors import LayoutError, UnknownAttributeError, UnknownLayoutError
 from bitlayout.wording import counted, shown, suggestion
 
@@ -60,7 +61,7 @@ class Group:
     _connection: _Connection
     _path: str
     # Or Python would iterate by calling __getitem__ with 0, 1, 2 and so on.
-    __iter__ = None
+    __iter__: Any = None
 
     def __init__(self, connection: _Connection, path: str) -> None:
         object.__setattr__(self, "_connection", connection)
@@ -78,7 +79,8 @@ class Group:
         if path in self._connection.chip.entries:
             return Register(self._connection, path)
         if path and path in self._connection.steps:
-            return Group(self._connection, path)
+            is_array = all(step.startswith("[") for step in self._connection.steps[path])
+            return (Array if is_array else Group)(self._connection, path)
         raise UnknownLayoutError(self._nothing_at(path))
 
     def _nothing_at(self, path: str) -> str:
@@ -114,7 +116,25 @@ class Group:
         return [name.removeprefix(start) for name in names if name.startswith(start)]
 
     def __repr__(self) -> str:
-        return f"<Group {self._path}: {', '.join(self._connection.steps[self._path])}>"
+        steps = ", ".join(self._connection.steps[self._path])
+        return f"<{type(self).__name__} {self._path}: {steps}>"
+
+
+class Array(Group):
+    """Registers, or groups of them, that differ by an index. It iterates in the indices' order."""
+
+    __slots__ = ()
+
+    def __len__(self) -> int:
+        return len(self._connection.steps[self._path])
+
+    def __iter__(self) -> Iterator[Any]:
+        # Shorter first, so that [10] follows [9].
+        steps = sorted(self._connection.steps[self._path], key=lambda step: (len(step), step))
+        return (self[step] for step in steps)
+
+    def __reversed__(self) -> Iterator[Any]:
+        return reversed(list(self))
 
 
 class Register(Group):
@@ -144,7 +164,10 @@ class Register(Group):
         return self._connection.run(self._operations.write(value, fields))
 
     def modify(self, /, **fields: Any) -> Any:
-        """Read, then write so that only `fields` change. Gives the record that was read."""
+        """Read, then write so that only `fields` change. Gives the record that was read.
+
+        A write-only register is not read. Any other harm is refused before the first access.
+        """
         return self._connection.run(self._operations.modify(lambda record: fields))
 
     def __repr__(self) -> str:
@@ -167,9 +190,9 @@ class Device(_Whole):
     def __init__(self, catalog: Catalog, bus: Bus, base: int = 0) -> None:
         super().__init__(_Connection(catalog, bus, base, run), "")
 
-    def snapshot(self, pattern: str | int | None = None) -> dict[str, Any]:
+    def snapshot(self, pattern: str | int | None = None) -> Snapshot:
         """The selected registers' records by name, but for those that can't be read harmlessly."""
-        records: dict[str, Any] = self._connection.run(self._connection.chip.snapshot(pattern))
+        records: Snapshot = self._connection.run(self._connection.chip.snapshot(pattern))
         return records
 
 
@@ -181,8 +204,8 @@ class AsyncDevice(_Whole):
     def __init__(self, catalog: Catalog, bus: Bus, base: int = 0) -> None:
         super().__init__(_Connection(catalog, bus, base, run_awaiting), "")
 
-    async def snapshot(self, pattern: str | int | None = None) -> dict[str, Any]:
+    async def snapshot(self, pattern: str | int | None = None) -> Snapshot:
         """As `Device.snapshot`."""
         operation = self._connection.chip.snapshot(pattern)
-        records: dict[str, Any] = await self._connection.run(operation)
+        records: Snapshot = await self._connection.run(operation)
         return records

@@ -18,6 +18,7 @@ from bitlayout.compiler.hazards import Hazards
 from bitlayout.compiler.patterns import Image, ones
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.selection import by_address, selection_of
+from bitlayout.devices.snapshot import Snapshot
 from bitlayout.engines import given, registers
 from bitlayout.engines.checks import data_error
 from bitlayout.engines.draft import Draft
@@ -103,7 +104,7 @@ class RegisterOperations:
             elif fields:
                 raise EncodeError("give a whole value or fields, but not both")
             else:
-                number = self._exactly(value)
+                number = self.bits(value)
         yield from self._write_number(number)
 
     def modify(self, fields_over: Callable[[Any], Mapping[str, Any]]) -> Operation[Any]:
@@ -172,7 +173,8 @@ class RegisterOperations:
             if _is_checksum(self.codec.plan, fault.path):
                 raise data_error(DecodeError, fault.path, fault.message)
 
-    def _exactly(self, value: object) -> int:
+    def bits(self, value: object) -> int:
+        """Of a record or an integer, with any padding."""
         shape = self._shape
         if isinstance(value, Record):
             return shape.order.to_int(given.record_bytes(self._engine.binding, value))
@@ -229,7 +231,7 @@ class ChipOperations:
         harm = self.hazards.harm_of_reading(entry)
         return RegisterOperations(name, self.base + entry.address, self.catalog[name], harm, unit)
 
-    def snapshot(self, pattern: str | int | None) -> Operation[dict[str, Any]]:
+    def snapshot(self, pattern: str | int | None) -> Operation[Snapshot]:
         if pattern is None:
             entries = by_address(self.entries.values())
         else:
@@ -237,7 +239,7 @@ class ChipOperations:
         if not entries:  # This finds a layout's places, or words the error.
             name = pattern if isinstance(pattern, str) else f"{pattern:#x}"
             entries = selection_of(self.compiled, name).entries
-        records = {}
+        records = Snapshot()
         for entry in entries:
             if self.hazards.reason_to_skip(entry) is None:
                 records[entry.name] = yield from self.register(entry.name).read()

@@ -12,7 +12,7 @@ from typing import Any
 import gdb
 
 
-def _number(expression: str) -> int:
+def _value(expression: str, is_signed: bool) -> "int | float":
     """As for `x`, an array or a structure stands for its address."""
     value = gdb.parse_and_eval(expression)
     if value.type.strip_typedefs().code == gdb.TYPE_CODE_REF:
@@ -22,7 +22,23 @@ def _number(expression: str) -> int:
         if value.address is None:
             raise gdb.error(f"{expression} is not in memory")
         value = value.address
-    return int(value)
+    if value.type.strip_typedefs().code == gdb.TYPE_CODE_FLT:
+        return float(value)
+    if is_signed or expression.lstrip().startswith("-"):
+        return int(value)
+    # To GDB, a processor's register or an `int` is negative if its top bit is set.
+    return int(value) % (1 << 8 * int(value.type.sizeof))
+
+
+def _number(expression: str) -> int:
+    number = _value(expression, is_signed=False)
+    if isinstance(number, float):
+        raise gdb.error(f"{expression} is not an integer")
+    return number
+
+
+def _count(expression: str) -> int:
+    return int(_value(expression, is_signed=True))
 
 
 def _read(address: int, size: int) -> str:
@@ -48,7 +64,9 @@ def _is_qemu_with_virtual_memory() -> bool:
 
 
 _SERVICES: "dict[str, Any]" = {
+    "value": _value,
     "number": _number,
+    "count": _count,
     "read": _read,
     "write": _write,
     "print": _print,
@@ -100,12 +118,14 @@ class _Command(gdb.Command):  # type: ignore[misc]
 
     bl load SOURCE [--base ADDRESS] [-O NAME=VALUE]
                                    use a chip's description, or a catalog
-    bl NAME                        show a register, or all of a peripheral's
+    bl NAME                        show a field, a register, or all of a peripheral's
+    bl find WORDS                  search the names and descriptions
     bl set NAME FIELD=VALUE...     change those fields and no others
-    bl set NAME VALUE              write exactly those bits
-    bl LAYOUT ADDRESS [COUNT]      show records in memory; ADDRESS is an expression
+    bl set NAME VALUE              set one field, or write exactly those bits
+    bl LAYOUT ADDRESS [COUNT]      show records in memory
     bl changed                     show what differs since each was last shown
 
+    A VALUE or an ADDRESS may be any expression.
     A register that reading would disturb is read only when it is named alone."""
 
     def __init__(self, python: str, python_path: str) -> None:
