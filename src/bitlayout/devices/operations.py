@@ -28,8 +28,16 @@ from bitlayout.schema.faults import KeyPath
 from bitlayout.wording import counted, shown
 
 T = TypeVar("T")
-# Not None, which would turn a mistake into a write of the reset value.
-NO_VALUE: Any = object()
+
+
+class _NoValue:
+    """Not None, which would turn a mistake into a write of the reset value."""
+
+    def __repr__(self) -> str:
+        return "NO_VALUE"
+
+
+NO_VALUE: Any = _NoValue()
 
 
 class Access(NamedTuple):
