@@ -152,3 +152,22 @@ def test_systemrdl(tmp_path):
 )
 def test_datasheets_words(text, expected):
     assert datasheet_effects(text) == expected
+
+
+def test_a_table_never_takes_an_access_for_rw(tmp_path):
+    rows = [
+        "Register,Offset,Field,Bits,Access",
+        "R,0,EN,0,RW",
+        ",,F,1,W1C/RO",
+        ",,G,2,W1CRS",
+        ",,H,3,-",
+    ]
+    codec = bl.load(written(tmp_path, "t.csv", "\n".join(rows)))["R"]
+    assert [field.access for field in codec.schema.fields.values()] == [
+        "rw",
+        "unknown",
+        "w1c",
+        "rw",
+    ]
+    with pytest.raises(bl.EncodeError, match="F: its access is unknown"):
+        codec.write_value(0xF, EN=0)

@@ -220,7 +220,9 @@ layouts:
     reset: 0x12
     fields:
       a: {at: ["3:0", "31:28"]}
-      b: {at: 8, width: 2, count: 2, stride: 4, access: ro}
+      b: {at: 8, width: 2, count: 2, stride: 4, access: ro, side_effect: rc, read_effect: true}
+      c: {at: 16, enum: {A: 0, B: 1}, write_enum: {B: 0, C: 1}, write_constraint: 0, access: rc}
+      d: {at: 17, access: unknown, read_effect: true}
       whole: {at: "15:0", view: other}
 map: [{name: R0, address: 0x10, layout: words}, {name: R1, address: 0x20, layout: words}]
 """

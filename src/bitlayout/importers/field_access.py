@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.compiler.patterns import ones
 from bitlayout.importers.import_log import Origin
 from bitlayout.importers.imported import Imported, Keys
 from bitlayout.numeric import uint_bit
-from bitlayout.schema.access import READ_EFFECTS, SPELLINGS
+from bitlayout.schema.access import READ_EFFECTS, SPELLINGS, Access, SideEffect
 
 _NO_EFFECT = re.compile(r"no?_?(effect|action|change|op|operation)|unchanged|ignored?", re.I)
+_OUR_WORDS = re.compile(
+    rf"({'|'.join(get_args(Access))})(?:, ({'|'.join(get_args(SideEffect))}))?"
+    r"(, reading has an effect)?"
+)
 _CLEARS = re.compile(r"clear|clr|reset|ack", re.I)
 
 
@@ -49,14 +53,14 @@ _DATASHEET_WORDS: dict[str, Effects] = {
         if word not in ("rw", "unknown", *READ_EFFECTS)
     },
     **dict.fromkeys(("RW", "WR", "READWRITE"), Effects()),
-    **dict.fromkeys(("READ", "READONLY"), Effects("ro")),
+    **dict.fromkeys(("READ", "READONLY", "ROS"), Effects("ro")),
     **dict.fromkeys(("WRITE", "WRITEONLY"), Effects("wo")),
     **{f"WO{end}": Effects("wo", word) for end, word in _BITWISE.items()},
     # Intel's and ST's. `RS` is left out: to ST a write sets the bit, and to UVM a read does.
-    **dict.fromkeys(("RWC", "RCW1"), Effects("rw", "w1c")),
+    **dict.fromkeys(("RWC", "RCW1", "RW1CS", "WRITE1TOCLEAR"), Effects("rw", "w1c")),
     "RCW0": Effects("rw", "w0c"),
     **dict.fromkeys(("RC", "WRC"), Effects("rw", None, "rc")),
-    **dict.fromkeys(("ROC", "RORC", "RCR", "COR"), Effects("ro", None, "rc")),
+    **dict.fromkeys(("ROC", "RORC", "RCR", "COR", "CLEARONREAD"), Effects("ro", None, "rc")),
     # UVM's.
     "WRS": Effects("rw", None, "rs"),
     "WOC": Effects("wo", "wc"),
@@ -69,6 +73,17 @@ _DATASHEET_WORDS: dict[str, Effects] = {
 def datasheet_effects(text: str) -> Effects | None:
     """None if it is no known spelling. TI's `R/W-0h` ends in the reset."""
     return _DATASHEET_WORDS.get(re.sub(r"-\s*(?:0X)?[0-9A-F]+H?$|[^A-Z0-9]", "", text.upper()))
+
+
+def keys_of_cell(text: str) -> Keys | None:
+    """As `datasheet_effects`, but also for what our own Markdown writes: `ro, rc`."""
+    match = _OUR_WORDS.fullmatch(text)
+    if match and text != "rs":
+        access, side_effect, remark = match.groups()
+        has_effect = bool(remark) or side_effect in READ_EFFECTS
+        return {"access": access, "side_effect": side_effect, "read_effect": has_effect or None}
+    effects = datasheet_effects(text)
+    return effects and effects.as_keys()
 
 
 class Label(NamedTuple):

@@ -2,7 +2,6 @@
 
 import re
 
-from bitlayout.schema.access import SPELLINGS
 from bitlayout.schema.literals import counts_in_units, parse_bits_in_unit, parse_integer
 from bitlayout.wording import shown
 
@@ -33,24 +32,6 @@ _WHOLE = re.compile(r"(\d{1,400})(?:[.,]00?)?(?:\s*(?:bits?|bytes?))?", re.IGNOR
 _BARE_HEX = re.compile(r"[0-9a-f]+", re.IGNORECASE)
 _MARKED_HEX = re.compile(r"(?:0x|[$#]|h')([0-9a-f]+)|([0-9a-f]+)h", re.IGNORECASE)
 _MARKED_BINARY = re.compile(r"([01]+)b")
-
-_ACCESSES = {re.sub("[^A-Z0-9]", "", text): access for text, access in SPELLINGS.items()} | {
-    "READWRITE": "rw",
-    "WR": "rw",
-    "READ": "ro",
-    "READONLY": "ro",
-    "WRITE": "wo",
-    "WRITEONLY": "wo",
-    "RCW1": "w1c",
-    "RWC": "w1c",
-    "RCW0": "w0c",
-    "RW1CS": "w1c",
-    "ROS": "ro",
-    "WRITE1TOCLEAR": "w1c",
-    "RCR": "rc",
-    "COR": "rc",
-    "CLEARONREAD": "rc",
-}
 
 
 def says_nothing(text: str) -> bool:
@@ -125,8 +106,3 @@ def number(text: str, *, is_hex: bool) -> int:
     if re.fullmatch(r"0+\d", digits):  # The same in any base.
         return int(digits[-1])
     return parse_integer(re.sub(r"[.,]00?$", "", digits.replace("\u2212", "-")))
-
-
-def access(text: str) -> str | None:
-    """None if it is no known spelling. TI's `R/W-0h` ends in the reset."""
-    return _ACCESSES.get(re.sub(r"-\s*(?:0X)?[0-9A-F]+H?$|[^A-Z0-9]", "", text.upper()))

@@ -106,7 +106,7 @@ def _layout(imported: Imported, register: TableRegister, orders: Keys) -> Keys:
         elif field.reset is not None and field.end <= width:
             reset = _with_reset(imported, reset or 0, field, width, orders["bit_order"] == "msb0")
         if "at" in keys:
-            name, keys = _plain_name(field), keys | {"access": field.access or register.access}
+            name, keys = _plain_name(field), keys | (field.access or register.access or {})
             if field.raw_because:
                 name, keys = uncalibrated(name, keys)
                 message = f"left out its calibration: {field.raw_because}; it is now {name!r}"

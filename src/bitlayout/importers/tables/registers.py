@@ -16,7 +16,7 @@ class TableField:
     origin: Origin
     ranges: Ranges
     type: CellType
-    access: str | None = None
+    access: Keys | None = None
     reset: int | float | None = None
     description: str | None = None
     # Those of a layout file that say what its bits mean, such as `scale` and `enum`.
@@ -60,7 +60,7 @@ class TableRegister:
     address: int | None = None
     width: int | None = None
     reset: int | None = None
-    access: str | None = None
+    access: Keys | None = None
     description: str | None = None
     fields: list[TableField] = field(default_factory=list)
     # Whether any field's bits count from a byte or follow the last field, and so run with memory.

@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import partial
 
 from bitlayout.errors import Problem, SchemaError
-from bitlayout.importers.imported import Imported, Origin, tidy
+from bitlayout.importers.field_access import Effects, keys_of_cell
+from bitlayout.importers.imported import Imported, Keys, Origin, tidy
 from bitlayout.importers.tables import arrays, cell_types, cells, resets
 from bitlayout.importers.tables.cell_types import CellType
 from bitlayout.importers.tables.columns import TableColumns
@@ -280,11 +281,13 @@ class RowReader:
         type = type or CellType()
         return type._replace(byte_order=order or type.byte_order)
 
-    def _access(self, row: SheetRow, column: str) -> str | None:
+    def _access(self, row: SheetRow, column: str) -> Keys | None:
         text = self._columns.text(row, column)
-        if text and cells.access(text) is None:
-            self._warn(row, column, f"took the access {shown(text)} as rw; write one such as RO")
-        return cells.access(text)
+        if not text or cells.is_reserved(text):
+            return None
+        if (keys := keys_of_cell(text)) is None:
+            self._warn(row, column, f"{shown(text)} is an unknown access; write one such as RO")
+        return keys or Effects("unknown").as_keys()
 
     def _reset(self, row: SheetRow, column: str, field: TableField | None) -> int | float | None:
         try:

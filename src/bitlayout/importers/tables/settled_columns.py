@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from bitlayout.errors import SchemaError
+from bitlayout.importers.field_access import keys_of_cell
 from bitlayout.importers.tables import cells
 from bitlayout.importers.tables.cell_types import cell_type
 from bitlayout.importers.tables.columns import TableColumns
@@ -128,7 +129,7 @@ class SettledColumns(TableColumns):
     def _settle_type(self) -> None:
         """Many datasheets head the access with Type."""
         texts = list(self.texts("type"))
-        if 2 * sum(cells.access(text) is not None for text in texts) > len(texts):
+        if 2 * sum(keys_of_cell(text) is not None for text in texts) > len(texts):
             self._rename("type", "access")
         if (
             "type" not in self

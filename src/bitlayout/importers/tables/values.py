@@ -29,7 +29,8 @@ _ONE_KEY = {
     "at most ": "max",
     "checksum ": "checksum",
 }
-_MISSING = "missing if stored as "
+_SETS = {"missing if stored as ": "missing", "may be given ": "write_constraint"}
+_WRITE_LABELS = "when written, "
 
 
 def bounds(text: str) -> tuple[str, str] | None:
@@ -76,8 +77,12 @@ def own_clauses(text: str, fields: Container[str]) -> tuple[Keys, str]:
 
 
 def _clause(clause: str, fields: Container[str]) -> Keys:
-    if clause.startswith(_MISSING):
-        return {"missing": _members(clause.removeprefix(_MISSING))}
+    for words, key in _SETS.items():
+        if clause.startswith(words):
+            return {key: _members(clause.removeprefix(words))}
+    if clause.startswith(_WRITE_LABELS):
+        pairs = re.findall(r", (-?\d+) = (.*?)(?=, -?\d+ = |$)", clause)
+        return {"write_enum": {label: int(number) for number, label in pairs}}
     if ends := bounds(clause):
         return {"min": ends[0], "max": ends[1]}
     keys: Keys = {}
