@@ -68,3 +68,9 @@ def test_a_calibration_that_is_refused_gives_a_raw_field(tmp_path):
     imported.add_layout("R", {"fields": fields}, origin)
     found = imported.compiled().schema.layouts["R"].fields
     assert (list(found), found["heat_raw"].unit) == (["heat_raw", "next"], None)
+
+
+def test_check_strict_fails_on_a_warning(tmp_path):
+    source = chip(tmp_path, GOOD + FAULTY)
+    assert [run("check", source, *flag).exit_code for flag in ((), ("--strict",))] == [0, 1]
+    assert run("check", "nvme", "--strict").exit_code == 0

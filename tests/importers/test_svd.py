@@ -224,6 +224,21 @@ def test_the_address_unit_unless_the_addresses_gainsay_it(stated, step, unit, tm
     assert (catalog.schema.address_unit, bool(catalog.warnings)) == (unit, unit != stated)
 
 
+def test_texts_and_interrupts_are_kept(tmp_path):
+    label = "<name>01</name><description>Divide\n by 2</description><value>#01</value>"
+    labels = f"<enumeratedValues><enumeratedValue>{label}</enumeratedValue></enumeratedValues>"
+    own = "<description>Port</description><interrupt><name>RX</name><value>7</value></interrupt>"
+    derived = '<peripheral derivedFrom="P"><name>Q</name><baseAddress>64</baseAddress></peripheral>'
+    text = device(register(field("1:0", labels))).replace("<registers>", f"{own}<registers>")
+    text = text.replace("<addressOffset>0", "<addressOffset>4")
+    catalog = bl.load(written(tmp_path, "a.svd", text.replace("</peripherals>", f"{derived}</peripherals>")))
+    assert catalog["Q.R"].schema.fields["F"].label_descriptions == {"_01": "Divide by 2"}
+    assert catalog.schema.model_dump()["groups"] == {
+        "P": {"description": "Port", "address": 0, "interrupts": {"RX": 7}},
+        "Q": {"description": "Port", "address": 64, "interrupts": {}},
+    }
+
+
 DIM = "<dim>60000</dim><dimIncrement>4</dimIncrement>"
 
 

@@ -78,3 +78,42 @@ def test_compare_sees_both_and_an_interrupt_breaks(chip, tmp_path):
         "! changed interrupt UART0.RX: value 5 -> 7",
         "3 changes, 1 breaking",
     ]
+
+
+@pytest.mark.parametrize(
+    ("words", "hits"),
+    [
+        ("port SERIAL", [("group", "UART0")]),
+        ("speed uart0 full", [("label", "UART0.CR.MODE.FAST")]),
+        ("mode timer", [("field", "TIMER[0].CR.MODE")]),
+        ("rx", [("interrupt", "UART0.RX")]),
+    ],
+)
+def test_find_takes_words_in_any_order(words, hits, chip):
+    found = json.loads(run("find", chip, *words.split(), "--format", "json").stdout)
+    assert [(hit["kind"], hit["name"]) for hit in found] == hits
+
+
+def test_describe_shows_what_the_label_means(chip):
+    assert "_00    Stopped" in run("decode", f"{chip}:UART0.CR", "0", "--describe").stdout
+
+
+def test_markdown_reads_like_a_datasheet(tmp_path):
+    more = '  - {name: "TIMER[1].CR", address: 0x44, layout: control}\ngroups:'
+    text = CHIP.replace("groups:", more).replace("width: 32", "width: 32\n    reset: 1")
+    source = written(tmp_path, "chip.yaml", text)
+    page = run("export", source, "--to", "markdown").stdout
+    assert page.startswith("# chip\n\n## Peripherals\n\n- UART0 at 0x0: Serial port\n  - Interrupt 5")
+    assert "| 0x4 + 0x40*n | TIMER\\[0..1\\].CR |" in page
+    assert "| 1:0 | MODE | uint | rw | 1 |" in page
+    assert "  - 1 = FAST: Full speed" in page
+    again = bl.load(written(tmp_path, "chip.md", page))
+    assert (again.schema.map, again.warnings) == (bl.load(source).schema.map, [])
+
+
+def test_compare_bits_counts_only_places(chip, tmp_path):
+    quiet = CHIP.replace("MODE:", "SPEED:").replace("RX: 5", "RX: 7").replace("FAST: 1", "FAST: 2")
+    loud = CHIP.replace("at: 1:0", "at: 2:1").replace("address: 4", "address: 8")
+    same, other = (run("compare", chip, written(tmp_path, "new.yaml", t), "--bits") for t in (quiet, loud))
+    assert (same.exit_code, same.stdout) == (0, "no difference\n")
+    assert (other.exit_code, other.stdout.splitlines()[-1]) == (1, "3 changes, 3 breaking")

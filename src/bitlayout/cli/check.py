@@ -14,7 +14,9 @@ from bitlayout.wording import counted, printable
 
 
 def check(
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...")], options: Options = None
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...")],
+    strict: Annotated[bool, typer.Option("--strict", help="A warning fails too.")] = False,
+    options: Options = None,
 ) -> None:
     """Validate sources, and say what was repaired or left out."""
     # One SystemRDL file may need the definitions in another.
@@ -25,7 +27,7 @@ def check(
     sound = True
     for source in sources:
         try:
-            _check(source, find(source, options, whole=True))
+            _check(source, find(source, options, whole=True), strict)
         except LayoutError as error:
             terminal.complain("error", error)
             sound = False
@@ -33,12 +35,14 @@ def check(
         raise typer.Exit(1)
 
 
-def _check(source: str, found: Found) -> None:
+def _check(source: str, found: Found, strict: bool) -> None:
     selection, warnings = found.selection, found.compiled.warnings
     omissions = set(all_omissions(found.compiled))
     # The gravest come last, where a terminal still shows them.
     for warning in sorted(warnings, key=omissions.__contains__):
         terminal.warn(str(warning))
+    if strict and warnings:
+        raise LayoutError(f"{source} has {counted(len(warnings), 'warning')}, and --strict allows none")
     counts = [counted(len(found.compiled.plans), "layout")]
     if selection.streams:
         counts.append(counted(len(selection.streams), "stream"))

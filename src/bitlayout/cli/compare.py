@@ -19,12 +19,17 @@ def compare(
     old: Annotated[str, typer.Argument(help="SOURCE, or SOURCE:NAME for a part of it.")],
     new: Annotated[str, typer.Argument(help="With no :NAME of its own, it takes OLD's.")],
     format: FormatOption = ReportFormat.TABLE,
+    bits: Annotated[
+        bool, typer.Option("--bits", help="Only positions, sizes and addresses count.")
+    ] = False,
     options: sources.Options = None,
 ) -> None:
     """List what changed between two sources; exit 1 if that breaks OLD's users."""
     before, after = sources.find_each([old, new], options)
     changes = _changes(before, after)
     _warn_of_gaps(before, after)
+    if bits:
+        changes = _of_bits(changes)
     breaking = sum(change.breaks for change in changes)
     if format is ReportFormat.JSON:
         print_json([change._asdict() for change in changes])
@@ -49,6 +54,18 @@ def _changes(old: Found, new: Found) -> "list[Change]":
         return compare_layouts(*sides(old.selection, new.selection), old.title)
     renamed = as_if_named(new.selection, new.name, old.selection, old.name)
     return compare_sources(*sides(old.selection, renamed))
+
+
+def _of_bits(changes: "list[Change]") -> "list[Change]":
+    """What one side lacks has no bits to disagree with, but the user should know how much it is."""
+    unpaired = sum(
+        change.kind in ("added", "removed") and change.item in ("placement", "layout", "field")
+        for change in changes
+    )
+    if unpaired:
+        count = counted(unpaired, "item")
+        terminal.complain("note", f"{count} on one side only; without --bits, they are listed")
+    return [c for c in changes if c.aspect in ("bits", "size", "address", "address_unit")]
 
 
 def _selected_in_both(old: Found, new: Found, name: str | None) -> list[Selection]:

@@ -2,6 +2,7 @@
 
 import sys
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
 import typer
@@ -9,10 +10,11 @@ import typer
 from bitlayout.cli import terminal
 from bitlayout.cli.reports import FormatOption, ReportFormat, print_json
 from bitlayout.cli.sources import Found, Options, find
+from bitlayout.compiler.groups import without_last_indices
 from bitlayout.compiler.plan import Plan
 from bitlayout.diagrams import captions
 from bitlayout.importers.includes import built_in_catalogs
-from bitlayout.schema.models import PlacementSchema
+from bitlayout.schema.models import GroupSchema, PlacementSchema
 from bitlayout.schema.streams import StreamSchema
 from bitlayout.wording import counted, printable
 
@@ -41,7 +43,7 @@ def list_layouts(
     elif found and found.selection.is_of_places:
         terminal.table(*_register_table(listing))
     elif found and not found.name and sys.stdout.isatty() and (groups := _peripherals(listing.map)):
-        terminal.table(*_peripheral_table(groups))
+        terminal.table(*_peripheral_table(groups, found.compiled.schema.groups))
         total = f"{counted(len(listing.map), 'register')} in {counted(len(groups), 'peripheral')}"
         example = f"bitlayout list {found.source}:{next(iter(groups))}"
         print(printable(f"{total}; `{example}` lists one, and a pipe gets them all"))
@@ -122,9 +124,15 @@ def _peripherals(entries: list[PlacementSchema]) -> dict[str, list[PlacementSche
     return groups if len(entries) > max(_MOST_LISTED, 2 * len(groups)) else {}
 
 
-def _peripheral_table(groups: dict[str, list[PlacementSchema]]) -> _Table:
-    rows = [[name, f"{group[0].address:#x}", str(len(group))] for name, group in groups.items()]
-    return ["Peripheral", "Address", "Registers"], rows
+def _peripheral_table(
+    groups: dict[str, list[PlacementSchema]], known: Mapping[str, GroupSchema]
+) -> _Table:
+    rows = []
+    for name, entries in groups.items():
+        group = known.get(name) or known.get(without_last_indices(name))
+        description = captions.first_sentence(group.description if group else None)
+        rows.append([name, f"{entries[0].address:#x}", str(len(entries)), description])
+    return ["Peripheral", "Address", "Registers", "Description"], rows
 
 
 def _as_data(listing: _Listing) -> dict[str, Any]:

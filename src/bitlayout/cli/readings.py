@@ -46,7 +46,7 @@ def show(reading: Reading, as_json: bool = False) -> bool:
         _print_json(reading, to_plain(engine_of(reading.codec).as_dict(reading.image)))
     else:
         print(reading.headline())
-        tables.record_table(plan, reading.image, faults)
+        tables.record_table(plan, reading.image, faults, tables.TableOptions(meanings=True))
         _point_out_undeclared(reading)
     named = [fault._replace(path=(reading.name, *fault.path)) for fault in faults]
     tables.complain_of("error", named)

@@ -33,6 +33,10 @@ class CellValue(NamedTuple):
     def label(self) -> str:
         return self.cell.field.conversion.label_of.get(self.value, "")
 
+    def meaning(self) -> str:
+        """What its label stands for."""
+        return (self.cell.field.schema.label_descriptions or {}).get(self.label(), "")
+
     def labelled(self) -> str:
         return f"{self.label()} {self.text()}".strip()
 
@@ -92,10 +96,12 @@ class TableOptions(NamedTuple):
     labels: bool = True
     describe: bool = False
     hide_reset: bool = False
+    # What each label stands for, which `describe` shows too.
+    meanings: bool = False
 
 
 _USUAL_OPTIONS = TableOptions()
-_HEADINGS = ["Field", "Bits", "Value", "Label", "Unit", "Access", "Description", "Wrong"]
+_HEADINGS = ["Field", "Bits", "Value", "Label", "Meaning", "Unit", "Access", "Description", "Wrong"]
 
 
 def record_table(
@@ -128,7 +134,9 @@ def _row(plan: Plan, value: CellValue, options: TableOptions) -> list[str]:
         access = captions.access_text(access_holder(cell))
         description = cell.field.schema.description or ""
     unit = cell.field.schema.unit or ""
-    return [cell.name, bits_of(plan, cell), value.text(), label, unit, access, description]
+    meaning = value.meaning() if options.describe or options.meanings else ""
+    bits = bits_of(plan, cell)
+    return [cell.name, bits, value.text(), label, meaning, unit, access, description]
 
 
 def access_holder(cell: Cell) -> FieldPlan:

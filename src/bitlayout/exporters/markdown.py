@@ -1,20 +1,21 @@
-"""A reference page: an index, the map, and a table for each stream and each layout."""
+"""A datasheet: an index, the peripherals, the map, and a table for each stream and each layout."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from bitlayout.compiler.compiled import Compiled
+from bitlayout.compiler.groups import lowest_addresses
 from bitlayout.compiler.plan import FieldPlan, Plan
-from bitlayout.compiler.selection import by_address
 from bitlayout.compiler.streams_plan import StreamPlan
 from bitlayout.diagrams import captions
 from bitlayout.diagrams.stream_captions import packet_rows, stream_facts
+from bitlayout.exporters.map_rows import MapRow, map_rows
 from bitlayout.exporters.markdown_text import escaped
-from bitlayout.schema.models import DEFAULT_ADDRESS_UNIT, PlacementSchema
+from bitlayout.schema.models import DEFAULT_ADDRESS_UNIT
 from bitlayout.wording import printable
 
-_TITLE, _MAP, _INDEX = "Layouts", "Map", "Index"
+_MAP, _INDEX, _GROUPS = "Map", "Index", "Peripherals"
 # What has a section of its own.
 _Subject = Plan | StreamPlan
 
@@ -30,20 +31,26 @@ class _Page:
             stream: f"Stream {name}" for name, stream in compiled.streams.items()
         }
         self._titles.update(_layout_titles(compiled).items())
-        self._entries: dict[Plan, list[PlacementSchema]] = defaultdict(list)
-        for entry in by_address(compiled.schema.map):
-            self._entries[compiled.plans[entry.layout]].append(entry)
-        own_headings = [_TITLE, _INDEX, _MAP] if compiled.schema.map else [_TITLE, _INDEX]
+        self._title = compiled.name or "Layouts"
+        self._rows = map_rows(compiled.schema.map)
+        self._rows_of: dict[Plan, list[MapRow]] = defaultdict(list)
+        for row in self._rows:
+            self._rows_of[compiled.plans[row.first.layout]].append(row)
+        sections = {_GROUPS: compiled.schema.groups, _MAP: self._rows, _INDEX: True}
+        own_headings = [self._title, *(heading for heading, has in sections.items() if has)]
         anchors = _anchors([*own_headings, *self._titles.values()])[len(own_headings) :]
         self._anchors = dict(zip(self._titles, anchors, strict=True))
 
     def blocks(self) -> Iterator[str]:
-        yield f"# {_TITLE}"
+        yield f"# {escaped(self._title)}"
+        if self._compiled.schema.groups:
+            yield f"## {_GROUPS}"
+            yield "\n".join(self._group_lines())
+        if self._rows:
+            yield from self._map()
         yield f"## {_INDEX}"
         named: list[_Subject] = [*self._compiled.streams.values(), *self._compiled.plans.values()]
         yield "\n".join(map(self._index_line, named))
-        if self._compiled.schema.map:
-            yield from self._map()
         for subject, title in self._titles.items():
             yield f"## {escaped(title)}"
             if subject.schema.description:
@@ -61,18 +68,25 @@ class _Page:
         link = self._link(subject)
         return f"- {link}: {escaped(first_sentence)}" if first_sentence else f"- {link}"
 
+    def _group_lines(self) -> Iterator[str]:
+        document = self._compiled.schema
+        lowest = lowest_addresses((entry.name, entry.address) for entry in document.map)
+        for name in sorted(document.groups, key=lowest.__getitem__):
+            group = document.groups[name]
+            address = lowest[name] if group.address is None else group.address
+            text = f": {escaped(group.description)}" if group.description else ""
+            yield f"- {escaped(name)} at {address:#x}{text}"
+            for interrupt, number in group.interrupts.items():
+                yield f"  - Interrupt {number}: {escaped(interrupt)}"
+
     def _map(self) -> Iterator[str]:
         document = self._compiled.schema
         yield f"## {_MAP}"
         if document.address_unit != DEFAULT_ADDRESS_UNIT:
             yield f"One address holds {document.address_unit} bits."
         rows = (
-            [
-                captions.address_text(entry),
-                escaped(entry.name),
-                self._link(self._compiled.plans[entry.layout]),
-            ]
-            for entry in by_address(document.map)
+            [row.address, escaped(row.name), self._link(self._compiled.plans[row.first.layout])]
+            for row in self._rows
         )
         yield _table(["Address", "Name", "Layout"], rows)
 
@@ -100,13 +114,17 @@ class _Page:
         reset = plan.schema.reset
         resets = "" if reset is None else f"; resets to {captions.number_text(plan, reset)}"
         yield f"{captions.order_text(plan)}{resets}."
-        if plan in self._entries:
-            yield "\n".join(
-                f"- {escaped(entry.name)} at {captions.address_text(entry)}"
-                for entry in self._entries[plan]
-            )
-        headings = ["Bits", "Field", "Type", "Access", "Unit", "Values", "Description"]
-        yield _table(headings, (self._field_row(plan, field) for field in plan.fields.values()))
+        if plan in self._rows_of:
+            yield "\n".join(f"- {escaped(row.name)} at {row.address}" for row in self._rows_of[plan])
+        headings = ["Bits", "Field", "Type", "Access", "Reset", "Unit", "Values", "Description"]
+        rows = [self._field_row(plan, field) for field in plan.fields.values()]
+        if reset is None:
+            column = headings.index("Reset")
+            for cells in (headings, *rows):
+                del cells[column]
+        yield _table(headings, rows)
+        if lines := [line for field in plan.fields.values() for line in _label_lines(field)]:
+            yield "\n".join(lines)
 
     def _field_row(self, plan: Plan, field: FieldPlan) -> list[str]:
         kind = captions.type_text(field)
@@ -115,10 +133,28 @@ class _Page:
             escaped(field.name),
             self._link(field.inner, kind) if field.inner else escaped(kind),
             captions.access_text(field),
+            _reset_text(plan, field),
             escaped(field.schema.unit),
             escaped(captions.values_text(field)),
             escaped(field.schema.description),
         ]
+
+
+def _reset_text(plan: Plan, field: FieldPlan) -> str:
+    """The field's bits. It is blank for an array whose elements differ."""
+    if plan.schema.reset is None:
+        return ""
+    image = plan.image(plan.reset.bits)
+    first, *others = {field.read(image, element) for element in range(field.site.elements)}
+    return "" if others else hex(first) if first > 9 else str(first)
+
+
+def _label_lines(field: FieldPlan) -> Iterator[str]:
+    numbers = {**(field.schema.write_enum or {}), **(field.schema.enum or {})}
+    if descriptions := field.schema.label_descriptions:
+        yield f"- Values of {escaped(field.name)}:"
+        for label, text in descriptions.items():
+            yield f"  - {numbers[label]} = {escaped(label)}: {escaped(text)}"
 
 
 def _layout_titles(compiled: Compiled) -> dict[Plan, str]:

@@ -1,17 +1,18 @@
-"""Finds a piece of text among a source's names and descriptions."""
+"""Finds words among a source's names and descriptions."""
 
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
 from bitlayout.compiler.compiled import Compiled
+from bitlayout.compiler.groups import lowest_addresses
 from bitlayout.compiler.leaves import all_fields
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.selection import Selection
 
 
 class Hit(NamedTuple):
-    """`name` is dotted, as in `USART1.CR1.UE`. Only a label has a `value`."""
+    """`name` is dotted, as in `USART1.CR1.UE`. Labels and interrupts have a `value`."""
 
     kind: str
     name: str
@@ -25,6 +26,7 @@ class _Rank(IntEnum):
     WHOLE_NAME = 0
     PART_OF_NAME = 1
     DESCRIPTION = 2
+    WORDS = 3
 
 
 def _folded(text: str | None) -> str:
@@ -32,9 +34,17 @@ def _folded(text: str | None) -> str:
 
 
 def search(compiled: Compiled, selection: Selection, text: str) -> list[Hit]:
-    """In any letter case. Names come before descriptions, and each in address order."""
+    """In any letter case. Names come first, then descriptions, then the words in another order."""
     searcher = _Searcher(_folded(text))
     placed = {entry.layout for entry in selection.entries}
+    groups = compiled.schema.groups
+    lowest = lowest_addresses((entry.name, entry.address) for entry in selection.entries if groups)
+    for name in filter(groups.__contains__, lowest):
+        group = groups[name]
+        address = lowest[name] if group.address is None else group.address
+        searcher.item(Hit("group", name, address, description=group.description))
+        for interrupt, number in group.interrupts.items():
+            searcher.part(name, Hit("interrupt", interrupt, value=number))
     for entry in selection.entries:
         searcher.layout("register", entry.name, compiled.plans[entry.layout], entry.address)
     place_names = {entry.name for entry in compiled.schema.map}
@@ -60,9 +70,9 @@ def search(compiled: Compiled, selection: Selection, text: str) -> list[Hit]:
 class _Searcher:
     def __init__(self, wanted: str) -> None:
         self.found: list[tuple[_Rank, Hit]] = []
-        self._wanted = wanted
+        self._wanted, self._words = wanted, wanted.split()
         # Many placements share one layout.
-        self._contents: dict[Plan, list[tuple[_Rank | None, Hit]]] = {}
+        self._candidates: dict[Plan, list[tuple[str, Hit]]] = {}
 
     def _rank(self, name: str, description: str | None = None) -> _Rank | None:
         name = _folded(name)
@@ -72,38 +82,56 @@ class _Searcher:
             return _Rank.PART_OF_NAME
         return _Rank.DESCRIPTION if self._wanted in _folded(description) else None
 
-    def _add(self, rank: _Rank | None, hit: Hit) -> None:
+    def _has_every_word(self, *texts: str | None) -> bool:
+        text = _folded(" ".join(filter(None, texts)))
+        return all(word in text for word in self._words)
+
+    def item(self, hit: Hit) -> None:
+        rank = self._rank(hit.name, hit.description)
+        if rank is None and self._has_every_word(hit.name, hit.description):
+            rank = _Rank.WORDS
         if rank is not None:
             self.found.append((rank, hit))
 
-    def item(self, hit: Hit) -> None:
-        self._add(self._rank(hit.name, hit.description), hit)
-
     def name_only(self, hit: Hit) -> None:
-        self._add(self._rank(hit.name), hit)
+        if (rank := self._rank(hit.name)) is not None:
+            self.found.append((rank, hit))
+
+    def part(self, holder: str, hit: Hit) -> None:
+        """`hit` has only its own name. Its holder's may help, but is not enough alone."""
+        name = f"{holder}.{hit.name}"
+        rank = self._rank(hit.name, hit.description)
+        if rank is None and not self._has_every_word(holder):
+            # Text such as `CR1.UE` runs from a register's name into a field's.
+            rank = self._rank(name)
+            if rank is None and self._has_every_word(name, hit.description):
+                rank = _Rank.WORDS
+        elif rank is None and self._has_every_word(hit.name, hit.description):
+            rank = _Rank.WORDS
+        if rank is not None:
+            self.found.append((rank, hit._replace(name=name)))
 
     def layout(self, kind: str, name: str, plan: Plan, address: int | None = None) -> None:
         self.item(Hit(kind, name, address, description=plan.schema.description))
         self.fields(name, plan, address)
 
     def fields(self, holder: str, plan: Plan, address: int | None) -> None:
-        # Text such as `CR1.UE` runs from a register's name into a field's.
-        may_span = "." in self._wanted and self._wanted not in _folded(holder)
-        if plan not in self._contents:
-            hits = self._ranked_contents(plan)
-            self._contents[plan] = [
-                (rank, hit) for rank, hit in hits if rank is not None or "." in self._wanted
-            ]
-        for rank, hit in self._contents[plan]:
-            name = f"{holder}.{hit.name}"
-            if rank is None and may_span and self._wanted not in _folded(name.rpartition(".")[0]):
-                rank = self._rank(name)
-            self._add(rank, hit._replace(name=name, address=address))
+        if plan not in self._candidates:
+            self._candidates[plan] = [pair for pair in _contents(plan) if self._may_match(pair[1])]
+        for path, hit in self._candidates[plan]:
+            self.part(holder + path, hit._replace(address=address))
 
-    def _ranked_contents(self, plan: Plan) -> Iterator[tuple[_Rank | None, Hit]]:
-        for found in all_fields(plan):
-            schema, bits = found.field.schema, found.bits_text()
-            hit = Hit("field", found.name, bits=bits, description=schema.description)
-            yield self._rank(found.field.name, schema.description), hit
-            for label, value in (schema.enum or {}).items():
-                yield self._rank(label), Hit("label", f"{found.name}.{label}", None, bits, value)
+    def _may_match(self, hit: Hit) -> bool:
+        text = _folded(f"{hit.name} {hit.description or ''}")
+        return any("." in word or word in text for word in self._words)
+
+
+def _contents(plan: Plan) -> Iterator[tuple[str, Hit]]:
+    """Each field and label under its own name, after the dotted names that lead to it."""
+    for found in all_fields(plan):
+        schema, bits = found.field.schema, found.bits_text()
+        path = "".join(f".{field.name}" for field in found.chain[:-1])
+        yield path, Hit("field", found.field.name, bits=bits, description=schema.description)
+        descriptions = schema.label_descriptions or {}
+        for label, value in {**(schema.write_enum or {}), **(schema.enum or {})}.items():
+            yield f".{found.name}", Hit("label", label, None, bits, value, descriptions.get(label))
