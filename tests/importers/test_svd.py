@@ -231,7 +231,9 @@ def test_texts_and_interrupts_are_kept(tmp_path):
     derived = '<peripheral derivedFrom="P"><name>Q</name><baseAddress>64</baseAddress></peripheral>'
     text = device(register(field("1:0", labels))).replace("<registers>", f"{own}<registers>")
     text = text.replace("<addressOffset>0", "<addressOffset>4")
-    catalog = bl.load(written(tmp_path, "a.svd", text.replace("</peripherals>", f"{derived}</peripherals>")))
+    catalog = bl.load(
+        written(tmp_path, "a.svd", text.replace("</peripherals>", f"{derived}</peripherals>"))
+    )
     assert catalog["Q.R"].schema.fields["F"].label_descriptions == {"_01": "Divide by 2"}
     assert catalog.schema.model_dump()["groups"] == {
         "P": {"description": "Port", "address": 0, "interrupts": {"RX": 7}},

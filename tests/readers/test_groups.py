@@ -103,7 +103,9 @@ def test_markdown_reads_like_a_datasheet(tmp_path):
     text = CHIP.replace("groups:", more).replace("width: 32", "width: 32\n    reset: 1")
     source = written(tmp_path, "chip.yaml", text)
     page = run("export", source, "--to", "markdown").stdout
-    assert page.startswith("# chip\n\n## Peripherals\n\n- UART0 at 0x0: Serial port\n  - Interrupt 5")
+    assert page.startswith(
+        "# chip\n\n## Peripherals\n\n- UART0 at 0x0: Serial port\n  - Interrupt 5"
+    )
     assert "| 0x4 + 0x40*n | TIMER\\[0..1\\].CR |" in page
     assert "| 1:0 | MODE | uint | rw | 1 |" in page
     assert "  - 1 = FAST: Full speed" in page
@@ -114,6 +116,8 @@ def test_markdown_reads_like_a_datasheet(tmp_path):
 def test_compare_bits_counts_only_places(chip, tmp_path):
     quiet = CHIP.replace("MODE:", "SPEED:").replace("RX: 5", "RX: 7").replace("FAST: 1", "FAST: 2")
     loud = CHIP.replace("at: 1:0", "at: 2:1").replace("address: 4", "address: 8")
-    same, other = (run("compare", chip, written(tmp_path, "new.yaml", t), "--bits") for t in (quiet, loud))
+    same, other = (
+        run("compare", chip, written(tmp_path, "new.yaml", t), "--bits") for t in (quiet, loud)
+    )
     assert (same.exit_code, same.stdout) == (0, "no difference\n")
     assert (other.exit_code, other.stdout.splitlines()[-1]) == (1, "3 changes, 3 breaking")

@@ -42,7 +42,9 @@ def _check(source: str, found: Found, strict: bool) -> None:
     for warning in sorted(warnings, key=omissions.__contains__):
         terminal.warn(str(warning))
     if strict and warnings:
-        raise LayoutError(f"{source} has {counted(len(warnings), 'warning')}, and --strict allows none")
+        raise LayoutError(
+            f"{source} has {counted(len(warnings), 'warning')}, and --strict allows none"
+        )
     counts = [counted(len(found.compiled.plans), "layout")]
     if selection.streams:
         counts.append(counted(len(selection.streams), "stream"))

@@ -15,13 +15,16 @@ if TYPE_CHECKING:
 
 def find(
     source: sources.SourceArgument,
-    text: Annotated[str, typer.Argument(help="Part of a name or description, in any case.")],
+    words: Annotated[
+        list[str], typer.Argument(help="Parts of a name or description, in any case and order.")
+    ],
     format: FormatOption = ReportFormat.TABLE,
     options: sources.Options = None,
 ) -> None:
     """Find registers, fields and labels by name or description."""
     from bitlayout.inspection.search import search
 
+    text = " ".join(words)
     if not text.strip():
         raise typer.BadParameter("give some text to find; `bitlayout list` shows everything")
     found = sources.find(source, options)

@@ -115,7 +115,9 @@ class _Page:
         resets = "" if reset is None else f"; resets to {captions.number_text(plan, reset)}"
         yield f"{captions.order_text(plan)}{resets}."
         if plan in self._rows_of:
-            yield "\n".join(f"- {escaped(row.name)} at {row.address}" for row in self._rows_of[plan])
+            yield "\n".join(
+                f"- {escaped(row.name)} at {row.address}" for row in self._rows_of[plan]
+            )
         headings = ["Bits", "Field", "Type", "Access", "Reset", "Unit", "Values", "Description"]
         rows = [self._field_row(plan, field) for field in plan.fields.values()]
         if reset is None:
