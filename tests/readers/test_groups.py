@@ -4,7 +4,7 @@ import json
 import runpy
 
 import pytest
-from support import problems, run, written
+from support import ROOT, problems, run, written
 
 import bitlayout as bl
 
@@ -106,11 +106,20 @@ def test_markdown_reads_like_a_datasheet(tmp_path):
     assert page.startswith(
         "# chip\n\n## Peripherals\n\n- UART0 at 0x0: Serial port\n  - Interrupt 5"
     )
-    assert "| 0x4 + 0x40*n | TIMER\\[0..1\\].CR |" in page
+    assert "| 0x4 + 0x40 * n | TIMER\\[0..1\\].CR |" in page
     assert "| 1:0 | MODE | uint | rw | 1 |" in page
     assert "  - 1 = FAST: Full speed" in page
     again = bl.load(written(tmp_path, "chip.md", page))
     assert (again.schema.map, again.warnings) == (bl.load(source).schema.map, [])
+
+
+def test_markdown_with_nested_arrays_loads_back(tmp_path):
+    source = ROOT / "tests/samples/block.rdl"
+    page = run("export", source, "--to", "markdown").stdout
+    assert "| 0x110 + 0xc0 * n + 0x40 * m + 0x8 * k |" in page
+    assert set(bl.load(written(tmp_path, "block.md", page)).schema.map) == set(
+        bl.load(source).schema.map
+    )
 
 
 def test_compare_bits_counts_only_places(chip, tmp_path):

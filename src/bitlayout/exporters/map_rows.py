@@ -14,7 +14,7 @@ _LETTERS = "nmkji"
 
 
 class MapRow(NamedTuple):
-    """`CH[0..3].CR` at `0x100 + 0x40*n`. `first` is the entry at the lowest indices."""
+    """`CH[0..3].CR` at `0x100 + 0x40 * n`. `first` is the entry at the lowest indices."""
 
     name: str
     address: str
@@ -59,6 +59,8 @@ def _as_array(family: list[PlacementSchema]) -> MapRow | None:
     if not (is_even and is_plain and min(steps.values()) > 0 and len(steps) <= len(_LETTERS)):
         return None
     ranges = (f"[0..{count - 1}]" if count > 1 else "[0]" for count in counts)
-    terms = (f"{step:#x}*{letter}" for step, letter in zip(steps.values(), _LETTERS, strict=False))
+    terms = (
+        f"{step:#x} * {letter}" for step, letter in zip(steps.values(), _LETTERS, strict=False)
+    )
     name = _INDEX.sub(lambda _: next(ranges), first.name)
     return MapRow(name, " + ".join([hex(first.address), *terms]), first)

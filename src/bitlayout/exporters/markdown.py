@@ -36,14 +36,19 @@ class _Page:
         self._rows_of: dict[Plan, list[MapRow]] = defaultdict(list)
         for row in self._rows:
             self._rows_of[compiled.plans[row.first.layout]].append(row)
-        sections = {_GROUPS: compiled.schema.groups, _MAP: self._rows, _INDEX: True}
+        self._groups = {
+            name: group
+            for name, group in compiled.schema.groups.items()
+            if group.description or group.interrupts
+        }
+        sections = {_GROUPS: self._groups, _MAP: self._rows, _INDEX: True}
         own_headings = [self._title, *(heading for heading, has in sections.items() if has)]
         anchors = _anchors([*own_headings, *self._titles.values()])[len(own_headings) :]
         self._anchors = dict(zip(self._titles, anchors, strict=True))
 
     def blocks(self) -> Iterator[str]:
         yield f"# {escaped(self._title)}"
-        if self._compiled.schema.groups:
+        if self._groups:
             yield f"## {_GROUPS}"
             yield "\n".join(self._group_lines())
         if self._rows:
@@ -69,10 +74,9 @@ class _Page:
         return f"- {link}: {escaped(first_sentence)}" if first_sentence else f"- {link}"
 
     def _group_lines(self) -> Iterator[str]:
-        document = self._compiled.schema
-        lowest = lowest_addresses((entry.name, entry.address) for entry in document.map)
-        for name in sorted(document.groups, key=lowest.__getitem__):
-            group = document.groups[name]
+        entries = self._compiled.schema.map
+        lowest = lowest_addresses((entry.name, entry.address) for entry in entries)
+        for name, group in sorted(self._groups.items(), key=lambda item: lowest[item[0]]):
             address = lowest[name] if group.address is None else group.address
             text = f": {escaped(group.description)}" if group.description else ""
             yield f"- {escaped(name)} at {address:#x}{text}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 # `DATA[7..0]` and `MODE[1:0]` name the bits of one field.
@@ -13,6 +14,8 @@ _STEPPED = re.compile(
     r"(\w+)\s*\+\s*\(?\s*(?:(\d\w*?)\s*[*\u00d7]?\s*[g-z]|[a-z]+\s*[*\u00d7]\s*(\d\w*))\s*\)?"
 )
 _SPAN = re.compile(r"(\w+)\s*(?:\.\.\.?|\u2026|to|[-\u2013])\s*(\w+)")
+_OWN_RANGE = re.compile(r"\[0\.\.(\d{1,7})\]")
+_OWN_STEPS = re.compile(r"0x[0-9a-f]+( \+ 0x[0-9a-f]+ \* [a-z])+")
 
 
 class Indexed(NamedTuple):
@@ -41,6 +44,20 @@ def indexed(name: str) -> Indexed | None:
     if not match or int(match[2]) >= int(match[3]):
         return None
     return Indexed(match[1], int(match[2]), int(match[3]) - int(match[2]) + 1, match[4])
+
+
+def own_elements(address: str, name: str) -> Iterator[tuple[str, str]]:
+    """The address and the name of each element, for a row of the map in our own Markdown."""
+    counts = [int(last) + 1 for last in _OWN_RANGE.findall(name)]
+    if not _OWN_STEPS.fullmatch(address) or address.count("+") != len(counts):
+        yield address, name
+        return
+    first, *steps = (int(number, 16) for number in re.findall("0x[0-9a-f]+", address))
+    texts = _OWN_RANGE.split(name)[::2]
+    for indices in product(*map(range, counts)):
+        offset = sum(index * step for index, step in zip(indices, steps, strict=True))
+        parts = (f"[{index}]{text}" for index, text in zip(indices, texts[1:], strict=True))
+        yield hex(first + offset), texts[0] + "".join(parts)
 
 
 def first_and_stride(

@@ -5,14 +5,17 @@ import io
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from bitlayout.extras import require
+from bitlayout.importers.tables import arrays
 from bitlayout.importers.tables.headings import Headings
 from bitlayout.readers.source import file_error
 from bitlayout.readers.text import read_text
+from bitlayout.schema import limits
 
 _DELIMITERS = ",;\t|"
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
@@ -165,9 +168,18 @@ def _markdown_tables(text: str, name: str) -> Iterator[Sheet]:
         elif token.type == "html_block" and "<table" in token.content.lower() and token.map:
             yield Sheet(name, [SheetRow(token.map[0] + 1, [])], is_html=True)
         elif token.type == "table_close":
+            if rows[0].cells == ["Address", "Name", "Layout"]:
+                rows = list(islice(_own_map(rows), limits.IMPORTED_ENTRIES + 2))
             yield Sheet(name, rows, address_note=address_note, stated=stated, order_note=order_note)
             rows, stated = [], {}
         previous = token.type
+
+
+def _own_map(rows: list[SheetRow]) -> Iterator[SheetRow]:
+    """A page of ours lists an array once, even one with several indices."""
+    for number, (address, name, layout) in rows:
+        for cells in arrays.own_elements(address, name):
+            yield SheetRow(number, [*cells, layout])
 
 
 def _without_markup(inline: Any) -> str:
