@@ -171,20 +171,174 @@ def test_values_that_look_like_masks_are_no_fields(tmp_path):
     assert warned(catalog, "LCR_WLEN6", "a value")
 
 
-def test_an_offset_beside_a_mask_is_not_guessed_at(tmp_path):
+@pytest.mark.parametrize(
+    "macros",
+    [
+        "{}_MASK {mask:#x}, {}_LSB {low}",
+        "{}_MASK {in_place:#x}, {}_LSB {low}",
+        "{}_MASK {mask:#x}, {}_OFFSET {low}",
+        "{}_MASK {mask:#x}, {}_START {low}",
+        "{}_MASK {mask:#x}, {}_BIT_OFFSET {low}",
+        "{}_BIT_WIDTH {width}, {}_BIT_MASK {mask:#x}, {}_BIT_OFFSET {low}",
+        "{}_OFFSET {low}, {}_WIDTH {width}",
+        "{}_SHIFT {low}, {}_SIZE {width}",
+        "{}_LSB {low}, {}_BITS {width}",
+        "{}_LSB {low}, {}_MSB {high}",
+        "{}_W {width}, {}_M {in_place:#x}, {}_S {low}",
+        "{}_gm {in_place:#x}, {}_gp {low}",
+        "{} {high}:{low}",
+    ],
+)
+def test_ways_to_say_where_a_field_is(macros, tmp_path):
+    lines = []
+    for name, low, width in (("MODE", 0, 2), ("DIV", 8, 4), ("SRC", 16, 3)):
+        mask = (1 << width) - 1
+        numbers = {"low": low, "width": width, "high": low + width - 1, "mask": mask}
+        lines += macros.replace("{}", f"TMR_CTRL_{name}").format(**numbers, in_place=mask << low).split(", ")  # fmt: skip
+    catalog = bl.load(header(tmp_path, "\n".join(lines)))
+    assert catalog["TMR_CTRL"].unpack_dict(b"\x02\x09\x05\0") == {"MODE": 2, "DIV": 9, "SRC": 5}
+    assert (labels(catalog["TMR_CTRL"], "DIV"), catalog.warnings) == ({}, [])
+
+
+@pytest.mark.parametrize(
+    "definitions",
+    [
+        "A_MASK 0x3, A_PLACE 8, B_MASK 0x7, B_PLACE 12",
+        "A_MASK 0xff, A_OFFSET 0x08",
+        "A_MASK 0x3, A_S 1, A_U 0",
+        "A_MASK 0x3, A_SHIFT 4, A_WIDTH 3",
+        "A_OFFSET 4, A_SIZE 8",
+        "A_LSB 0x10, A_MSB 0x11",
+        "A_SHIFT 2, A_SIZE 4",
+        "DEPTH 0x10, LEVELS 16, RESET_VALUE 0x2",
+        "SLOW 0x1, FAST 0x2, FASTEST 0x3",
+        "A (0 << 4), B (1 << 4), C (2 << 4), D (3 << 4)",
+    ],
+)
+def test_numbers_that_place_no_field(definitions, tmp_path):
+    lines = [f"CTRL_{one}" for one in ("EN BIT(31)", *definitions.split(", "))]
+    catalog = bl.load(header(tmp_path, "\n".join(["CTRL 0x10", *lines])))
+    assert places(catalog) == {"CTRL": {"EN": 31}}
+
+
+def test_a_doubt_is_told_to_whoever_decodes_its_register(tmp_path):
+    path = header(tmp_path, "A_CR_EN BIT(0)\nA_CR_DIV_SHIFT 4\nB_CR_EN BIT(0)\nBUF_SIZE BIT(12)")
+    assert list(bl.load(path)) == ["A_CR", "B_CR"]
+    assert "A_CR_DIV_SHIFT" in run("decode", f"{path}:A_CR", "1").stderr
+    assert run("decode", f"{path}:B_CR", "1").stderr == ""
+
+
+def test_all_the_modes_of_a_register_are_one_field(tmp_path):
+    path = header(tmp_path, "\n".join(["PWR 0x8", *(f"PWR_{'ABCD'[n]} {n:#x}" for n in range(4))]))
+    assert bl.load(path)["PWR"].from_int(3).PWR.name == "D"
+
+
+def test_a_register_that_is_an_lvalue_is_in_the_map(tmp_path):
+    definitions = "CLK (*((volatile unsigned short *)(0x4000 + 2)))\nCLK_ON (1 << 3)\nCLK_OK 0x10"
+    catalog = bl.load(header(tmp_path, definitions))
+    assert places(catalog) == {"CLK": {"ON": 3, "OK": 4}}
+    assert [(entry.address, entry.codec.size) for entry in catalog.map] == [(0x4002, 2)]
+
+
+def test_a_name_that_contradicts_its_mask_is_what_code_uses(tmp_path):
     definitions = """
-        CTRL 0x10
-        CTRL_EDGE_POS BIT(1)
-        CTRL_LEVEL_MASK 0x3
-        CTRL_LEVEL_OFFSET 8
-        CTRL_RATE_MASK 0x30
-        CTRL_RATE_OFFSET 4
-        CTRL_GAIN_MASK 0x3
-        CTRL_GAIN_SFT 12
+        U_CR_RE_Pos 2
+        U_CR_RE_Msk (1 << U_CR_RE_Pos)
+        U_CR_TE_Pos 3
+        U_CR_TE_Msk (1 << U_CR_TE_Pos)
+        U_CR_TE U_CR_RE_Msk
+        U_CR_OLD U_CR_RE_Msk
     """
-    catalog = bl.load(header(tmp_path, definitions), macros="list")
-    assert places(catalog) == {"CTRL": {"EDGE_POS": 1, "RATE": "5:4", "GAIN": "13:12"}}
-    assert warned(catalog, "CTRL_LEVEL_MASK", "may be a shift")
+    catalog = bl.load(header(tmp_path, definitions))
+    assert places(catalog) == {"U_CR": {"RE": 2, "TE": 2}} and warned(catalog, "U_CR_TE is 0x4")
+
+
+def test_pico_sdks_style(tmp_path):
+    definitions = """
+        PWM_CSR_OFFSET _u(0x00000004)
+        PWM_CSR_BITS _u(0x00000007)
+        PWM_CSR_RESET _u(0x00000004)
+        PWM_CSR_MODE_RESET _u(0x2)
+        PWM_CSR_MODE_BITS _u(0x00000006)
+        PWM_CSR_MODE_MSB _u(2)
+        PWM_CSR_MODE_LSB _u(1)
+        PWM_CSR_MODE_ACCESS "WC"
+        PWM_CSR_MODE_VALUE_FREE _u(0x0)
+        PWM_CSR_MODE_VALUE_RISE _u(0x2)
+    """
+    catalog = bl.load(header(tmp_path, definitions))
+    schema = catalog["PWM_CSR"].schema
+    assert (places(catalog), catalog.warnings) == ({"PWM_CSR": {"MODE": "2:1"}}, [])
+    assert (schema.reset, schema.fields["MODE"].access) == (4, "w1c")
+    assert labels(catalog["PWM_CSR"], "MODE") == {"FREE": 0, "RISE": 2}
+
+
+def test_esp_idfs_fields_follow_their_register(tmp_path):
+    lines = []
+    for register, field, mask, low in (("CONF", "DIV", 15, 4), ("IRQ", "DONE_MASK", 1, 9)):
+        name = f"LED_{field}"
+        lines += [f"LED_{register}_REG(i) (BASE(i) + 4)", f"{name} {mask:#x}"]
+        lines += [f"{name}_M ({name}_V << {name}_S)", f"{name}_V {mask:#x}", f"{name}_S {low}"]
+    catalog = bl.load(header(tmp_path, "\n".join(lines), '#include "soc/soc.h"'))
+    assert places(catalog) == {"LED_CONF": {"DIV": "7:4"}, "LED_IRQ": {"DONE_MASK": 9}}
+
+
+def test_nvidias_ranges(tmp_path):
+    definitions = """
+        NV_COPY(a) (0x40 + (a) * 4)
+        NV_COPY_KIND 5:4
+        NV_COPY_KIND_NEAR (0x00000001)
+        NV_COPY_KIND_FAR (0x00000002)
+        NV_COPY_LANE(i) ((i) + 8):((i) + 8)
+        NV_COPY_LANE__SIZE_1 3
+        NV_COPY_KIND_B (0x00000044)
+        NV_COPY_KIND_B_V 31:0
+        NV_JOB_V1_VALID(i) MW((0+(i)*1):(0+(i)*1))
+        NV_JOB_V1_VALID_TRUE 0x00000001
+        NV_JOB_V1_GRID_X MW(35:4)
+        NV_JOB_V1_BANK_LOW(i) MW((71+(i)*16):(64+(i)*16))
+        NV_JOB_V1_BANK_HIGH(i) MW((79+(i)*16):(72+(i)*16))
+        NV_JOB_V1_END MW(99:96)
+        NV_JOB_V1_TAIL(i) MW((100+(i)):(100+(i)))
+        NV_JOB_V2_GRID_X MW(63:0)
+        NV_JOB_V2_END MW(99:96)
+    """
+    catalog = bl.load(header(tmp_path, definitions, '#include "nvtypes.h"'))
+    assert list(catalog) == ["NV_COPY", "NV_COPY_KIND_B", "NV_JOB_V1", "NV_JOB_V2"]
+    assert catalog["NV_COPY"].pack(KIND="FAR", LANE=[1, 0, 1]) == bytes.fromhex("20050000")
+    job = catalog["NV_JOB_V1"].pack(
+        VALID=[0, 0, 0, "TRUE"], GRID_X=1 << 31, BANK_HIGH=[1, 2], END=7
+    )
+    assert job.hex(" ", 4) == "08000000 08000000 00010002 07000000"
+    assert warned(catalog, "NV_JOB_V1_TAIL", "how many")
+
+
+def test_enum_constants_count_as_macros(tmp_path):
+    text = """
+    enum { DEV_REG_CC = 0x14, DEV_REG_IRQ = 0x18, DEV_REG_IRQ_MASK = 0x1c };
+    enum {
+        DEV_CC_ENABLE = 1 << 0, /* Starts it, {at once} */
+        DEV_CC_READY = 1 << 1,
+    #if 0
+        DEV_CC_NEVER = 1 << 2,
+    #endif
+        DEV_CC_STOP_SHIFT = 14,
+        DEV_CC_STOP_SOFT = 1 << DEV_CC_STOP_SHIFT,
+        DEV_CC_STOP_MASK = 3 << DEV_CC_STOP_SHIFT,
+    };
+    enum state { DEV_STATE, DEV_STATE_UP, DEV_STATE_DOWN };
+    """
+    catalog = bl.load(written(tmp_path, "dev.h", text))
+    assert places(catalog) == {"DEV_CC": {"ENABLE": 0, "READY": 1, "STOP": "15:14"}}
+    assert labels(catalog["DEV_CC"], "STOP") == {"SOFT": 1}
+    assert catalog["DEV_CC"].schema.fields["ENABLE"].description == "Starts it, {at once}"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_a_header_in_utf_16_is_named_as_such(encoding, tmp_path):
+    wide = written(tmp_path, "wide.h", "#define A_B BIT(1)\n".encode(encoding))
+    for path in (wide, written(tmp_path, "outer.h", '#include "wide.h"')):
+        assert "wide.h: is UTF-16" in str(problems(path)[0])
 
 
 def test_a_number_outside_a_field_is_no_label_beside_values_in_place(tmp_path):

@@ -1,5 +1,6 @@
 """The user's own C or C++ compiler, run on their headers."""
 
+import codecs
 import itertools
 import os
 import re
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bitlayout.errors import LayoutError
-from bitlayout.importers.c.kernel_macros import stand_in_flags
+from bitlayout.importers.c.stand_ins import stand_in_flags
 from bitlayout.readers.source import file_error, read_source
 
 LANGUAGES = {".h": "c", ".hh": "c++", ".hpp": "c++", ".hxx": "c++"}
@@ -31,6 +32,8 @@ class Definition(NamedTuple):
     body: str
     takes_arguments: bool
     file: str
+    # An enum's constant, whose body is its initializer.
+    is_constant: bool = False
 
 
 class CCompiler:
@@ -38,7 +41,7 @@ class CCompiler:
 
     def __init__(self, headers: list[Path], folder: Path) -> None:
         for header in headers:
-            read_source(header)
+            _refuse_wide_text(header)
         self.headers, self._folder = headers, folder
         self._numbers = itertools.count()
         languages = {LANGUAGES[header.suffix.lower()] for header in headers}
@@ -57,8 +60,11 @@ class CCompiler:
         self.macros: dict[str, Definition] = {}
         self.system_files: set[str] = set()
         self._included: dict[str, None] = {}
-        text = self.output("", "-E", "-dD")
-        self._read_directives(text)
+        preprocessed = self._compile("", "-E", "-dD")
+        self._read_directives(preprocessed.stdout)
+        for included in filter(Path.is_file, self.own_files()):
+            _refuse_wide_text(included)
+        text = self._checked(preprocessed)
         self.is_clang = "__clang__" in self.macros
         self.may_reverse_structs = "scalar_storage_order" in text or any(
             word.startswith("-fsso-struct") for word in self._program
@@ -138,6 +144,13 @@ class CCompiler:
             message = result.stderr.strip()[:_LONGEST_MESSAGE]
             raise file_error(self.headers[-1], f"{self._program[0]} failed:\n{message}")
         return result.stdout
+
+
+def _refuse_wide_text(header: Path) -> None:
+    """A compiler's own message would be of stray bytes."""
+    start = read_source(header)[:4]
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in start:
+        raise file_error(header, "is UTF-16 text, which a compiler can't read; save it as UTF-8")
 
 
 def _words(variable: str) -> list[str]:

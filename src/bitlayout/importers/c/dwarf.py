@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bitlayout.importers.c import cute
 from bitlayout.importers.c import dwarf_places as places
 from bitlayout.importers.c.compiler import CCompiler
 from bitlayout.importers.c.dwarf_entries import AGGREGATES, POINTERS, DebugEntry, DebugInfo
@@ -97,6 +98,8 @@ class Structs:
                 struct = None if type.lengths else type.entry
             if struct is None or not struct.is_complete_aggregate or struct.is_empty_class:
                 return None
+            if cute.is_bit_field(struct):
+                return None
             if not any(struct.members()):
                 raise ValueError("the debug information names none of its members")
             return self._layout_name(struct, origin, _c_name(entry), 0)
@@ -114,7 +117,7 @@ class Structs:
                 given = self._imported.add_layout(name, keys, origin)
                 namesakes.append(given)
                 if given != name:
-                    self._imported.warn(origin, f"two types have this name; one is now {given!r}")
+                    self._imported.note(origin, f"two types have this name; one is now {given!r}")
             self._names[struct.identity, name] = given
         return self._names[struct.identity, name]
 
@@ -122,8 +125,11 @@ class Structs:
         order = self._order_of(struct, 0, c_type, origin)
         layout = _Layout({}, set(), order, origin, c_type)
         self._flatten(struct, order, 0, None, layout, depth)
+        width = 8 * struct.value("byte_size", 0)
+        if _has_cute_fields(struct) and (whole := layout.fields.pop(cute.RECORD_BYTES, None)):
+            width = whole["width"] * whole.get("count", 1)
         return {
-            "width": 8 * struct.value("byte_size", 0),
+            "width": width,
             "byte_order": order,
             "bit_order": "lsb0" if order == "little" else "msb0",
             "fields": layout.fields,
@@ -157,9 +163,12 @@ class Structs:
         """Anonymous members and bases lend their fields; a union's later members are views."""
         if depth > limits.NESTING:
             raise ValueError(limits.TOO_DEEP)
+        is_union = struct.tag == "union_type"
+        # Those lie side by side, though all start at the union's first byte.
+        is_cute = is_union and _has_cute_fields(struct)
         for index, member in enumerate(struct.members()):
             own_view = view
-            if index and struct.tag == "union_type":
+            if not cute.is_bit_field(member.type().entry) if is_cute else is_union and index:
                 own_view = unused(member.name or "variant", layout.views)
                 layout.views.add(own_view)
             origin = layout.origin.of(member.name or "(anonymous)")
@@ -192,7 +201,10 @@ class Structs:
             raise ValueError("an array of no fixed length takes no room in the record")
         width = places.width_of(member)
         keys: Keys = {"at": start, "width": width}
-        if lengths and entry.name == "char":
+        if cute.is_bit_field(entry):
+            keys = self._cute_field(entry, start, layout, origin, depth)
+            keys["stride"] = width if lengths else None
+        elif lengths and entry.name == "char":
             keys |= {"width": width * lengths[-1], **self._char_array}
             lengths = lengths[:-1]
         elif entry.tag in AGGREGATES:
@@ -218,6 +230,27 @@ class Structs:
             keys = places.place(start, width, order, layout.order) | scalar
         return keys | {"count": math.prod(lengths) if lengths else None}
 
+    def _cute_field(
+        self, entry: DebugEntry, start: int, layout: _Layout, origin: Origin, depth: int
+    ) -> Keys:
+        if layout.order != "little":
+            raise ValueError("a cute::bit_field is only read for a little-endian target")
+        first, width, type = cute.bit_field(entry)
+        keys: Keys = {"at": start + first, "width": width}
+        if type is None:
+            return keys
+        # Its bits are padded with zeros and taken as that type, so a narrower field has no sign.
+        is_whole = width == 8 * type.value("byte_size", 0)
+        if type.tag in AGGREGATES:
+            if is_whole and type.is_complete_aggregate and (name := type.qualified_name()):
+                keys["type"] = self._layout_name(type, Origin(name, origin.file), name, depth + 1)
+        elif is_whole or type.value("encoding") in _BOOLEAN:
+            keys |= self._scalar(type, width, origin)
+        elif type.tag == "enumeration_type":
+            pairs = [(item.name, item.value("const_value")) for item in type.children()]
+            keys["enum"] = self._imported.enum(pairs, IntType(width, False), origin)
+        return keys
+
     def _scalar(self, entry: DebugEntry, width: int, origin: Origin) -> Keys:
         if entry.tag == "ptr_to_member_type":
             raise ValueError("the debug information gives no size for a pointer to a member")
@@ -241,6 +274,10 @@ class Structs:
             origin, f"no field type matches {entry.name or entry.tag}; it is read as bytes"
         )
         return {"type": "bytes"}
+
+
+def _has_cute_fields(struct: DebugEntry) -> bool:
+    return any(cute.is_bit_field(member.type().entry) for member in struct.members())
 
 
 def _c_name(entry: DebugEntry) -> str:

@@ -2,43 +2,65 @@
 
 from collections.abc import Callable
 
-from bitlayout.importers.c.macros.groups import grouped_by_prefix
+from bitlayout.importers.c.compiler import Definition
+from bitlayout.importers.c.macros import labels
+from bitlayout.importers.c.macros.declared import declared_masks
+from bitlayout.importers.c.macros.groups import REGISTER_WORD, grouped_by_prefix, registers_by_place
 from bitlayout.importers.c.macros.masks import (
-    BIT_CALL,
     MASK_SUFFIX,
     Mask,
+    Omissions,
     after,
-    declared_masks,
     is_one_run,
     mask_of,
     prefixes,
 )
-from bitlayout.importers.c.macros.plain_numbers import offsets_among, values_among
+from bitlayout.importers.c.macros.plain_numbers import (
+    all_modes,
+    counts_among,
+    is_a_quantity,
+    modes_among,
+    offsets_among,
+    values_among,
+)
 from bitlayout.importers.c.macros.values import Macro
 
 # `CTRL_REG`, `CTRL_OFFSET` and `REG_CTRL` also name the register `CTRL`.
 _REGISTER_SPELLINGS = ("{}", "{}_REG", "{}_OFFSET", "{}_OFS", "{}_ADDR", "REG_{}")
 _WIDTH_WORDS = ("WIDTH", "LEN", "LENGTH", "SIZE", "BITS")
+_A_QUANTITY = "its name says that it is a size, an address or the like"
 _SHIFT_WORDS = ("OFFSET", "OFS", "OFST", "LSB", "BIT")
 
 
 class Registers:
-    """`fields` has each register's masks, and `left` the reason for each macro that is unused.
+    """`fields` has each register's masks.
 
     `is_member` says whether a name, such as `USART_CR1`, is that of a register in a struct.
+    `definitions` are all the macros, in order, whether or not they are numbers.
     """
 
-    def __init__(self, macros: list[Macro], is_member: Callable[[str], bool]) -> None:
+    def __init__(
+        self,
+        macros: list[Macro],
+        definitions: list[Definition],
+        is_member: Callable[[str], bool],
+        omissions: Omissions,
+    ) -> None:
         self.fields: dict[str, list[Mask]] = {}
-        self.left: dict[str, str] = {}
+        self._omissions = omissions
         self._macros = {macro.name: macro for macro in macros}
         self._is_member = is_member
-        self._masks = declared_masks(self._macros, self.left)
+        extracted = {one.name for one in definitions if one.takes_arguments and ">>" in one.body}
+        self._masks = declared_masks(self._macros, extracted, omissions)
+        self._placed = registers_by_place(self._masks, [one.name for one in definitions])
         self._above_certain: set[str] = set()
+        self._whole_modes: set[str] = set()
         self._drop_aliases()
         self._drop_values_of_other_masks()
         self._drop_register_addresses()
         self._group_declared_masks()
+        self._drop_quantities()
+        self._drop_unshifted_masks()
         self._add_plain_masks()
         self._add_labels()
 
@@ -47,7 +69,7 @@ class Registers:
         return {name for mask in masks for name in mask.macros} | self.fields.keys()
 
     def _unused(self) -> list[Macro]:
-        taken = self.used() | self.left.keys()
+        taken = self.used() | self._omissions.reasons.keys()
         return [macro for name, macro in self._macros.items() if name not in taken]
 
     def _owner(self, name: str, value: int) -> Mask | None:
@@ -60,10 +82,10 @@ class Registers:
         for stem, mask in list(self._masks.items()):
             owner = self._owner(stem, mask.bits)
             is_value = owner and not self._names_a_register(owner.stem) and owner.width > 1
-            if is_value and stem in mask.macros:
+            if is_value and stem in mask.macros and stem not in self._placed:
                 del self._masks[stem]
                 others = set(mask.macros) - {stem}
-                self.left |= dict.fromkeys(others, "it belongs to a value of a wider field")
+                self._omissions.set_aside(others, "it belongs to a value of a wider field")
 
     def _drop_register_addresses(self) -> None:
         """With `IRQ_MASK_RX` defined as a bit, the number `IRQ_MASK` is where a register is."""
@@ -79,13 +101,14 @@ class Registers:
         for name, macro in list(self._macros.items()):
             original = macro.body.strip("() ")
             if name not in originals and original in originals:
-                self.left[name] = f"it is another name for {original}"
+                self._omissions.set_aside([name], f"it is another name for {original}")
                 del self._macros[name]
 
     def _names_a_register(self, name: str) -> bool:
         """A plain number by that name exists, and is not itself a field of another such."""
         if name not in self._masks:
-            return any(spelling.format(name) in self._macros for spelling in _REGISTER_SPELLINGS)
+            spellings = [spelling.format(name) for spelling in _REGISTER_SPELLINGS]
+            return any(one in self._macros for one in (*spellings, name.replace("_", "_REG_", 1)))
         mask, macro = self._masks[name], self._macros.get(name)
         if macro is None or name in mask.macros:
             return False
@@ -93,6 +116,8 @@ class Registers:
         return not is_a_value and not any(prefix in self._macros for prefix in prefixes(name))
 
     def _stated_register(self, stem: str) -> str | None:
+        if stem in self._placed:
+            return self._placed[stem]
         if "__" in stem.strip("_"):
             return stem[: stem.rstrip("_").rindex("__")].rstrip("_")
         # A stem may be a register's whole name, as in DATA_MASK.
@@ -110,45 +135,110 @@ class Registers:
         for register, masks in grouped_by_prefix(ungrouped).items():
             if len(masks) == 1 and not masks[0].is_certain:
                 reason = "a lone number, and no prefix of its name is a macro"
-                self.left |= dict.fromkeys(masks[0].macros, reason)
+                self._omissions.set_aside(masks[0].macros, reason)
                 del self._masks[masks[0].stem]
             else:
                 self.fields.setdefault(register, []).extend(masks)
+
+    def _drop(self, register: str, masks: list[Mask]) -> list[str]:
+        """Returns their macros."""
+        stems = {mask.stem for mask in masks}
+        self.fields[register] = [mask for mask in self.fields[register] if mask.stem not in stems]
+        if not self.fields[register]:
+            del self.fields[register]
+        for stem in stems:
+            del self._masks[stem]
+        return [name for mask in masks for name in mask.macros]
+
+    def _drop_quantities(self) -> None:
+        """`BUF_SIZE` may be written as `BIT(12)`. It is a flag only among a register's others."""
+        for register, masks in list(self.fields.items()):
+            sizes = [
+                mask
+                for mask in masks
+                if mask.width == 1
+                and mask.macros == [mask.stem]
+                and is_a_quantity(self._macros[mask.stem])
+            ]
+            is_sure = REGISTER_WORD.fullmatch(register) or self._names_a_register(register)
+            if sizes and (len(sizes) == len(masks) or not (is_sure or len(masks) > 2 * len(sizes))):
+                self._omissions.set_aside(self._drop(register, sizes), _A_QUANTITY)
+
+    def _drop_unshifted_masks(self) -> None:
+        """Several masks at bit 0 have shifts that we did not find."""
+        for register, masks in list(self.fields.items()):
+            lowest = [mask for mask in masks if mask.bits & 1 and not mask.has_shift]
+            plain = [mask for mask in lowest if not mask.is_certain]
+            if len(plain) > 1:
+                reason = "it starts at bit 0 as others do, so it may be for a value shifted down"
+                self._omissions.doubt(self._drop(register, plain), reason)
 
     def _add_plain_masks(self) -> None:
         """A plain number is a mask only if a prefix of its name is a macro too."""
         by_root: dict[str, list[Macro]] = {}
         for macro in self._unused():
             defined = [prefix for prefix in prefixes(macro.name) if prefix in self._macros]
-            if defined:
+            if defined and not macro.is_constant:  # An enum's plain numbers are values.
                 by_root.setdefault(defined[-1], []).append(macro)
         for root, macros in by_root.items():
             if root.startswith("__"):  # The compiler's and the library's, such as versions.
                 continue
             is_new = root not in self.fields
+            parents = {prefix for macro in macros for prefix in prefixes(macro.name)}
             offsets, values = offsets_among(macros), values_among(macros, self._macros)
+            values |= self._modes(macros, values)
+            counts = counts_among(macros)
             # A field is settled before the macros that are named under it.
             for macro in sorted(macros, key=lambda macro: self._depth(macro.name)):
-                if macro.name in offsets or self._labelled_field(macro):
+                if (
+                    macro.name in offsets
+                    or macro.name in self._whole_modes
+                    or self._labelled_field(macro)
+                ):
                     continue
-                if macro.name in values:
-                    self.left[macro.name] = "it seems a value or a bit's number, and no mask"
+                if is_a_quantity(macro) and macro.name not in parents:
+                    self._omissions.set_aside([macro.name], _A_QUANTITY)
+                elif macro.name in values:
+                    self._omissions.doubt(
+                        [macro.name], "it seems a value or a bit's number, and no mask"
+                    )
+                elif macro.name in counts:
+                    self._omissions.doubt([macro.name], "it is in decimal, as a count would be")
                 else:
                     self._add_plain_mask(macro)
             if is_new and root in self.fields:
                 others = [macro for macro in macros if macro.name not in values]
                 self._drop_if_a_list_of_values(root, others)
 
+    def _modes(self, macros: list[Macro], values: set[str]) -> set[str]:
+        """The modes among them. A register whose modes are all named gets a field for them."""
+        siblings: dict[str, list[Macro]] = {}
+        for macro in macros:
+            parent = next(prefix for prefix in prefixes(macro.name) if prefix in self._macros)
+            if not self._labelled_field(macro) and not is_a_quantity(macro):
+                siblings.setdefault(parent, []).append(macro)
+        modes: set[str] = set()
+        for parent, family in siblings.items():
+            names = [macro.name for macro in family]
+            is_a_register = self._depth(parent) == 0 and parent not in self.fields
+            if is_a_register and values.isdisjoint(names) and (found := all_modes(parent, family)):
+                stem = f"{parent}_{parent.rpartition('_')[2]}"
+                self._masks[stem] = Mask(stem, max(found.values()), names, labels=found)
+                self.fields[parent] = [self._masks[stem]]
+                self._whole_modes.update(names)
+            else:
+                modes |= modes_among([macro for macro in family if macro.name not in values])
+        return modes
+
     def _depth(self, name: str) -> int:
         return sum(prefix in self._macros for prefix in prefixes(name))
 
     def _drop_if_a_list_of_values(self, register: str, macros: list[Macro]) -> None:
         """Among the numbers 0 to 15, a few look like masks by chance."""
-        refused = sum(macro.name in self.left for macro in macros)
+        refused = sum(macro.name in self._omissions.doubts for macro in macros)
         if refused > 2 * len(self.fields[register]):
-            for mask in self.fields.pop(register):
-                del self._masks[mask.stem]
-                self.left[mask.stem] = f"most numbers under {register} are no masks"
+            dropped = self._drop(register, self.fields[register])
+            self._omissions.doubt(dropped, f"most numbers under {register} are no masks")
 
     def _add_plain_mask(self, macro: Macro) -> None:
         name = macro.name
@@ -161,9 +251,9 @@ class Registers:
         mask = mask_of(macro, name, is_certain=False)
         neighbours = self.fields.get(register, [])
         if not is_one_run(mask.bits):
-            self.left[name] = "its bits are not one run"
+            self._omissions.doubt([name], "its bits are not one run")
         elif other := next((other for other in neighbours if other.bits & mask.bits), None):
-            self.left[name] = f"its bits are those of {other.stem}"
+            self._omissions.doubt([name], f"its bits are those of {other.stem}")
         else:
             self._masks[name] = mask
             self.fields.setdefault(register, []).append(mask)
@@ -199,32 +289,4 @@ class Registers:
             elif mask:
                 values.setdefault(mask.stem, []).append(macro)
         for stem, macros in values.items():
-            self._label(self._masks[stem], macros)
-
-    def _label(self, mask: Mask, macros: list[Macro]) -> None:
-        # CMSIS headers name each bit of a field: SW_0, SW_1. Those are no values.
-        numbered = [macro for macro in macros if after(mask.stem, macro.name).isdecimal()]
-        bit_names = {str(index): bit for index, bit in enumerate(mask.single_bits)}
-        if all(bit_names.get(after(mask.stem, one.name)) == one.value for one in numbered):
-            mask.macros += [macro.name for macro in numbered]
-            macros = [macro for macro in macros if not after(mask.stem, macro.name).isdecimal()]
-
-        # Values are in place, unless some can't be, and none can only be.
-        are_unshifted = not all(mask.holds(macro.value) for macro in macros) and not any(
-            mask.holds(macro.value) and not _may_be_unshifted(macro, mask) for macro in macros
-        )
-        for macro in macros:
-            if are_unshifted and _may_be_unshifted(macro, mask):
-                number = macro.value
-            elif mask.holds(macro.value):
-                number = sum(1 << i for i, bit in enumerate(mask.single_bits) if macro.value & bit)
-            else:
-                self.left[macro.name] = f"it is outside {mask.stem}, unlike that field's values"
-                continue
-            mask.labels[after(mask.stem, macro.name)] = number
-            mask.macros.append(macro.name)
-
-
-def _may_be_unshifted(macro: Macro, mask: Mask) -> bool:
-    is_shifted = macro.value != 0 and "<<" in macro.expansion and not BIT_CALL.match(macro.body)
-    return macro.value >> mask.width == 0 and not is_shifted
+            labels.add(self._masks[stem], macros, self._omissions)

@@ -5,10 +5,29 @@ import re
 from bitlayout.importers.c.macros.masks import Mask, prefixes, share_bits
 
 _MOST_WORDS = 32
-_REGISTER_WORD = re.compile(
+REGISTER_WORD = re.compile(
     r".*?(?:^|_)(?:CTRL|CTL|CONTROL|STAT|STS|STATUS|CFG|CONF|CONFIG|CSR|CR|SR|ISR|IER|IMR|ICR)\d*",
     re.IGNORECASE,
 )
+
+
+def registers_by_place(masks: dict[str, Mask], names: list[str]) -> dict[str, str]:
+    """Each field's register by its stem, where an SDK lists the fields after their register.
+
+    In ESP-IDF that is `X_REG`, and the fields' names don't show it. In pico-sdk it is `X_OFFSET`.
+    """
+    registers = {}
+    last = {"REG": "", "OFFSET": ""}
+    for name in names:
+        stem, _, word = name.rpartition("_")
+        own = masks[stem].macros if stem in masks else []
+        if word in last and (word == "OFFSET" or name not in masks):
+            last[word] = stem
+        elif word == "S" and {name, f"{stem}_V"} <= set(own) and last["REG"]:
+            registers[stem] = last["REG"]
+        elif word == "LSB" and f"{stem}_BITS" in own and last["OFFSET"] in (stem, *prefixes(stem)):
+            registers[stem] = last["OFFSET"]
+    return registers
 
 
 def grouped_by_prefix(masks: list[Mask]) -> dict[str, list[Mask]]:
@@ -46,16 +65,16 @@ def _settle(
     """
     parts = _by_next_word(masks, words)
     direct = parts.pop("", [])
-    holds_registers = any(_REGISTER_WORD.fullmatch(longer) for longer in parts)
+    holds_registers = any(REGISTER_WORD.fullmatch(longer) for longer in parts)
     is_long_enough = direct or (words > 1 and (has_neighbours or len(parts) > 1))
-    is_register = _REGISTER_WORD.fullmatch(prefix) or (is_long_enough and not holds_registers)
+    is_register = REGISTER_WORD.fullmatch(prefix) or (is_long_enough and not holds_registers)
     if (is_register and not share_bits(mask.bits for mask in masks)) or words == _MOST_WORDS:
         groups.setdefault(prefix, []).extend(masks)
         return
     if direct:
         groups.setdefault(prefix, []).extend(direct)
     for longer, members in parts.items():
-        is_one_more_field = direct and len(members) == 1 and not _REGISTER_WORD.fullmatch(longer)
+        is_one_more_field = direct and len(members) == 1 and not REGISTER_WORD.fullmatch(longer)
         if is_one_more_field and not any(other.bits & members[0].bits for other in direct):
             groups[prefix] += members
         else:

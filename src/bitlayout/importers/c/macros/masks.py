@@ -1,4 +1,4 @@
-"""The masks that a header declares as such, by a macro's name or by `BIT` and `GENMASK`."""
+"""A field's bits, and the parts of macros' names."""
 
 import re
 from collections.abc import Iterable
@@ -8,11 +8,9 @@ from bitlayout.compiler.patterns import ones
 from bitlayout.importers.c.macros.values import Macro
 
 MASK_SUFFIX = re.compile(r"_+(?:mask|msk)$", re.IGNORECASE)
-SHIFT_SUFFIX = re.compile(r"_+(?:shift|shft|sft|pos|position)$", re.IGNORECASE)
 BIT_CALL = re.compile(r"[( ]*_*(?:BIT|GENMASK)(?:_?U?L{0,2}|32|64|_U\d+)\s*\(")
 SMALL_DECIMAL = re.compile(r"[( ]*[1-9]?\d[uUlL]*[) ]*")
 
-_OFFSET_SUFFIXES = ("_OFFSET", "_OFS", "_OFST")
 _COMPLEMENT = re.compile(r"[( ]*~[( ]*\w+[) ]*")
 
 
@@ -28,7 +26,14 @@ class Mask:
     # Written as `~0xf`, so it reaches the top of its register, however wide that is.
     is_open_ended: bool = False
     has_shift: bool = False
+    # Its macros speak of the value after it is shifted down, and so its labels do too.
+    takes_unshifted: bool = False
     labels: dict[str, int] = field(default_factory=dict)
+    # For an array, whose first element is `bits`.
+    count: int | None = None
+    stride: int | None = None
+    # How its macros contradict each other.
+    conflict: str | None = None
 
     @property
     def shift(self) -> int:
@@ -48,8 +53,28 @@ class Mask:
             return (1 << register_width) - (1 << self.shift)
         return self.bits
 
+    def all_bits_in(self, register_width: int) -> int:
+        """Of every element."""
+        bits = self.bits_in(register_width)
+        return sum(bits << index * (self.stride or 0) for index in range(self.count or 1))
+
     def holds(self, value: int) -> bool:
         return value & ~self.bits == 0
+
+
+class Omissions:
+    """Why each macro is unused. `doubts` are those that may have been a field or a label."""
+
+    def __init__(self) -> None:
+        self.reasons: dict[str, str] = {}
+        self.doubts: set[str] = set()
+
+    def set_aside(self, names: Iterable[str], reason: str) -> None:
+        self.reasons |= dict.fromkeys(names, reason)
+
+    def doubt(self, names: list[str], reason: str) -> None:
+        self.set_aside(names, reason)
+        self.doubts.update(names)
 
 
 def lowest_bit(bits: int) -> int:
@@ -89,78 +114,3 @@ def mask_of(macro: Macro, stem: str, *, is_certain: bool) -> Mask:
     if is_open_ended and bits >> 31 == ones(33):  # ~0xFUL is not what makes a register 64 bits.
         bits &= ones(32)
     return Mask(stem, bits, [macro.name], is_certain, is_open_ended)
-
-
-def declared_masks(macros: dict[str, Macro], left: dict[str, str]) -> dict[str, Mask]:
-    """By stem. `left` gets the reason for each macro that looks like one, and can't be."""
-    shifts = {
-        SHIFT_SUFFIX.sub("", name): macro
-        for name, macro in macros.items()
-        if SHIFT_SUFFIX.search(name) and not BIT_CALL.match(macro.body)
-    }
-    masks: dict[str, Mask] = {}
-    for name, macro in macros.items():
-        stem = _stem_of(macro, macros, shifts)
-        if not stem or stem in masks:
-            continue
-        is_written_as_bits = bool(BIT_CALL.match(macro.body)) or "<<" in macro.expansion
-        is_certain = is_written_as_bits or name.lower().endswith("msk") or stem in shifts
-        mask = mask_of(macro, stem, is_certain=is_certain)
-        if stem in shifts:
-            fault = _joined_with_shift(mask, shifts[stem], may_be_unshifted=stem != name)
-        else:
-            fault = _fault_without_shift(mask, macros)
-        if fault:
-            left |= dict.fromkeys(mask.macros, fault)
-        else:
-            masks[stem] = mask
-    for stem, shift in shifts.items():
-        if stem not in masks:
-            left.setdefault(shift.name, "a shift with no mask has no width")
-    for stem, mask in masks.items():
-        if stem in macros and stem not in mask.macros and macros[stem].value == mask.bits:
-            mask.macros.append(stem)
-    return masks
-
-
-def _stem_of(macro: Macro, macros: dict[str, Macro], shifts: dict[str, Macro]) -> str | None:
-    """None if the macro is not declared as a mask."""
-    name, is_bit_call = macro.name, BIT_CALL.match(macro.body)
-    if name in shifts:  # As in IRQ_MASK_SHIFT and IRQ_MASK, or EN_Pos and EN.
-        return None if _has_mask_macro(name, macros) else name
-    if not MASK_SUFFIX.search(name):
-        return name if is_bit_call else None
-    stem = MASK_SUFFIX.sub("", name)
-    twin = None if stem in shifts else macros.get(stem)
-    if is_bit_call and twin and BIT_CALL.match(twin.body) and twin.value != macro.value:
-        return name  # IRQ and IRQ_MASK are two fields.
-    return stem
-
-
-def _has_mask_macro(stem: str, macros: dict[str, Macro]) -> bool:
-    suffixes = ("Msk", "MSK", "msk", "MASK", "Mask", "mask")
-    return any(f"{stem}{gap}{suffix}" in macros for gap in ("_", "__") for suffix in suffixes)
-
-
-def _fault_without_shift(mask: Mask, macros: dict[str, Macro]) -> str | None:
-    """Why the mask can't be a field. An offset in hex is a register's, and no shift."""
-    if not is_one_run(mask.bits):
-        return "its bits are not one run"
-    for offset in filter(None, (macros.get(mask.stem + suffix) for suffix in _OFFSET_SUFFIXES)):
-        if mask.shift == 0 and offset.value and SMALL_DECIMAL.fullmatch(offset.body):
-            mask.macros.append(offset.name)
-            return f"{offset.name} may be a shift for the mask, or a register's address"
-    return None
-
-
-def _joined_with_shift(mask: Mask, shift: Macro, *, may_be_unshifted: bool) -> str | None:
-    """Returns why the two can't be a field."""
-    mask.macros.append(shift.name)
-    mask.has_shift = True
-    if not mask.bits:
-        return "its mask has no bits"
-    if mask.shift == 0 and may_be_unshifted and shift.value + mask.bits.bit_length() <= 64:
-        mask.bits <<= shift.value  # The mask is for the value after it has been shifted down.
-    if mask.shift != shift.value:
-        return f"the mask {mask.bits:#x} does not start at the shift {shift.value}"
-    return None
