@@ -239,6 +239,23 @@ def test_an_enum_is_a_dictionary_of_labels_and_then_digits(kernels, keys, listed
     assert codec.pack_columns(through_parquet(table)) == codec.pack_columns(plain) == data
 
 
+@pytest.mark.parametrize(("width", "index_bits"), [(3, 8), (6, 8), (7, 16), (14, 16), (15, 32)])
+@pytest.mark.parametrize("unlisted", ["none", "late", "all"])
+def test_a_long_enum_column_has_narrow_indices_and_joins_another(kernels, width, index_bits, unlisted):  # fmt: skip
+    codec = single_field({"width": width, "enum": {"ONE": 1, "FIVE": 5}}, kernels)
+    numbers = np.resize([1, 5], 70_001)
+    if unlisted == "late":
+        numbers[[40_000, -1]] = 7, 3
+    elif unlisted == "all":
+        numbers[-(2**width) :] = np.arange(2**width)
+    table = codec.unpack_arrow(codec.pack_columns({"x": numbers}))
+    names = [{1: "ONE", 5: "FIVE"}.get(number, str(number)) for number in numbers.tolist()]
+    assert table["x"].type.index_type.bit_width == index_bits
+    assert sorted(table["x"].chunk(0).dictionary.to_pylist()) == sorted(set(names))
+    joined = pa.concat_tables([codec.unpack_arrow(codec.pack(x=2)), table]).combine_chunks()
+    assert joined["x"].cast(pa.string()).to_pylist() == ["2", *names]
+
+
 def test_what_no_program_can_do_is_right_all_the_same(kernels):
     wide = single_field({"width": 72, "scale": 0.5, "missing": 1, "count": 2}, kernels)
     data = b"".join(number.to_bytes(9, "little") for number in (2**70, 1, 3, 0))

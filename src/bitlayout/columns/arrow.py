@@ -73,8 +73,9 @@ class _ArrayBuilder:
         if mask is not None:
             valid = _bitmap(~mask)
         if self._dictionary:
-            places, labels = self._dictionary.encoded(places, values, partial(_nulls, valid))
-            indices = _from_buffers(pa.int32(), places.size, valid, places)
+            unlisted, nulls = parts.get((name, "unlisted")), partial(_nulls, valid)
+            places, labels = self._dictionary.encoded(places, unlisted, values, nulls)
+            indices = _from_buffers(pa.from_numpy_dtype(places.dtype), places.size, valid, places)
             array = pa.DictionaryArray.from_arrays(indices, labels, safe=False)
         else:
             assert values is not None

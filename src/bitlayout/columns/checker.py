@@ -1,6 +1,7 @@
 """Which of many records break some rules."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -46,5 +47,10 @@ class Checker:
                 raise error
 
     def _fault(self, rows: Rows, row: int) -> Fault | None:
-        image = self._engine.shuffle(rows.record(row))
-        return next(broken_rules(self._rules, self._engine.plan, image), None)
+        engine = self._engine
+        if self._rules is engine.rules and engine.runner is not engine:
+            with suppress(DecodeError):  # C accepts a good record far sooner.
+                engine.runner.unpack(rows.record(row))
+                return None
+        image = engine.shuffle(rows.record(row))
+        return next(broken_rules(self._rules, engine.plan, image), None)

@@ -3,6 +3,8 @@
 With two bits and labels for 1 and 3, the numbers by place are 1, 3, 0, 2.
 """
 
+from typing import Any
+
 import numpy as np
 
 from bitlayout.columns.column import Column
@@ -20,6 +22,13 @@ def numbers_by_place(column: Column) -> Array | None:
     numbers = np.arange(least, most + 1)
     is_listed = np.isin(numbers, list(column.conversion.label_of))
     return np.concatenate([numbers[is_listed], numbers[~is_listed]])
+
+
+def place_type(column: Column) -> np.dtype[Any]:
+    """The narrowest that can count the places, which Arrow needs in order to join dictionaries."""
+    least, most = column.conversion.encoding.extent
+    fitting = (kind for kind in (np.int8, np.int16) if most - least < np.iinfo(kind).max)
+    return np.dtype(next(fitting, np.int32))
 
 
 def place_of(column: Column, stored: Words) -> Words:

@@ -146,13 +146,17 @@ class PythonEngine:
     def _decoded(self, field: FieldPlan, raw: int) -> Any:
         if field.missing is not None and field.is_missing(raw):
             return None
+        if why := field.conversion.unreadable(raw):
+            raise data_error(DecodeError, (field.name,), why)
         value = field.conversion.decode(raw)
         members = self.binding.members.get(field.name)
         return members.get(value, value) if members else value
 
     def _decoder(self, field: FieldPlan) -> Callable[[int], Any]:
         is_plain = field.missing is None and field.name not in self.binding.members
-        return field.conversion.decode if is_plain else partial(self._decoded, field)
+        if is_plain and not field.conversion.charset_form:
+            return field.conversion.decode
+        return partial(self._decoded, field)
 
     def _copied(
         self,

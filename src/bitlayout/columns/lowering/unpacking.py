@@ -8,7 +8,7 @@ import numpy as np
 
 from bitlayout.columns.allocation import Output
 from bitlayout.columns.column import Column
-from bitlayout.columns.labels import numbers_by_place, place_of
+from bitlayout.columns.labels import numbers_by_place, place_of, place_type
 from bitlayout.columns.lowering import NoFastForm
 from bitlayout.columns.lowering.decoding import decoded
 from bitlayout.columns.lowering.records import Records
@@ -29,8 +29,9 @@ Target = Literal["numpy", "arrow", "labelled_arrow"]
 #   absent  for Arrow: a bool for each list of elements that is absent whole
 #   flags   for Arrow, in place of bools: a bitmap
 #   places  for Arrow, an enum's indices into its dictionary: see `labels.py`
-Part = Literal["mask", "valid", "absent", "flags", "places"]
-_BOOL, _BYTE, _PLACE = np.dtype(bool), np.dtype(np.uint8), np.dtype(np.int32)
+#   unlisted  beside `places`: a bitmap of the rows whose number has no label
+Part = Literal["mask", "valid", "absent", "flags", "places", "unlisted"]
+_BOOL, _BYTE = np.dtype(bool), np.dtype(np.uint8)
 
 
 class Unpacking(NamedTuple):
@@ -76,8 +77,12 @@ class _ColumnWriter:
         stored = self._records.stored(column.leaf)
         if self._target == "labelled_arrow" and column.conversion.labels and len(stored) == 1:
             place = self._zeroed_where_null(column, place_of(column, stored[0]))
-            arrays.store_numbers([place], column.depth, _PLACE.itemsize)
-            self.outputs.append(Output((column.name, "places"), _PLACE, column.dims))
+            dtype = place_type(column)
+            arrays.store_numbers([place], column.depth, dtype.itemsize)
+            self.outputs.append(Output((column.name, "places"), dtype, column.dims))
+            if not column.dims:
+                last_listed = len(column.conversion.label_of) - 1
+                self._bitmap(column, "unlisted", place.outside(0, last_listed))
             if numbers_by_place(column) is not None:
                 return
         value = decoded(stored, form, arithmetic.digit_count(8 * column.item_bytes))

@@ -111,6 +111,14 @@ LANEWISE(look_up, Word, Word, Word)
 {
     UNUSED_OPERANDS;
     uint32_t last = (uint32_t)in.table_length - 1;
+    uint32_t nibbles = 0, any_bits = 0;
+    for (uint32_t index = 0; last < 8 && index <= last; index++)
+        nibbles |= in.table[index] << 4 * index, any_bits |= in.table[index];
+    /* A table that fits one word takes a shift, which vectors do, and no load for each lane. */
+    if (last < 8 && any_bits < 16) {
+        EACH_LANE result[i] = nibbles >> 4 * (a[i] < last ? a[i] : last) & 15;
+        return;
+    }
     EACH_LANE result[i] = a[i] < last ? a[i] : last;
     EACH_LANE result[i] = in.table[result[i]];
 }
