@@ -28,10 +28,10 @@ class DataclassAttribute:
             return getattr(_Model, self._name)
         (model,) = dataclasses.fields(_Model)
         fields = {}
-        for name, field in cls.__binding__.plan.fields.items():
+        for name, field in cls.__binding__.plan.schema.fields.items():
             if is_attribute(name):
                 fields[name] = copy.copy(model)
                 fields[name].name = name
                 # So that `dataclasses.replace` leaves a checksum out, to be computed again.
-                fields[name].init = field.schema.checksum is None
+                fields[name].init = field.checksum is None
         return fields

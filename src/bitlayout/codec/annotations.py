@@ -10,6 +10,7 @@ from typing import Annotated, Any, NamedTuple, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from bitlayout.codec.bits import RESET, Bits, keys_of
+from bitlayout.codec.cases import Itself, is_layout_class, with_classes
 from bitlayout.codec.constraints import apply_constraints
 from bitlayout.compiler.report import BadKey
 from bitlayout.engines.storage import storage
@@ -18,6 +19,7 @@ from bitlayout.schema.layouts import FieldSchema
 from bitlayout.schema.literals import parse_bit_range
 from bitlayout.wording import shown
 
+_REPEATING = {"count", "fill", "until"}
 _TYPES_FOR: dict[Any, tuple[str, ...]] = {
     int: ("uint", "int", "pow2"),
     bool: ("bool",),
@@ -36,10 +38,12 @@ class Declared(NamedTuple):
     is_float: bool = False
 
 
-def declare(annotation: Any) -> Declared:
+def declare(annotation: Any, class_name: str) -> Declared:
     kind, notes = _unwrapped(annotation)
     length = None
-    is_array = get_origin(kind) is tuple
+    stated = {key for note in notes if isinstance(note, Bits) for key in keys_of(note)}
+    # The one case of a switch may be an array, while the field is none.
+    is_array = get_origin(kind) is tuple and ("switch" not in stated or bool(stated & _REPEATING))
     if is_array:
         items = get_args(kind)
         length = None if items[1:] == (...,) else len(items)
@@ -51,9 +55,16 @@ def declare(annotation: Any) -> Declared:
     for note in notes:
         if isinstance(note, Bits):
             keys |= keys_of(note)
-    if is_array != (keys.get("count") is not None) or (length and length != keys["count"]):
-        raise BadKey("count", "and the annotation disagree; write tuple[..., ...] with count=N")
-    declared = _typed(kind, keys, any(isinstance(note, Bits) for note in notes))
+    repeats = any(keys.get(key) is not None for key in _REPEATING)
+    if is_array != repeats or (length and length != keys["count"]):
+        key = next((key for key in ("fill", "until") if key in keys), "count")
+        raise BadKey(key, f"and the annotation disagree; write tuple[..., ...] with {key}=...")
+    if "switch" in keys or "value" in keys:
+        classes = {one.__name__: one for one in _layout_classes(kind)} | {class_name: Itself}
+        keys = with_classes(keys, classes)
+        declared = Declared(keys)
+    else:
+        declared = _typed(kind, keys, any(isinstance(note, Bits) for note in notes))
     for key in ("const", "default"):
         if key in keys:
             keys[key] = plain(keys[key])
@@ -62,6 +73,12 @@ def declare(annotation: Any) -> Declared:
         if isinstance(note, FieldInfo):
             _set_default(keys, note, replaces=False)
     return declared
+
+
+def _layout_classes(annotation: Any) -> list[type[Any]]:
+    if is_layout_class(annotation):
+        return [annotation]
+    return [cls for argument in get_args(annotation) for cls in _layout_classes(argument)]
 
 
 def with_default(declared: Declared, value: Any, inherited: bool) -> Declared:
@@ -124,7 +141,9 @@ def _is_enum(kind: Any) -> bool:
 
 
 def _typed(kind: Any, keys: dict[str, Any], has_bits: bool) -> Declared:
-    if isinstance(kind, type) and issubclass(kind, storage.RecordBase):
+    if kind is Itself:
+        return Declared(keys, inner=kind)
+    if is_layout_class(kind):
         if getattr(kind, "__binding__", None) is None or keys.get("type", kind) is not kind:
             raise BadKey("type", f"{kind.__name__} must have fields, and be the only type given")
         return Declared(keys, inner=kind)

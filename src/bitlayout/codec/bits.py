@@ -5,7 +5,16 @@ from typing import Any, TypedDict, Unpack
 
 from bitlayout.numeric.floats import Overflow, Rounding
 from bitlayout.schema.access import Access, SideEffect
-from bitlayout.schema.layouts import Display, Endianness, IntegerEncoding, TextEncoding
+from bitlayout.schema.layouts import (
+    Display,
+    Endianness,
+    IntegerEncoding,
+    TextEncoding,
+    VarintEncoding,
+)
+
+# An expression, or {"prefix": ...}.
+_Extent = int | str | Mapping[str, Any]
 
 
 class _FieldKeys(TypedDict, total=False):
@@ -14,18 +23,30 @@ class _FieldKeys(TypedDict, total=False):
     type: Any
     enum: Any
     label_descriptions: Mapping[str, str]
-    encoding: IntegerEncoding | TextEncoding
+    encoding: IntegerEncoding | TextEncoding | VarintEncoding
+    charset: str
     scale: float | str
     offset: float | str
     polynomial: Sequence[float | str]
     missing: Any
     rounding: Rounding
     overflow: Overflow
-    count: int
+    count: _Extent
     stride: int
     byte_order: Endianness
     view: str
-    when: Mapping[str, Any]
+    when: Mapping[str, Any] | str
+    size: _Extent
+    rest: bool
+    fill: _Extent
+    until: str
+    terminator: str | bytes
+    switch: str
+    cases: Mapping[Any, Any]
+    align: int
+    value: int | str
+    seek: int | str
+    origin: str
     const: Any
     default: Any
     min: Any

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from bitlayout.compiler.conversions import as_integer
 from bitlayout.engines.python import PythonEngine
 from bitlayout.errors import DecodeError, LayoutError
+from bitlayout.sequences.engine import SequenceEngine
 from bitlayout.wording import shown
 
 if TYPE_CHECKING:
@@ -18,7 +19,17 @@ if TYPE_CHECKING:
 
 
 class BulkCalls:
-    _engine: PythonEngine
+    _python: PythonEngine | SequenceEngine
+
+    def _fixed(self, call: str) -> PythonEngine:
+        if isinstance(self._python, SequenceEngine):
+            name = self._python.plan.name
+            raise LayoutError(f"{call} needs a layout of fixed size, and {name} is sequential")
+        return self._python
+
+    @cached_property
+    def _engine(self) -> PythonEngine:
+        return self._fixed("this")
 
     @cached_property
     def _programs(self) -> "Programs":

@@ -107,7 +107,8 @@ class Catalog(Mapping[str, Codec[Any]]):
         self._compiled, self._check, self._engine = compiled, check, engine
         self._codecs: dict[str, Codec[Any]] = {}
         self._entries = {entry.name: entry for entry in compiled.schema.map}
-        self._layout_of = {name: name for name in compiled.plans}
+        self._plans = compiled.layouts
+        self._layout_of = {name: name for name in self._plans}
         self._layout_of |= {entry.name: entry.layout for entry in compiled.schema.map}
 
     @property
@@ -161,7 +162,7 @@ class Catalog(Mapping[str, Codec[Any]]):
             )
         layout = self._layout_of[name]
         if layout not in self._codecs:
-            cls = binding_for(self._compiled.plans[layout]).cls
+            cls = binding_for(self._plans[layout]).cls
             self._codecs.setdefault(layout, Codec(cls, check=self._check, engine=self._engine))
         return self._codecs[layout]
 
@@ -169,10 +170,10 @@ class Catalog(Mapping[str, Codec[Any]]):
         return name in self._layout_of
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._compiled.plans)
+        return iter(self._plans)
 
     def __len__(self) -> int:
-        return len(self._compiled.plans)
+        return len(self._plans)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (self.schema, self.warnings, self._check, self._engine)

@@ -16,20 +16,20 @@ from typing import (
 )
 
 from bitlayout.codec.bulk import BulkCalls
-from bitlayout.codec.record import Record, binding_of, raw_class, recipe_of
+from bitlayout.codec.record import Record, any_engine_for, binding_of, raw_class, recipe_of
 from bitlayout.compiler.conversions import as_integer
 from bitlayout.compiler.patterns import Image, ones
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.rules import Check
 from bitlayout.engines import buffers, given, registers
 from bitlayout.engines.checks import violations
-from bitlayout.engines.factory import engine_for
 from bitlayout.engines.given_to_registers import register_values
 from bitlayout.engines.python import PythonEngine
 from bitlayout.engines.storage import native
 from bitlayout.errors import DecodeError, LayoutError, Problem
 from bitlayout.schema.faults import dotted
 from bitlayout.schema.layouts import LayoutSchema
+from bitlayout.sequences.engine import SequenceEngine
 from bitlayout.wording import listed, shown
 
 if TYPE_CHECKING:
@@ -80,50 +80,52 @@ class Codec(BulkCalls, Generic[R]):
         self, layout: object, *, check: Check = "declared", engine: EngineName = "auto"
     ) -> None:
         use_native = uses_native(check, engine)
-        python = engine_for(binding_of(layout), check, use_native)
+        python = any_engine_for(binding_of(layout), check, use_native)
         # These shadow the methods below, so that a call reaches the engine with no frame between.
         hot = {name: getattr(python.runner, name) for name in _HOT_METHODS}
-        vars(self).update(hot, _engine=python)
+        vars(self).update(hot, _python=python)
 
     @property
-    def size(self) -> int:
-        """Bytes in one record."""
-        return self._engine.size
+    def size(self) -> int | Any:
+        """Bytes in one record; None for a sequential layout."""
+        return self._python.size
 
     @property
     def schema(self) -> LayoutSchema:
         """The layout, with any layouts that it nests by name written in place."""
-        return self.plan.schema
+        return self._python.plan.schema
 
     @property
     def plan(self) -> Plan:
-        """The compiled layout; `plan.fields[name].words` are a field's `BitField`s."""
-        return self._engine.plan
+        """A fixed layout, compiled; `plan.fields[name].words` are a field's `BitField`s."""
+        return self._fixed("plan").plan
 
     @property
     def engine(self) -> Literal["native", "python"]:
         """Which engine runs."""
-        return "python" if self._engine.runner is self._engine else "native"
+        return "native" if self._python.is_native else "python"
 
     @cached_property
     def raw(self) -> "Codec[Any]":
         """The same fields and checks, with numbers as they are stored and text as bytes."""
-        if self.plan.interpreted:
+        if self._python.plan.interpreted:
             return self
-        return Codec(raw_class(self._engine.binding), check=self._engine.check, engine=self.engine)
+        return Codec(raw_class(self._python.binding), check=self._python.check, engine=self.engine)
 
     def unpack(self, data: "Buffer") -> R:
         """A record holding a copy of `data`, which must be exactly `size` bytes."""
-        record: R = self._engine.runner.unpack(data)
+        record: R = self._python.runner.unpack(data)
         return record
 
     def unpack_from(self, buffer: "Buffer", offset: SupportsIndex = 0) -> R:
         """The record that starts at `offset`."""
-        record: R = self._engine.runner.unpack_from(buffer, offset)
+        record: R = self._python.runner.unpack_from(buffer, offset)
         return record
 
     def iter_unpack(self, buffer: "Buffer") -> Iterator[R]:
         """Each record in turn. The buffer must hold a whole number of them."""
+        if isinstance(self._python, SequenceEngine):
+            return self._python.iter_unpack(buffer)
         view = buffers.byte_view(buffer)
         if (length := len(view)) % self.size:
             view.release()
@@ -142,31 +144,31 @@ class Codec(BulkCalls, Generic[R]):
 
     def unpack_dict(self, data: "Buffer") -> dict[str, Any]:
         """The fields by name. Absent ones are left out, and nested layouts are dicts."""
-        values: dict[str, Any] = self._engine.runner.unpack_dict(data)
+        values: dict[str, Any] = self._python.runner.unpack_dict(data)
         return values
 
     def unpack_tuple(self, data: "Buffer") -> tuple[Any, ...]:
         """The fields in declared order. Absent ones are None, and nested layouts are tuples."""
-        values: tuple[Any, ...] = self._engine.runner.unpack_tuple(data)
+        values: tuple[Any, ...] = self._python.runner.unpack_tuple(data)
         return values
 
     def from_int(self, n: SupportsIndex) -> R:
         """The record whose integer, as `int(record)` gives it, is `n`."""
-        return self.unpack(self._engine.shuffle(self._image_of(n)))
+        return self.unpack(self._fixed("from_int").shuffle(self._image_of(n)))
 
     def overlay(self, buffer: "Buffer", offset: SupportsIndex = 0) -> R:
         """A record that reads and writes `buffer` in place. What is there now is not checked."""
-        record: R = self._engine.overlay(buffer, offset)
+        record: R = self._fixed("overlay").overlay(buffer, offset)
         return record
 
     def pack(self, values: Mapping[str, Any] | Record | None = None, /, **fields: Any) -> bytes:
         """A record's bytes, from a mapping or a record with `fields` written over it."""
-        data: bytes = self._engine.runner.pack(values, **fields)
+        data: bytes = self._python.runner.pack(values, **fields)
         return data
 
     def pack_tuple(self, values: Sequence[Any]) -> bytes:
         """A record's bytes, from one value for each field. None is not given, or else missing."""
-        data: bytes = self._engine.runner.pack_tuple(values)
+        data: bytes = self._python.runner.pack_tuple(values)
         return data
 
     def pack_into(
@@ -178,18 +180,20 @@ class Codec(BulkCalls, Generic[R]):
         **fields: Any,
     ) -> None:
         """`pack`, written at `offset`. On an error the buffer is left as it was."""
-        self._engine.runner.pack_into(buffer, offset, values, **fields)
+        self._python.runner.pack_into(buffer, offset, values, **fields)
 
     def violations(self, record: Record) -> list[Problem]:
         """Everything about `record` that `check="strict"` would refuse."""
         if not isinstance(record, Record):
             raise DecodeError(f"needs a record, not {shown(record)}; unpack it with check='none'")
+        if isinstance(self._python, SequenceEngine):
+            return [Problem(dotted(flaw.path), flaw.message) for flaw in self._python.flaws(record)]
         faults = violations(self.plan, self._image_of(record), "strict")
         return [Problem(dotted(fault.path), fault.message) for fault in faults]
 
     def write_value(self, current: SupportsIndex | Record, /, **fields: Any) -> int:
         """The integer to write to a register that read `current`, so that only `fields` change."""
-        values = register_values(self._engine.binding, fields)
+        values = register_values(self._fixed("write_value").binding, fields)
         image = registers.write_value(self._engine, self._image_of(current), values)
         return self.plan.shape.number(image)
 
@@ -197,7 +201,7 @@ class Codec(BulkCalls, Generic[R]):
         """This layout as a `construct.Construct`, which parses to records."""
         from bitlayout.adapters.construct_field import LayoutConstruct
 
-        return LayoutConstruct(self._engine)
+        return LayoutConstruct(self._fixed("as_construct"))
 
     def _image_of(self, value: object) -> Image:
         if isinstance(value, Record):
@@ -224,19 +228,25 @@ class Codec(BulkCalls, Generic[R]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         engine: EngineName = "auto" if self.engine == "native" else "python"
-        remake = partial(Codec, check=self._engine.check, engine=engine)
-        return remake, (recipe_of(self._engine.binding),)
+        remake = partial(Codec, check=self._python.check, engine=engine)
+        return remake, (recipe_of(self._python.binding),)
 
     def __repr__(self) -> str:
-        name = f"{self.plan.name}.raw" if self.plan.interpreted else self.plan.name
-        return f"<Codec {name}: {self.size} bytes, {self.engine} engine>"
+        plan = self._python.plan
+        name = f"{plan.name}.raw" if plan.interpreted else plan.name
+        size = "sequential" if self.size is None else f"{self.size} bytes"
+        return f"<Codec {name}: {size}, {self.engine} engine>"
 
-    def _repr_svg_(self) -> str:
+    def _repr_svg_(self) -> str | None:
         from bitlayout.diagrams.svg import svg_diagram
 
-        return svg_diagram(self.plan)
+        return None if self.size is None else svg_diagram(self.plan)
 
 
 def engine_of(codec: Codec[Any]) -> PythonEngine:
-    """For bitlayout's own later stages."""
+    """For bitlayout's own later stages, where they take only a fixed layout."""
     return codec._engine
+
+
+def any_engine_of(codec: Codec[Any]) -> PythonEngine | SequenceEngine:
+    return codec._python

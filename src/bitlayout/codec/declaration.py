@@ -8,9 +8,11 @@ from typing import Any, ClassVar, NamedTuple
 
 from bitlayout.codec import class_body
 from bitlayout.codec.annotations import Declared, declare, with_default
+from bitlayout.codec.cases import DeclaredCase, Itself
 from bitlayout.compiler.driver import Compiler
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.report import BadKey, Report
+from bitlayout.compiler.sequences.tree import SequencePlan
 from bitlayout.schema.faults import Fault, KeyPath, schema_error
 from bitlayout.schema.layouts import LayoutSchema
 from bitlayout.schema.validation import BROKEN_FIELD, validate
@@ -23,7 +25,7 @@ class Declaration(NamedTuple):
 
     keys: dict[str, Any]
     fields: dict[str, Declared]
-    plan: Plan | None
+    plan: Plan | SequencePlan | None
 
 
 def read_class(
@@ -36,14 +38,15 @@ def read_class(
     """Check the class statement running in `frame`, and take the defaults out of `namespace`."""
     report, place = Report(()), (frame.f_code.co_filename, frame.f_lineno)
     keys, fields = _inherited(bases, report)
-    keys |= own_keys
+    keys = _with_keys(keys, own_keys)
 
     annotations = class_body.annotations_of(namespace)
-    scope = {**frame.f_locals, **{k: v for k, v in namespace.items() if k not in annotations}}
+    own_names = {key: value for key, value in namespace.items() if key not in annotations}
+    scope = {**frame.f_locals, **({name: Itself} if keys.get("sequential") else {}), **own_names}
     for key, annotation in annotations.items():
         hint = report.attempt(key, _evaluated, annotation, frame.f_globals, scope)
         if hint is not ClassVar and typing.get_origin(hint) is not ClassVar:
-            fields[key] = (hint and report.attempt(key, declare, hint)) or _BROKEN
+            fields[key] = (hint and report.attempt(key, declare, hint, name)) or _BROKEN
     for key in class_body.repeated_names(namespace, fields, *place):
         report.field(key, None, "is declared twice; rename or remove one of the two")
     for key, message in class_body.fields_in_vain(namespace, annotations, fields):
@@ -73,7 +76,7 @@ def _inherited(
     origins: dict[str, type] = {}
     for base in bases:
         if inherited := getattr(base, "__declaration__", None):
-            keys = inherited.keys | keys
+            keys = _with_keys(inherited.keys, keys)
             for key, field in inherited.fields.items():
                 origin = next(cls for cls in reversed(base.__mro__) if key in _fields_of(cls))
                 if (first := origins.setdefault(key, origin)) is not origin:
@@ -81,7 +84,36 @@ def _inherited(
                     report.field(key, None, f"is declared twice, in {both}; rename one")
                 elif key not in fields or fields[key] is _fields_of(origin)[key]:
                     fields[key] = field
-    return keys, fields
+    return keys, {key: _naming(field, origins[key]) for key, field in fields.items()}
+
+
+def _with_keys(base: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """A class's keys replace its base's, but its rules are added to those."""
+    keys = {**base, **own}
+    if "requires" in base and "requires" in own:
+        keys["requires"] = {**_rules(base["requires"]), **_rules(own["requires"])}
+    return keys
+
+
+def _rules(stated: Any) -> Mapping[Any, Any]:
+    if isinstance(stated, Mapping):
+        return stated
+    return dict.fromkeys(stated if isinstance(stated, (list, tuple)) else [stated])
+
+
+def _naming(field: Any, cls: type) -> Any:
+    """An inherited field, or a case of one. Where it names its own class, that is `cls`."""
+    if field.inner is Itself:
+        field = field._replace(inner=cls)
+    if not (cases := _cases(field)):
+        return field
+    named = {key: case and _naming(case, cls) for key, case in cases.items()}
+    return field._replace(keys=field.keys | {"cases": named})
+
+
+def _cases(field: Declared | DeclaredCase) -> dict[str, DeclaredCase | None]:
+    cases = field.keys.get("cases")
+    return cases if isinstance(cases, dict) and "switch" in field.keys else {}
 
 
 def _fields_of(cls: type) -> Mapping[str, Declared]:
@@ -97,15 +129,29 @@ def compile_class(
     locate: Callable[[KeyPath], tuple[str, int]] | None = None,
 ) -> Declaration:
     """Compile a class's keys and fields. The error, if any, includes the `faults` found so far."""
-    compiler, specs = Compiler(), {}
-    for key, field in fields.items():
-        specs[key] = BROKEN_FIELD if field is _BROKEN else field.keys
-        if field.inner:
-            inner: Plan = field.inner.__binding__.plan
+    # Layouts that hold themselves can't be written in place, so they go by their classes' names.
+    named: dict[str, LayoutSchema] = {}
+    compiler = Compiler(named)
+
+    def spec(field: Declared | DeclaredCase) -> Any:
+        if cases := _cases(field):
+            return field.keys | {"cases": {key: case and spec(case) for key, case in cases.items()}}
+        if field.inner is None or field.inner is Itself:
+            return field.keys | ({"type": name} if field.inner else {})
+        inner: Plan | SequencePlan = field.inner.__binding__.plan
+        if isinstance(inner, Plan):
             compiler.adopt(inner)
-            specs[key] = field.keys | {"type": inner.schema}
+        else:
+            named.update(inner.named)
+        return field.keys | {"type": inner.schema}
+
+    specs = {
+        key: BROKEN_FIELD if field is _BROKEN else spec(field) for key, field in fields.items()
+    }
     schema, invalid = validate(LayoutSchema, {**keys, "fields": specs})
-    plan = compiler.compile(schema, name) if schema and fields else None
+    if schema and schema.sequential:
+        named.setdefault(name, schema)
+    plan = compiler.either(schema, name) if schema and fields else None
     if faults := [*faults, *invalid, *compiler.faults]:
         named = (fault._replace(path=(name, *_without_fields(fault.path))) for fault in faults)
         raise schema_error(named, locate)
@@ -125,6 +171,7 @@ def _evaluated(annotation: Any, module: dict[str, Any], scope: dict[str, Any]) -
 
 
 def _without_fields(path: KeyPath) -> KeyPath:
+    path = path[2:] if path[:1] == ("layouts",) else path
     return path[1:] if path[:1] == ("fields",) else path
 
 

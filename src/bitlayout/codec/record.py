@@ -1,31 +1,39 @@
 """The base class of records."""
 
+import operator
 import os
 import pickle
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
-from functools import cached_property, lru_cache, partial
-from typing import TYPE_CHECKING, Any, Literal, Self, dataclass_transform
+from functools import cached_property, lru_cache, partial, reduce
+from typing import TYPE_CHECKING, Any, Literal, Self, dataclass_transform, overload
 from weakref import WeakKeyDictionary, WeakValueDictionary, ref
 
 from bitlayout.adapters.dataclass_view import DataclassAttribute
 from bitlayout.codec.annotations import Declared
 from bitlayout.codec.class_body import ClassBody
 from bitlayout.codec.declaration import Declaration, compile_class, read_class
+from bitlayout.codec.sequence_classes import bind_inners
 from bitlayout.compiler.display import displayed
 from bitlayout.compiler.driver import compile_layout
 from bitlayout.compiler.plan import FieldPlan, Plan
-from bitlayout.compiler.raw import raw_plan
+from bitlayout.compiler.raw import raw_plan, raw_sequence
 from bitlayout.compiler.rules import Check
+from bitlayout.compiler.sequences.tree import SequencePlan
 from bitlayout.engines.binding import Binding, class_name, members_for
 from bitlayout.engines.factory import engine_for
 from bitlayout.engines.python import PythonEngine, is_attribute
 from bitlayout.engines.storage import storage
-from bitlayout.errors import Problem, SchemaError
-from bitlayout.schema.faults import schema_error
-from bitlayout.schema.layouts import BitOrder, Endianness
+from bitlayout.errors import LayoutError, Problem, SchemaError
+from bitlayout.schema.faults import KeyPath, schema_error
+from bitlayout.schema.layouts import BitOrder, Endianness, LayoutSchema
+from bitlayout.sequences.binding import SequenceBinding
+from bitlayout.sequences.engine import SequenceEngine, sequence_engine_for
+from bitlayout.sequences.views import view_of
 from bitlayout.wording import shown
+
+AnyBinding = Binding | SequenceBinding
 
 
 class _RecordType(type):
@@ -54,7 +62,7 @@ class _RecordType(type):
         return cls.__layout__.declaration
 
     @property
-    def __binding__(cls) -> Binding | None:
+    def __binding__(cls) -> AnyBinding | None:
         return cls.__layout__.binding
 
 
@@ -72,8 +80,8 @@ class _ClassLayout:
         self.binding = _bind(plan, cls, declaration.fields) if plan else None
 
     @cached_property
-    def default_engine(self) -> PythonEngine:
-        return engine_for(binding_of(self.cls), "declared", use_native=True)
+    def default_engine(self) -> PythonEngine | SequenceEngine:
+        return any_engine_for(binding_of(self.cls), "declared", use_native=True)
 
     @cached_property
     def recipe(self) -> "_Recipe":
@@ -81,7 +89,8 @@ class _ClassLayout:
 
     @cached_property
     def raw(self) -> type[Any]:
-        return binding_for(raw_plan(binding_of(self.cls).plan)).cls
+        plan = binding_of(self.cls).plan
+        return binding_for(raw_plan(plan) if isinstance(plan, Plan) else raw_sequence(plan)).cls
 
     def __reduce__(self) -> tuple[Any, ...]:
         keys, fields, plan = self.declaration
@@ -119,6 +128,9 @@ class Record(_Base, metaclass=_RecordType):
             word_width: Literal[16, 32, 64] = ...,
             access_width: int = ...,
             union: bool = ...,
+            sequential: bool = ...,
+            align: int = ...,
+            requires: Sequence[str] | Mapping[str, str] = ...,
             reset: int = ...,
             description: str = ...,
         ) -> None: ...
@@ -133,6 +145,10 @@ class Record(_Base, metaclass=_RecordType):
             return engine.unpack(engine.pack(fields))
 
     def __int__(self) -> int:
+        if view := view_of(self):
+            raise LayoutError(
+                f"int() needs a layout of fixed size, and {view.plan.name} is sequential"
+            )
         return _engine(self).plan.shape.number(_engine(self).image_of(self))
 
     def __eq__(self, other: object) -> bool:
@@ -142,36 +158,37 @@ class Record(_Base, metaclass=_RecordType):
         return has_same_layout and bytes(self) == bytes(other)
 
     def __repr__(self) -> str:
-        engine = _engine(self)
-        image = engine.image_of(self)
-        fields = (
-            f"{name}={_repr(field, self[name])}"
-            for name, field in engine.plan.fields.items()
-            if engine.plan.present(field, image)
-        )
+        fields = (f"{name}={_repr(field, value)}" for name, value, field in _shown_fields(self))
         return f"{type(self).__name__}({', '.join(fields)})"
 
     def __format__(self, spec: str) -> str:
         return format(int(self), spec) if spec else str(self)
 
     def __dir__(self) -> Iterable[str]:
-        return [*dir(type(self)), *filter(is_attribute, _engine(self).plan.fields)]
+        return [*dir(type(self)), *filter(is_attribute, _engine(self).plan.schema.fields)]
 
     def __copy__(self) -> Self:
-        copy: Self = _engine(self).record(bytes(self))
+        view = view_of(self)
+        copy: Self = view.copy() if view else _engine(self).record(bytes(self))
         return copy
 
     def __deepcopy__(self, memo: object) -> Self:
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        engine = _engine(self)
-        recipe = recipe_of(engine.binding)
-        return _restored, (recipe, engine.check, engine.runner is not engine, bytes(self))
+        view = view_of(self)
+        engine = view.memory.engine if view else _engine(self)
+        codec = recipe_of(engine.binding), engine.check, engine.is_native
+        if view is None:
+            return _restored, (*codec, bytes(self))
+        # A nested record may name what is around it, so it goes with the whole.
+        return _restored_sequence, (*codec, view.memory.whole(), view.memory.slack, view.path)
 
-    def _repr_svg_(self) -> str:
+    def _repr_svg_(self) -> str | None:
         from bitlayout.diagrams.svg import svg_diagram
 
+        if view_of(self):
+            return None
         return svg_diagram(_engine(self).plan, _engine(self).image_of(self))
 
     @classmethod
@@ -182,7 +199,7 @@ class Record(_Base, metaclass=_RecordType):
 
 
 _MOST_SHOWN = 32
-_made: WeakKeyDictionary[Plan, ref[Binding]] = WeakKeyDictionary()
+_made: WeakKeyDictionary[Plan | SequencePlan, ref[AnyBinding]] = WeakKeyDictionary()
 
 
 def _engine(record: Any) -> PythonEngine:
@@ -190,24 +207,42 @@ def _engine(record: Any) -> PythonEngine:
     return engine
 
 
-def _repr(field: FieldPlan, value: object) -> str:
+def _shown_fields(record: Any) -> Iterable[tuple[str, Any, FieldPlan | None]]:
+    if view := view_of(record):
+        return view.shown_fields()
+    plan, image = _engine(record).plan, _engine(record).image_of(record)
+    present = (field for field in plan.fields.values() if plan.present(field, image))
+    return ((field.name, record[field.name], field) for field in present)
+
+
+def _repr(field: FieldPlan | None, value: object) -> str:
     if isinstance(value, tuple):
         items = [_repr(field, item) for item in value[:_MOST_SHOWN]]
         if len(value) > _MOST_SHOWN:
             items.append("...")
         return f"({items[0]},)" if len(value) == 1 else f"({', '.join(items)})"
-    if not isinstance(value, Enum) and (text := displayed(field, value)):
+    if field and not isinstance(value, Enum) and (text := displayed(field, value)):
         return text
     return hex(value) if type(value) is int and value.bit_length() > 64 else repr(value)
 
 
-def _bind(plan: Plan, cls: type[Any], declared: Mapping[str, Declared]) -> Binding:
+def _bind(
+    plan: Plan | SequencePlan, cls: type[Any], declared: Mapping[str, Declared]
+) -> AnyBinding:
+    if isinstance(plan, Plan):
+        return _bind_fixed(plan, declared, cls)
+    inners = partial(bind_inners, bind_block=_bind_fixed, made_for=binding_for)
+    return SequenceBinding(plan, cls, bool(declared), inners)
+
+
+def _bind_fixed(plan: Plan, declared: Mapping[str, Declared], cls: type[Any] = Record) -> Binding:
+    """A block of a sequential layout has no class of its own, since users never hold one."""
     members: dict[str, Mapping[int, int]] = {}
     inners = {}
     for name, field in plan.fields.items():
-        _, enum, inner, _ = declared.get(name) or Declared({})
+        _, enum, inner, *_ = declared.get(name) or Declared({})
         if field.inner:
-            inners[name] = binding_of(inner) if inner else binding_for(field.inner)
+            inners[name] = inner.__binding__ if inner else binding_for(field.inner)
         elif enum:
             members[name] = {item.value: item for item in enum.__members__.values()}  # type: ignore[misc]
         elif field.conversion.labels:
@@ -215,7 +250,11 @@ def _bind(plan: Plan, cls: type[Any], declared: Mapping[str, Declared]) -> Bindi
     return Binding(plan, cls, members, inners, bool(declared))
 
 
-def binding_for(plan: Plan) -> Binding:
+@overload
+def binding_for(plan: Plan) -> Binding: ...
+@overload
+def binding_for(plan: SequencePlan) -> SequenceBinding: ...
+def binding_for(plan: Plan | SequencePlan) -> AnyBinding:
     """The binding of a plan that no class declared, with a record class made for it."""
     binding = _made[plan]() if plan in _made else None
     if binding is None:
@@ -225,8 +264,10 @@ def binding_for(plan: Plan) -> Binding:
     return binding
 
 
-def binding_of(layout: object, name: str = "Record") -> Binding:
-    """The binding of a record class, a `LayoutSchema` or a mapping."""
+def binding_of(
+    layout: object, name: str = "Record", named: Mapping[str, LayoutSchema] | None = None
+) -> AnyBinding:
+    """The binding of a record class, a `LayoutSchema` or a mapping, which may nest `named`."""
     if isinstance(layout, _RecordType):
         binding = layout.__binding__
         if binding is None:
@@ -238,18 +279,26 @@ def binding_of(layout: object, name: str = "Record") -> Binding:
             f"{shown(layout)} is not a layout; give a Record class, a LayoutSchema or a mapping"
         )
         raise SchemaError([Problem("", message + ", or use load() for a file or a catalog")])
-    plan, faults = compile_layout(layout, name)
+    plan, faults = compile_layout(layout, name, named or {})
     if plan is None:
         raise schema_error(faults)
     return binding_for(plan)
 
 
-def raw_class(binding: Binding) -> type[Any]:
+def any_engine_for(
+    binding: AnyBinding, check: Check, use_native: bool
+) -> PythonEngine | SequenceEngine:
+    if isinstance(binding, SequenceBinding):
+        return sequence_engine_for(binding, check, use_native)
+    return engine_for(binding, check, use_native)
+
+
+def raw_class(binding: AnyBinding) -> type[Any]:
     cls: type[Any] = binding.cls.__layout__.raw
     return cls
 
 
-def _default_engine(cls: _RecordType) -> PythonEngine:
+def _default_engine(cls: _RecordType) -> Any:
     return cls.__layout__.default_engine
 
 
@@ -263,14 +312,15 @@ class _Recipe:
 
     def __init__(self, cls: _RecordType) -> None:
         plan = binding_of(cls).plan
-        self._packed = pickle.dumps((plan.schema, plan.name, plan.interpreted is not None))
+        named = [dict(plan.named)] if isinstance(plan, SequencePlan) else []
+        self._packed = pickle.dumps((plan.schema, plan.name, plan.interpreted is not None, *named))
         _by_recipe.setdefault(self._packed, cls)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _class_from, (self._packed,)
 
 
-def recipe_of(binding: Binding) -> Any:
+def recipe_of(binding: AnyBinding) -> Any:
     """What unpickles as the binding's class."""
     return binding.cls if binding.declared else binding.cls.__layout__.recipe
 
@@ -281,8 +331,10 @@ def _class_from(packed: bytes) -> type[Any]:
     return _by_recipe.get(packed) or _class_for(*pickle.loads(packed))
 
 
-def _class_for(schema: object, name: str, is_raw: bool = False) -> type[Any]:
-    binding = binding_of(schema, name)
+def _class_for(
+    schema: object, name: str, is_raw: bool = False, named: Mapping[str, LayoutSchema] | None = None
+) -> type[Any]:
+    binding = binding_of(schema, name, named)
     return raw_class(binding) if is_raw else binding.cls
 
 
@@ -300,4 +352,12 @@ def _class_layout(
 
 
 def _restored(cls: type[Record], check: Check, use_native: bool, data: bytes) -> Any:
-    return engine_for(binding_of(cls), check, use_native).record(data)
+    return any_engine_for(binding_of(cls), check, use_native).record(data)
+
+
+def _restored_sequence(
+    cls: type[Record], check: Check, use_native: bool, data: bytes, slack: int, path: KeyPath
+) -> Any:
+    engine = any_engine_for(binding_of(cls), check, use_native)
+    assert isinstance(engine, SequenceEngine)
+    return reduce(operator.getitem, path, engine.record(data, slack=slack))

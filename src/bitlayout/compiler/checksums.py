@@ -73,16 +73,20 @@ def _covered(
     ]
 
 
-def _checksum(field: FieldPlan, stated: ChecksumSchema, shape: Shape) -> Checksum:
+def field_algorithm(field: FieldPlan, stated: ChecksumSchema) -> checksums.Algorithm:
     if field.schema.type != "uint":
         raise BadKey("checksum", "is only for a uint field; drop its type")
     for key in _EXCLUDED_KEYS:
         if getattr(field.schema, key) is not None:
             raise BadKey(key, "can't go with a checksum, which is one computed number; drop it")
     try:
-        algorithm = algorithm_of(stated.algorithm, field.site.width)
+        return algorithm_of(stated.algorithm, field.site.width)
     except ValueError as error:
         raise BadKey("checksum", str(error)) from None
+
+
+def _checksum(field: FieldPlan, stated: ChecksumSchema, shape: Shape) -> Checksum:
+    algorithm = field_algorithm(field, stated)
     for key, place in (("start", stated.start), ("stop", stated.stop)):
         if place is not None and abs(place) > shape.size:
             record = counted(shape.size, "byte")

@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from bitlayout.compiler.plan import Plan
+from bitlayout.compiler.sequences.tree import SequencePlan
 from bitlayout.errors import Problem
 from bitlayout.schema.frozen import FrozenDict
 from bitlayout.schema.models import DocumentSchema
@@ -18,6 +19,7 @@ class Compiled(NamedTuple):
     """`schema` stands alone: what it included is in it, and its patches are applied."""
 
     schema: DocumentSchema
+    # Of the fixed layouts.
     plans: dict[str, Plan]
     warnings: list[Problem]
     streams: Mapping[str, "StreamPlan"] = FrozenDict()
@@ -30,11 +32,17 @@ class Compiled(NamedTuple):
     omissions: Mapping[str | None, Sequence[Problem]] = MappingProxyType({})
     # What an imported source calls its chip or block.
     title: str = ""
+    # If this is a selection, all of the source.
+    whole: "Compiled | None" = None
+    sequences: Mapping[str, SequencePlan] = MappingProxyType({})
+
+    @property
+    def layouts(self) -> dict[str, Plan | SequencePlan]:
+        """Those of both kinds, in the source's order."""
+        both: dict[str, Plan | SequencePlan] = {**self.plans, **self.sequences}
+        return {name: both[name] for name in self.schema.layouts if name in both}
 
     @property
     def name(self) -> str:
         """The chip's name, or else the first file's; empty for a source that is neither."""
         return self.title or next((path.stem for path in self.files), "")
-
-    # If this is a selection, all of the source.
-    whole: "Compiled | None" = None

@@ -47,7 +47,7 @@ class ConditionResolver:
             cycle = " -> ".join((*trail, name))
             raise BadKey("when", f"selectors form a cycle ({cycle}); break it")
         conditions: dict[str, NumberSet] = {}
-        for selector, members in (self._layout.fields[name].when or {}).items():
+        for selector, members in self._layout.fields[name].selections.items():
             for other, numbers in self._condition(selector, members, (*trail, name)).items():
                 conditions[other] = conditions[other] & numbers if other in conditions else numbers
                 if not conditions[other]:

@@ -9,10 +9,13 @@ from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.passes import compile_plan
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.report import Report
+from bitlayout.compiler.sequences.layouts import SequenceCompiler
+from bitlayout.compiler.sequences.tree import SequencePlan
 from bitlayout.schema import limits
 from bitlayout.schema.faults import Fault, KeyPath
 from bitlayout.schema.layouts import BUILT_IN_TYPES, LayoutSchema
 from bitlayout.schema.models import DocumentSchema
+from bitlayout.schema.references import named_layouts
 from bitlayout.schema.validation import validate
 from bitlayout.wording import shown, suggestion
 
@@ -36,6 +39,7 @@ class Compiler:
         self._named = named
         self._plans: dict[str | int, Plan | None] = {}
         self._open: list[str | int] = []
+        self.sequences = SequenceCompiler(named, self._fixed_type)
 
     def adopt(self, plan: Plan) -> None:
         """Use `plan` wherever its schema is nested."""
@@ -50,15 +54,38 @@ class Compiler:
     def resolve(self, layout: str | LayoutSchema, name: str, path: KeyPath) -> Plan | None:
         """The plan of a named layout, or of one written in place at `path`, to be called `name`."""
         if isinstance(layout, LayoutSchema):
-            return self._guarded(id(layout), layout, name, path)
+            return self.compile(layout, name, path)
         if layout not in self._named:
             self.faults.append(Fault(path, _no_layout(layout, self._named)))
             return None
         return self.compile(self._named[layout], layout, ("layouts", layout))
 
     def compile(self, layout: LayoutSchema, name: str, path: KeyPath = ()) -> Plan | None:
-        """The plan; None if the layout, or one inside it, has a fault."""
-        return self._guarded(name if name in self._named else id(layout), layout, name, path)
+        """The plan of a fixed layout; None if that, or one inside it, has a fault."""
+        if layout.sequential:
+            self.faults.append(Fault(path, f"{name} is sequential, but must be of fixed size here"))
+            return None
+        key = name if self._named.get(name) is layout else id(layout)
+        return self._guarded(key, layout, name, path)
+
+    def sequence(
+        self, layout: LayoutSchema, name: str, path: KeyPath = (), outer: SequencePlan | None = None
+    ) -> SequencePlan | None:
+        """The same for a sequential layout. Its `parent` may be an `outer` that it follows."""
+        plan, faults = self.sequences.compile(layout, name, path, outer)
+        # A layout that is compiled at several places has its own faults at each.
+        self.faults += [fault for fault in dict.fromkeys(faults) if fault not in self.faults]
+        return plan
+
+    def either(self, layout: LayoutSchema, name: str) -> Plan | SequencePlan | None:
+        return self.sequence(layout, name) if layout.sequential else self.compile(layout, name)
+
+    def _fixed_type(self, kind: str | LayoutSchema, name: str, path: KeyPath) -> Plan | None:
+        if isinstance(kind, str) and kind not in self._named:
+            if (fault := Fault(path, self._unknown_type(kind))) not in self.faults:
+                self.faults.append(fault)
+            return None
+        return self.resolve(kind, name, path)
 
     def _guarded(
         self, key: str | int, layout: LayoutSchema, name: str, path: KeyPath
@@ -85,7 +112,13 @@ class Compiler:
         inners: dict[str, Plan | None] = {}
         for name, field in layout.fields.items():
             kind = field.type
-            if isinstance(kind, LayoutSchema):
+            if self.sequences.sequential_layout(field):
+                inners[name] = None
+                message = (
+                    "is sequential, so a fixed layout can't hold it; add sequential: true here"
+                )
+                report.field(name, "type", message)
+            elif isinstance(kind, LayoutSchema):
                 inners[name] = self._once(
                     id(kind), kind, name, (*report.path, "fields", name, "type")
                 )
@@ -100,20 +133,24 @@ class Compiler:
                 elif kind in self._named:
                     inners[name] = self._once(kind, self._named[kind], kind, ("layouts", kind))
                 else:
-                    report.field(name, "type", f"unknown type {shown(kind)}; {self._hint(kind)}")
+                    report.field(name, "type", self._unknown_type(kind))
         return inners
 
-    def _hint(self, kind: str) -> str:
+    def _unknown_type(self, kind: str) -> str:
         if _SIZED_INTEGER.fullmatch(kind):
-            return "write uint or int, and give the bits as 'width'"
-        return suggestion(kind, [*BUILT_IN_TYPES, *self._named])
+            hint = "write uint or int, and give the bits as 'width'"
+        else:
+            hint = suggestion(kind, [*BUILT_IN_TYPES, *self._named])
+        return f"unknown type {shown(kind)}; {hint}"
 
 
-def compile_layout(data: object, name: str) -> tuple[Plan | None, list[Fault]]:
+def compile_layout(
+    data: object, name: str, named: Mapping[str, LayoutSchema] = MappingProxyType({})
+) -> tuple[Plan | SequencePlan | None, list[Fault]]:
     """Validate and compile one layout. There is a plan exactly when there are no faults."""
     schema, faults = validate(LayoutSchema, data)
-    compiler = Compiler()
-    plan = compiler.compile(schema, name) if schema else None
+    compiler = Compiler(named)
+    plan = compiler.either(schema, name) if schema else None
     return None if faults else plan, faults + compiler.faults
 
 
@@ -129,11 +166,29 @@ def compile_document(
     plans = {
         name: plan
         for name, layout in document.layouts.items()
-        if (plan := compiler.compile(layout, name, ("layouts", name)))
+        if not layout.sequential and (plan := compiler.compile(layout, name, ("layouts", name)))
     }
+    sequences = _compile_sequences(document, compiler)
     streams, stream_faults = _compile_streams(document, compiler)
     faults = [*compiler.faults, *stream_faults, *_map_faults(document)]
-    return Compiled(document, plans, [], streams), faults
+    return Compiled(document, plans, [], streams, sequences=sequences), faults
+
+
+def _compile_sequences(document: DocumentSchema, compiler: Compiler) -> dict[str, SequencePlan]:
+    plans = {
+        name: plan
+        for name, layout in document.layouts.items()
+        if layout.sequential and (plan := compiler.sequence(layout, name, ("layouts", name)))
+    }
+    if not any(plan.needs for plan in plans.values()):
+        return plans
+    holders = [*document.layouts.values(), *document.streams.values()]
+    nested = {name for holder in holders for name in named_layouts(holder)}
+    for name in plans.keys() - nested:
+        # This is the root for good, so what the layouts inside it want of one is a mistake.
+        wants = compiler.sequences.wants_of_root(plans[name])
+        compiler.faults += [fault for fault in wants if fault.path[:2] != ("layouts", name)]
+    return plans
 
 
 def _compile_streams(
@@ -156,6 +211,9 @@ def _map_faults(document: DocumentSchema) -> Iterator[Fault]:
     for index, entry in enumerate(document.map):
         if entry.layout not in document.layouts:
             yield Fault(("map", index, "layout"), _no_layout(entry.layout, document.layouts))
+        elif document.layouts[entry.layout].sequential:
+            message = f"{entry.layout!r} is sequential, and only a fixed layout has an address"
+            yield Fault(("map", index, "layout"), message)
         if entry.name in seen or (entry.name in document.layouts and entry.name != entry.layout):
             message = f"{entry.name!r} already names a layout or another entry; rename one"
             yield Fault(("map", index, "name"), message)

@@ -1,15 +1,18 @@
-"""Runs the passes over one layout.
+"""Runs the passes over one fixed layout.
 
-In order: positions, field_types, stated_values, conditions, overlaps, missing and checksums. Each
-reports its faults and goes on with the fields that are sound, so that one error holds them all.
+Each reports its faults and goes on with the fields that are sound, so one error holds them all.
 """
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 
 from bitlayout.compiler.checksums import compile_checksums
 from bitlayout.compiler.conditions import ALWAYS, ConditionResolver
+from bitlayout.compiler.expressions.checking import checked
+from bitlayout.compiler.expressions.names import Names
+from bitlayout.compiler.expressions.terms import Requirement
+from bitlayout.compiler.expressions.types import type_of_fields
 from bitlayout.compiler.field_types import convert
 from bitlayout.compiler.missing import with_missing_presets
 from bitlayout.compiler.overlaps import check_overlaps, check_presets
@@ -17,12 +20,130 @@ from bitlayout.compiler.patterns import NOTHING, Pattern, merged, ones
 from bitlayout.compiler.plan import FieldPlan, Plan, Shape
 from bitlayout.compiler.positions import place
 from bitlayout.compiler.report import Report
+from bitlayout.compiler.sequences.keys import refuse_varying_keys
 from bitlayout.compiler.site import Site
 from bitlayout.compiler.stated_values import stated
 from bitlayout.schema import limits
 from bitlayout.schema.frozen import FrozenDict
-from bitlayout.schema.layouts import FieldSchema, LayoutSchema
+from bitlayout.schema.layouts import LayoutSchema
 from bitlayout.schema.validation import BROKEN_FIELD
+
+
+@dataclass
+class _Work:
+    """What the passes have found out so far. Each sets what it is named for."""
+
+    name: str
+    layout: LayoutSchema
+    inners: dict[str, Plan | None]
+    report: Report
+    depth: int
+    field_count: int
+    shape: Shape = field(init=False)
+    sites: dict[str, Site] = field(init=False)
+    # Fields that follow a faulty one, so that their place is a guess.
+    guessed: set[str] = field(init=False)
+    # Those that have had no fault yet.
+    fields: dict[str, FieldPlan] = field(init=False)
+    selectors: dict[str, FieldPlan] = field(init=False)
+    plan: Plan = field(init=False)
+
+    @property
+    def has_every_field(self) -> bool:
+        return len(self.fields) == len(self.layout.fields)
+
+
+def _positions(work: _Work) -> None:
+    varying = refuse_varying_keys(work.layout, work.report)
+    sound = {
+        name
+        for name, schema in work.layout.fields.items()
+        if schema is not BROKEN_FIELD and name not in varying and work.inners.get(name, True)
+    }
+    work.shape, work.sites, work.guessed = place(work.layout, work.inners, sound, work.report)
+
+
+def _types_and_values(work: _Work) -> None:
+    work.fields = {}
+    for name, site in work.sites.items():
+        schema = work.layout.fields[name]
+        if typed := work.report.attempt(
+            name, convert, schema, site, work.inners.get(name), work.shape
+        ):
+            values = stated(name, schema, *typed, work.report)
+            work.fields[name] = FieldPlan(name, schema, *typed, ALWAYS, *values)
+
+
+def _conditions(work: _Work) -> None:
+    resolver = ConditionResolver(work.layout, work.fields)
+    work.fields, work.selectors = resolver.resolved(work.report), resolver.selectors
+
+
+def _overlaps(work: _Work) -> None:
+    """One is reported only between fields whose bits and conditions are certain."""
+    layout, guessed = work.layout, work.guessed
+    conditions = {name: ALWAYS for name in work.sites if not layout.fields[name].when}
+    conditions |= {name: one.when for name, one in work.fields.items()}
+    certain = {n: site for n, site in work.sites.items() if n in conditions and n not in guessed}
+    check_overlaps(layout, work.shape, certain, conditions, work.report)
+    work.fields = {
+        name: one
+        for name, one in work.fields.items()
+        if name not in guessed and guessed.isdisjoint(one.when)
+    }
+
+
+def _presets(work: _Work) -> None:
+    preset = _preset(work)
+    work.plan = Plan(
+        name=work.name,
+        schema=_self_contained(work.layout, work.inners),
+        shape=work.shape,
+        fields=MappingProxyType(work.fields),
+        selectors=MappingProxyType(work.selectors),
+        preset=preset,
+        stated_preset=preset,
+        depth=work.depth,
+        field_count=work.field_count,
+    )
+    check_presets(work.plan, work.report)
+
+
+def _missing(work: _Work) -> None:
+    if work.layout.reset is None and (with_missing := with_missing_presets(work.fields)):
+        work.fields = work.fields | with_missing
+        work.plan = replace(work.plan, fields=MappingProxyType(work.fields), preset=_preset(work))
+
+
+def _checksums(work: _Work) -> None:
+    # Otherwise the record's size is a guess, so a checksum's range can't be judged.
+    is_size_certain = work.has_every_field or work.layout.width
+    if is_size_certain and (checksums := compile_checksums(work.fields, work.shape, work.report)):
+        work.plan = replace(work.plan, checksums=checksums)
+
+
+def _requirements(work: _Work) -> None:
+    if not (work.layout.requires and work.has_every_field):
+        return
+    names, requires = Names([type_of_fields(work.fields)], is_sequential=False), []
+    for text, message in work.layout.messages.items():
+        try:
+            requires.append(Requirement(checked(text, names), message))
+        except ValueError as error:
+            work.report.layout("requires", str(error))
+    work.plan = replace(work.plan, requires=tuple(requires))
+
+
+PASSES: tuple[Callable[[_Work], None], ...] = (
+    _positions,
+    _types_and_values,
+    _conditions,
+    _overlaps,
+    _presets,
+    _missing,
+    _checksums,
+    _requirements,
+)
 
 
 def compile_plan(
@@ -36,30 +157,10 @@ def compile_plan(
     if excess := _past_a_limit(layout, field_count, depth):
         report.layout("fields", excess)
         return None
-
-    shape, fields, selectors = _compile_fields(layout, inners, report)
-    preset = _preset(layout, shape, fields)
-    plan = Plan(
-        name=name,
-        schema=_self_contained(layout, inners),
-        shape=shape,
-        fields=MappingProxyType(fields),
-        selectors=MappingProxyType(selectors),
-        preset=preset,
-        stated_preset=preset,
-        depth=depth,
-        field_count=field_count,
-    )
-    check_presets(plan, report)
-    if layout.reset is None and (with_missing := with_missing_presets(fields)):
-        fields = fields | with_missing
-        plan = replace(plan, fields=MappingProxyType(fields), preset=_preset(layout, shape, fields))
-    has_every_field = len(fields) == len(layout.fields)
-    if not (has_every_field or layout.width):
-        return None  # The record's size is a guess, so a checksum's range can't be judged.
-    if checksums := compile_checksums(fields, shape, report):
-        plan = replace(plan, checksums=checksums)
-    return plan if has_every_field and not report.faults else None
+    work = _Work(name, layout, inners, report, depth, field_count)
+    for run_pass in PASSES:
+        run_pass(work)
+    return work.plan if work.has_every_field and not report.faults else None
 
 
 def _past_a_limit(layout: LayoutSchema, field_count: int, depth: int) -> str | None:
@@ -67,59 +168,15 @@ def _past_a_limit(layout: LayoutSchema, field_count: int, depth: int) -> str | N
         return limits.TOO_DEEP
     if field_count > limits.FIELDS:
         return limits.TOO_MANY_FIELDS
-    if sum(1 for field in layout.fields.values() if field.checksum) > limits.CHECKSUMS:
+    if sum(1 for schema in layout.fields.values() if schema.checksum) > limits.CHECKSUMS:
         return limits.TOO_MANY_CHECKSUMS
     return None
 
 
-def _compile_fields(
-    layout: LayoutSchema, inners: dict[str, Plan | None], report: Report
-) -> tuple[Shape, dict[str, FieldPlan], dict[str, FieldPlan]]:
-    """The shape, the fields that have no fault, and the selectors that their conditions name."""
-    sound = {
-        key
-        for key, field in layout.fields.items()
-        if field is not BROKEN_FIELD and (key not in inners or inners[key])
-    }
-    shape, sites, guessed = place(layout, inners, sound, report)
-
-    typed = {}
-    for key, site in sites.items():
-        if field := _field(key, layout.fields[key], site, inners.get(key), shape, report):
-            typed[key] = field
-
-    resolver = ConditionResolver(layout, typed)
-    resolved = resolver.resolved(report)
-
-    # An overlap is reported only between fields whose bits and conditions are certain.
-    conditions = {key: ALWAYS for key in sites if not layout.fields[key].when}
-    conditions |= {key: field.when for key, field in resolved.items()}
-    certain = {key: site for key, site in sites.items() if key in conditions and key not in guessed}
-    check_overlaps(layout, shape, certain, conditions, report)
-
-    fields = {
-        key: field
-        for key, field in resolved.items()
-        if key not in guessed and guessed.isdisjoint(field.when)
-    }
-    return shape, fields, resolver.selectors
-
-
-def _field(
-    name: str, schema: FieldSchema, site: Site, inner: Plan | None, shape: Shape, report: Report
-) -> FieldPlan | None:
-    """The field with its conversion and stated values, and as yet no conditions."""
-    typed = report.attempt(name, convert, schema, site, inner, shape)
-    if typed is None:
-        return None
-    site, conversion = typed
-    values = stated(name, schema, site, conversion, report)
-    return FieldPlan(name, schema, site, conversion, ALWAYS, *values)
-
-
-def _preset(layout: LayoutSchema, shape: Shape, fields: Mapping[str, FieldPlan]) -> Pattern:
-    reset = NOTHING if layout.reset is None else Pattern(shape.pad, ones(shape.width), layout.reset)
-    return merged([reset, *(f.preset for f in fields.values() if f.preset and not f.when)])
+def _preset(work: _Work) -> Pattern:
+    shape, stated_reset = work.shape, work.layout.reset
+    reset = NOTHING if stated_reset is None else Pattern(shape.pad, ones(shape.width), stated_reset)
+    return merged([reset, *(f.preset for f in work.fields.values() if f.preset and not f.when)])
 
 
 def _self_contained(layout: LayoutSchema, inners: dict[str, Plan | None]) -> LayoutSchema:

@@ -10,6 +10,7 @@ from bitlayout.compiler.bit_field import BitField
 from bitlayout.compiler.byte_order import ByteOrder
 from bitlayout.compiler.conversions import Conversion, Refusal
 from bitlayout.compiler.encodings import Encoding
+from bitlayout.compiler.expressions.terms import Requirement
 from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.compiler.patterns import Image, Pattern, merged, ones, read_span, write_span
 from bitlayout.compiler.site import Piece, Site, range_text, runs_of
@@ -206,6 +207,7 @@ class Plan:
     field_count: int
     # This layout's own, each after those that it covers.
     checksums: tuple[Checksum, ...] = ()
+    requires: tuple[Requirement, ...] = ()
     # In a raw plan, the one whose values it gives as stored numbers, and whose rules it keeps.
     interpreted: "Plan | None" = None
 

@@ -66,7 +66,7 @@ def _numbered(field: FieldSchema, inner: Plan | None, cursor: int) -> Site:
         raise BadKey("skip", "can't go with 'at', which already says where the field is; drop one")
     if field.stride is not None and field.count is None:
         raise BadKey("stride", "is for arrays; add 'count'")
-    natural = _width_of_type(field, inner)
+    natural = width_of_type(field, inner)
     if field.at is None or isinstance(field.at, int):
         start = cursor + (field.skip or 0) if field.at is None else field.at
         numbers: tuple[Piece, ...] = (Piece(start, field.width or natural or 1),)
@@ -80,6 +80,7 @@ def _numbered(field: FieldSchema, inner: Plan | None, cursor: int) -> Site:
     for before, after in pairwise(sorted(numbers)):
         if after.start < before.end:
             raise BadKey("at", f"lists bit {after.start} twice; give each bit to one piece")
+    assert isinstance(field.count, int | None)
     site = Site(numbers, width, field.count, field.stride or width, numbers)
     if site.end > limits.RECORD_BITS:
         raise BadKey(None, f"ends at bit {site.end:,}: {limits.RECORD_TOO_LARGE}")
@@ -88,7 +89,7 @@ def _numbered(field: FieldSchema, inner: Plan | None, cursor: int) -> Site:
     return site
 
 
-def _width_of_type(field: FieldSchema, inner: Plan | None) -> int | None:
+def width_of_type(field: FieldSchema, inner: Plan | None) -> int | None:
     """None for a type that can have any width."""
     if inner:
         return inner.shape.width

@@ -7,6 +7,7 @@ from bitlayout.compiler.conversions import Bytes, Conversion, Integer
 from bitlayout.compiler.conversions.blobs import Blob
 from bitlayout.compiler.encodings import Binary
 from bitlayout.compiler.plan import Checksum, FieldPlan, Plan
+from bitlayout.compiler.sequences.tree import SequencePlan
 
 _INTERPRETING_KEYS = (
     "enum", "encoding", "scale", "offset", "polynomial", "missing", "const", "default", "min",
@@ -17,6 +18,11 @@ _INTERPRETING_KEYS = (
 def raw_plan(plan: Plan) -> Plan:
     """Made anew on each call. Its `schema`, `selectors` and rules stay those of `plan`."""
     return plan if plan.interpreted else _raw_plan(plan, {})
+
+
+def raw_sequence(plan: SequencePlan) -> SequencePlan:
+    """The same tree, since expressions read values as ever. Only its blocks are bound raw."""
+    return plan if plan.interpreted else replace(plan, interpreted=plan)
 
 
 def _raw_plan(plan: Plan, known: dict[Plan, Plan]) -> Plan:

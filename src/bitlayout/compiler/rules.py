@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bitlayout.checksums import Coverage
+from bitlayout.compiler.expressions.terms import Requirement
 from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.compiler.patterns import Pattern
 from bitlayout.compiler.plan import FieldPlan, Nested, Plan
@@ -57,7 +58,15 @@ class InnerRule:
 
     field: FieldPlan
     nested: Nested
-    rules: tuple["FieldRule", ...]
+    rules: tuple["DeclaredRule", ...]
+
+
+@dataclass(frozen=True, eq=False)
+class RequiresRule:
+    """A record of `plan` satisfies one expression of its `requires`."""
+
+    plan: Plan
+    requirement: Requirement
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +77,8 @@ class UndeclaredRule:
 
 
 FieldRule = ChecksumRule | ConstRule | ValidBitsRule | AmongRule | InnerRule
-Rule = FieldRule | UndeclaredRule
+DeclaredRule = FieldRule | RequiresRule
+Rule = DeclaredRule | UndeclaredRule
 
 
 def rules_of(plan: Plan, check: Check) -> tuple[Rule, ...]:
@@ -76,22 +86,23 @@ def rules_of(plan: Plan, check: Check) -> tuple[Rule, ...]:
     plan = plan.interpreted or plan
     if check == "none":
         return ()
-    rules = _field_rules(plan, check == "strict", {})
+    rules = _declared_rules(plan, check == "strict", {})
     return (*rules, UndeclaredRule(plan)) if check == "strict" else rules
 
 
-def _field_rules(
-    plan: Plan, strict: bool, known: dict[Plan, tuple[FieldRule, ...]]
-) -> tuple[FieldRule, ...]:
+def _declared_rules(
+    plan: Plan, strict: bool, known: dict[Plan, tuple[DeclaredRule, ...]]
+) -> tuple[DeclaredRule, ...]:
     """Checksums come last, so that a packed record's error names the value that is wrong."""
     if plan not in known:
         rules = [rule for field in plan.fields.values() for rule in _of_field(field, strict, known)]
-        known[plan] = (*rules, *(ChecksumRule(*checksum) for checksum in plan.checksums))
+        requires = [RequiresRule(plan, requirement) for requirement in plan.requires]
+        known[plan] = (*rules, *requires, *(ChecksumRule(*checksum) for checksum in plan.checksums))
     return known[plan]
 
 
 def _of_field(
-    field: FieldPlan, strict: bool, known: dict[Plan, tuple[FieldRule, ...]]
+    field: FieldPlan, strict: bool, known: dict[Plan, tuple[DeclaredRule, ...]]
 ) -> Iterator[FieldRule]:
     conversion, missing = field.conversion, field.missing or NumberSet()
     if field.const:
@@ -103,5 +114,5 @@ def _of_field(
     if strict and conversion.labels:
         labelled = NumberSet.listing(conversion.label_of)
         yield AmongRule(field, labelled | missing, listed(conversion.labels))
-    if field.nested and (inner := _field_rules(field.nested.plan, strict, known)):
+    if field.nested and (inner := _declared_rules(field.nested.plan, strict, known)):
         yield InnerRule(field, field.nested, inner)

@@ -11,8 +11,24 @@ from bitlayout.schema.frozen import FrozenDict
 from bitlayout.schema.layouts import LayoutSchema
 
 
+class BoundLayout:
+    """A plan of either kind, with its record class."""
+
+    plan: Any
+    declared: bool
+
+    def same_layout(self, other: "BoundLayout") -> bool:
+        if self is other or (self.declared and other.declared):
+            return self is other
+        return bool(self.plan.schema == other.plan.schema) or self._meaning == other._meaning
+
+    @cached_property
+    def _meaning(self) -> LayoutSchema:
+        return _without_remarks(self.plan.schema)
+
+
 @dataclass(frozen=True, eq=False)
-class Binding:
+class Binding(BoundLayout):
     """A plan with its record class and, by field name, its enum members and nested bindings."""
 
     plan: Plan
@@ -23,15 +39,6 @@ class Binding:
     declared: bool
     # Its engines so far, by check and by whether they are native.
     engines: dict[tuple[str, bool], Any] = field(default_factory=dict, repr=False)
-
-    def same_layout(self, other: "Binding") -> bool:
-        if self is other or (self.declared and other.declared):
-            return self is other
-        return self.plan.schema == other.plan.schema or self._meaning == other._meaning
-
-    @cached_property
-    def _meaning(self) -> LayoutSchema:
-        return _without_remarks(self.plan.schema)
 
 
 _REMARKS = (

@@ -13,12 +13,14 @@ from bitlayout.compiler.rules import (
     ConstRule,
     FieldRule,
     InnerRule,
+    RequiresRule,
     Rule,
     UndeclaredRule,
     ValidBitsRule,
     rules_of,
 )
 from bitlayout.compiler.undeclared import undeclared
+from bitlayout.engines.operands import RecordScope
 from bitlayout.errors import DecodeError, EncodeError, error_at
 from bitlayout.numeric import round_up_div
 from bitlayout.schema.faults import Fault, KeyPath, dotted
@@ -47,6 +49,9 @@ def broken_rules(
         if isinstance(rule, UndeclaredRule):
             if stray := stray_bits(rule.plan, image):
                 yield stray
+        elif isinstance(rule, RequiresRule):
+            if message := rule.requirement.fault(RecordScope(rule.plan, image)):
+                yield Fault(path, message)
         elif plan.present(rule.field, image):
             for element in range(rule.field.site.elements):
                 yield from _in_element(rule, plan, image, element, path)

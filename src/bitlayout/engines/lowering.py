@@ -50,7 +50,8 @@ def native_twin(engine: PythonEngine) -> Any:
         python_packs=any(
             field.inner and field.inner.with_arm_defaults for field in plan.with_arm_defaults
         ),
-        python_checks=any(field.rules and field.rules.in_python for field in fields)
+        python_checks=bool(plan.requires and engine.rules)
+        or any(field.rules and field.rules.in_python for field in fields)
         or any(twin.python_checks for twin in twins),
     )
 

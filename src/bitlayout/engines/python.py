@@ -7,7 +7,7 @@ from typing import Any
 from bitlayout.compiler.conversions import Refusal
 from bitlayout.compiler.patterns import Image
 from bitlayout.compiler.plan import FieldPlan
-from bitlayout.compiler.rules import Check, FieldRule, Rule, UndeclaredRule, rules_of
+from bitlayout.compiler.rules import Check, FieldRule, Rule, rules_of
 from bitlayout.engines import buffers, given
 from bitlayout.engines.binding import Binding
 from bitlayout.engines.checks import broken_rules, data_error
@@ -55,6 +55,10 @@ class PythonEngine:
         """A native engine has this too, so any runner leads to its Python engine."""
         return self
 
+    @property
+    def is_native(self) -> bool:
+        return self.runner is not self
+
     @cached_property
     def _flat(self) -> FlatLayout | None:
         return FlatLayout(self.plan, self._decoder) if is_flat(self.plan) else None
@@ -70,7 +74,7 @@ class PythonEngine:
         """The rules by the name of the field that each is about."""
         by_name: dict[str, list[FieldRule]] = {}
         for rule in self.rules:
-            if not isinstance(rule, UndeclaredRule):
+            if isinstance(rule, FieldRule):
                 by_name.setdefault(rule.field.name, []).append(rule)
         return by_name
 

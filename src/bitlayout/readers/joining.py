@@ -32,7 +32,7 @@ def compile_parts(loaded: Sequence[Part]) -> Compiled:
     if problems := [p for part in parts for p in schema_error(part.faults, part.locate).problems]:
         raise SchemaError(problems)
     own = {name for part in loaded if part.schema for name in part.schema.layouts}
-    borrowed = frozenset(compiled.plans.keys() - own if own else ())
+    borrowed = frozenset(compiled.layouts.keys() - own if own else ())
     title = next((part.title for part in parts if part.title), "")
     return compiled._replace(borrowed=borrowed, omissions=_omissions(joined, parts), title=title)
 

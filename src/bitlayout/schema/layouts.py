@@ -13,16 +13,25 @@ from pydantic import (
 )
 
 from bitlayout.numeric.floats import FLOAT_FORMATS, Overflow, Rounding
-from bitlayout.schema import literals, ordered, scalars
+from bitlayout.schema import expressions, literals, ordered, scalars
 from bitlayout.schema.access import SPELLINGS, Access, SideEffect, spelt_one_way
 from bitlayout.schema.base import INLINE_TAG, NAMED_TAG, Frozen, Model, WithJsonSchemaOr
 from bitlayout.schema.checksums import ChecksumSchema, whole_checksum
+from bitlayout.schema.expressions import (
+    Condition,
+    CountExpression,
+    Expression,
+    ExtentExpression,
+    Requirements,
+)
 from bitlayout.schema.scalars import (
     BitCount,
     BitGap,
+    CharsetName,
     Coefficients,
     Factor,
     Flag,
+    HexBytes,
     Integer,
     Label,
     Name,
@@ -31,7 +40,7 @@ from bitlayout.schema.scalars import (
     Unsigned,
     Value,
 )
-from bitlayout.schema.sets import Members, ValueSet, with_verilog_read
+from bitlayout.schema.sets import AsTyped, Members, ValueSet, with_verilog_read
 from bitlayout.schema.values import canonical
 
 BUILT_IN_TYPES = ("uint", "int", "bool", "pow2", "bytes", "text", *FLOAT_FORMATS)
@@ -40,6 +49,7 @@ Endianness = Literal["little", "big"]
 BitOrder = Literal["lsb0", "msb0"]
 IntegerEncoding = Literal["bcd", "gray", "reversed", "sign_magnitude", "ones_complement"]
 TextEncoding = Literal["nul_terminated", "space_padded"]
+VarintEncoding = Literal["leb128", "zigzag", "vlq"]
 Display = Literal["hex", "binary", "decimal", "ipv4", "ipv6", "mac"]
 WordWidth = Annotated[Literal[16, 32, 64], BeforeValidator(scalars.integer)]
 AccessWidth = Annotated[Literal[8, 16, 32, 64, 128, 256, 512], BeforeValidator(scalars.integer)]
@@ -47,6 +57,45 @@ AccessWidth = Annotated[Literal[8, 16, 32, 64, 128, 256, 512], BeforeValidator(s
 
 def _type_tag(value: Any) -> str:
     return NAMED_TAG if isinstance(value, (str, int, float)) else INLINE_TAG
+
+
+def _mapping_tag(value: Any) -> str:
+    return INLINE_TAG if isinstance(value, (Mapping, Model)) else NAMED_TAG
+
+
+def _number_keys(value: Any) -> Any:
+    return value if isinstance(value, (Mapping, Model)) else {"width": value}
+
+
+def _case_keys(cases: Any) -> Any:
+    """A type's name alone stands for `{type: name}`."""
+    if not isinstance(cases, Mapping):
+        return cases
+    keyed = {}
+    for key, case in cases.items():
+        if (spelt := expressions.case_key(key)) in keyed:
+            raise ValueError(f"has {spelt!r} twice; keep one")
+        keyed[spelt] = {"type": case} if isinstance(case, (str, LayoutSchema)) else case
+    return keyed
+
+
+class PrefixSchema(Model):
+    """A size or a count that is stored just before what it measures, and is no field."""
+
+    prefix: Annotated[
+        "FieldSchema", BeforeValidator(_number_keys), WithJsonSchemaOr({"type": "integer"})
+    ] = Field(description="A width, or a number's keys.")
+
+
+_Prefix = Annotated[PrefixSchema, Tag(INLINE_TAG)]
+Extent = Annotated[
+    Annotated[ExtentExpression, Tag(NAMED_TAG)] | _Prefix, Discriminator(_mapping_tag)
+]
+Count = Annotated[Annotated[CountExpression, Tag(NAMED_TAG)] | _Prefix, Discriminator(_mapping_tag)]
+When = Annotated[
+    Annotated[Condition, Tag(NAMED_TAG)] | Annotated[dict[Name, ValueSet], Frozen, Tag(INLINE_TAG)],
+    Discriminator(lambda value: NAMED_TAG if isinstance(value, (str, int)) else INLINE_TAG),
+]
 
 
 class FieldSchema(Model):
@@ -76,9 +125,10 @@ class FieldSchema(Model):
     label_descriptions: Annotated[dict[Label, Text], Frozen] | None = Field(
         default=None, description="What each label means."
     )
-    encoding: Literal[IntegerEncoding, TextEncoding] | None = Field(
+    encoding: Literal[IntegerEncoding, TextEncoding, VarintEncoding] | None = Field(
         default=None, description="How the bits hold an integer, or how text ends."
     )
+    charset: CharsetName | None = Field(default=None, description="For text; by default, UTF-8.")
     scale: Factor | None = Field(default=None, description="value = raw * scale + offset.")
     offset: Factor | None = Field(default=None, description="value = raw * scale + offset.")
     polynomial: Coefficients | None = Field(
@@ -87,15 +137,36 @@ class FieldSchema(Model):
     missing: ValueSet | None = Field(default=None, description="Stored numbers that mean no value.")
     rounding: Rounding = Field(default="nearest_even", description="For float formats.")
     overflow: Overflow = Field(default="error", description="For float formats and float scales.")
-    count: BitCount | None = Field(
+    count: Count | None = Field(
         default=None, description="Makes the field an array of this length."
     )
     stride: BitCount | None = Field(default=None, description="Bits from one element to the next.")
     byte_order: Endianness | None = Field(default=None, description="For this field alone.")
     view: Name | None = Field(default=None, description="Fields of different views may share bits.")
-    when: Annotated[dict[Name, ValueSet], Frozen] | None = Field(
-        default=None, description="The field exists only while each selector has one of its values."
+    when: When | None = Field(
+        default=None, description="The field exists only for these values of its selectors."
     )
+    size: Extent | None = Field(default=None, description="The bytes of one element.")
+    rest: Flag = Field(default=False, description="Some of its size may be left unread.")
+    fill: Extent | None = Field(default=None, description="An array that fills these bytes.")
+    until: Condition | None = Field(
+        default=None, description="An array that ends with the first item for which this holds."
+    )
+    terminator: HexBytes | None = Field(default=None, description="Hex that ends bytes or text.")
+    switch: Expression | None = Field(default=None, description="Chooses one of the cases.")
+    cases: Annotated[Annotated[dict[str, "Case"], Frozen] | None, BeforeValidator(_case_keys)] = (
+        Field(
+            default=None, description="For each key a type, a field's keys or null; _ for others."
+        )
+    )
+    align: BitCount | None = Field(
+        default=None, description="It starts a multiple of this many bytes into its layout."
+    )
+    value: Expression | None = Field(
+        default=None, description="It takes no bits, and reads as this."
+    )
+    seek: Expression | None = Field(default=None, description="It lies at this byte of its window.")
+    origin: Name | None = Field(default=None, description="The window in which seek counts.")
     const: Value = Field(default=None, description="The only value allowed.")
     default: Value = Field(default=None, description="The value in a new record.")
     min: Value = Field(default=None, description="The least value allowed.")
@@ -136,6 +207,18 @@ class FieldSchema(Model):
     def _spell_set_one_way(cls, members: Members | None, info: ValidationInfo) -> Any:
         return with_verilog_read(members, info.data.get("enum") or ())
 
+    @property
+    def is_array(self) -> bool:
+        return not (self.count is None and self.fill is None and self.until is None)
+
+    @property
+    def selections(self) -> Mapping[str, Members]:
+        """A `when` that is a mapping, as that of a fixed layout always is."""
+        return self.when if isinstance(self.when, Mapping) else {}
+
+
+Case = Annotated[FieldSchema | None, WithJsonSchemaOr({"type": "string"})]
+
 
 class LayoutSchema(Model):
     """A record's fields and orders. An order or a reset that is not stated is None."""
@@ -158,13 +241,30 @@ class LayoutSchema(Model):
     reset: Unsigned | None = Field(
         default=None, description="The integer that a new record starts from."
     )
+    sequential: Flag = Field(
+        default=False, description="Each field follows the one before, so the size may vary."
+    )
+    align: BitCount | None = Field(
+        default=None, description="It is padded to a multiple of this many bytes."
+    )
+    requires: Requirements = Field(
+        default=(), description="Expressions that every record satisfies, with or without messages."
+    )
     fields: Annotated[dict[Name, FieldSchema], ordered.FIELDS, Frozen]
+
+    @property
+    def messages(self) -> Mapping[str, str | None]:
+        """Each rule of `requires`, with its message if it has one."""
+        rules = self.requires
+        return rules if isinstance(rules, Mapping) else dict.fromkeys(rules)
 
     @field_validator("fields", mode="before")
     @classmethod
-    def _mark_misleading_positions(cls, fields: Any, info: ValidationInfo) -> Any:
-        """A field keeps only plain bit numbers, so this is the last place to see its spelling."""
+    def _mark_spellings(cls, fields: Any, info: ValidationInfo) -> Any:
+        """A field keeps only plain numbers, so this is the last place to see their spelling."""
         fields = ordered.FIELDS.as_mapping(fields)
+        if info.data.get("sequential") and isinstance(fields, Mapping):
+            return {name: _with_text_selectors(keys, fields) for name, keys in fields.items()}
         orders = [info.data.get(key) for key in ("byte_order", "bit_order", "word_width")]
         if orders != ["big", "lsb0", None] or not isinstance(fields, Mapping):
             return fields
@@ -173,6 +273,26 @@ class LayoutSchema(Model):
             if isinstance(keys, Mapping) and "at" in keys:
                 marked[name] = {**keys, "at": _marked(keys["at"])}
         return marked
+
+
+def _with_text_selectors(keys: Any, fields: Mapping[Any, Any]) -> Any:
+    """`when: {tag: "10"}` is a number only if `tag` is one."""
+    if not (isinstance(keys, Mapping) and isinstance(keys.get("when"), Mapping)):
+        return keys
+    when = dict(keys["when"])
+    for name, members in when.items():
+        selector = fields.get(name)
+        if isinstance(selector, Mapping) and selector.get("type") in ("text", "bytes"):
+            when[name] = _as_typed(members)
+    return {**keys, "when": when}
+
+
+def _as_typed(members: Any) -> Any:
+    if isinstance(members, Mapping):
+        return {key: _as_typed(value) for key, value in members.items()}
+    if isinstance(members, (list, tuple)):
+        return [_as_typed(member) for member in members]
+    return AsTyped(members) if isinstance(members, str) else members
 
 
 def _marked(at: Any) -> Any:

@@ -13,7 +13,7 @@ _M = TypeVar("_M", bound=Model)
 # Each of these keys holds a layout's name, a model, or a mapping of models.
 _KEYS: dict[type[Model], tuple[str, ...]] = {
     LayoutSchema: ("fields",),
-    FieldSchema: ("type",),
+    FieldSchema: ("type", "cases"),
     StreamSchema: ("preamble", "header", "footer", "packets"),
     PacketSchema: ("body", "items"),
 }

@@ -50,6 +50,17 @@ def _bits_from(least: int) -> Callable[[Any], int]:
 
 
 _bit_number = _bits_from(0)
+bit_count = _bits_from(1)
+
+
+def _charset(value: Any) -> str:
+    try:
+        " ".encode(text(value))
+    except (LookupError, UnicodeError):
+        raise ValueError(
+            f"{shown(value)} is not one of Python's text codecs, such as latin-1 or utf-16-le"
+        ) from None
+    return str(value)
 
 
 class AgainstMemory(str):
@@ -184,7 +195,7 @@ INTEGER_JSON = _json(*_INTEGER_JSON)
 
 Integer = Annotated[int, BeforeValidator(integer), INTEGER_JSON]
 Unsigned = Annotated[int, BeforeValidator(_unsigned), INTEGER_JSON]
-BitCount = Annotated[int, BeforeValidator(_bits_from(1)), INTEGER_JSON]
+BitCount = Annotated[int, BeforeValidator(bit_count), INTEGER_JSON]
 BitGap = Annotated[int, BeforeValidator(_bit_number), INTEGER_JSON]
 Position = Annotated[
     int | str | tuple[int | str, ...],
@@ -198,6 +209,7 @@ Coefficients = Annotated[
     _json({"type": "array", "items": _FACTOR_JSON, "minItems": 1}),
 ]
 HexBytes = Annotated[str, BeforeValidator(_hex_bytes)]
+CharsetName = Annotated[str, BeforeValidator(_charset)]
 Flag = Annotated[bool, BeforeValidator(_flag)]
 Text = Annotated[str, BeforeValidator(text)]
 Name = Annotated[str, BeforeValidator(name)]

@@ -44,7 +44,15 @@ def _member(value: Any) -> Any:
     return FrozenDict({end: _one_value(value[end]) for end in ("min", "max") if end in value})
 
 
+class AsTyped(str):
+    """Text or hex for a selector that is no number, which must not be read as one."""
+
+
 def _one_value(value: Any) -> Any:
+    if isinstance(value, AsTyped):
+        return str(value)
+    if isinstance(value, (bytes, bytearray)):
+        return f"[{value.hex(' ')}]"  # In brackets, it is hex that can't pass for a number.
     if isinstance(value, (Mapping, list, tuple)):
         raise ValueError(f"{shown(value)} is not one value; {_FORMS}")
     value = plain_value(value)

@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 from bitlayout.schema.base import INLINE_TAG, NAMED_TAG
 from bitlayout.schema.checksums import ChecksumSchema, CrcSchema
 from bitlayout.schema.faults import Fault, KeyPath
-from bitlayout.schema.layouts import FieldSchema, LayoutSchema
+from bitlayout.schema.layouts import FieldSchema, LayoutSchema, PrefixSchema
 from bitlayout.schema.models import DocumentSchema, PlacementSchema
 from bitlayout.schema.ordered import FIELDS, BadItem
 from bitlayout.schema.size_guard import runaway
@@ -30,6 +30,7 @@ _EXAMPLES: dict[type[BaseModel], str] = {
     DocumentSchema: "layouts: {my_layout: {fields: {a: {width: 8}}}}",
     LayoutSchema: "fields: {a: {width: 8}}",
     FieldSchema: "{width: 8} or {at: 7:4}",
+    PrefixSchema: "{prefix: 8} or {prefix: {encoding: leb128}}",
     PlacementSchema: "{name: CTRL, address: 0x1000, layout: ctrl}",
     ChecksumSchema: "{algorithm: CRC-8/SMBUS, start: 1}",
     CrcSchema: "{width: 8, poly: 0x31, init: 0xFF}",
@@ -45,6 +46,7 @@ _MAPPING_EXAMPLES: dict[str | int, str] = {
     "streams": f"streams: {{my_stream: {_EXAMPLES[StreamSchema]}}}",
     "packets": f"packets: {{MY_PACKET: {_EXAMPLES[PacketSchema]}}}",
     "enum": "enum: {OFF: 0, ON: 1}",
+    "cases": "cases: {1: {width: 16}, 2: text, _: null}",
     "when": "when: {kind: [1, 2]}",
 }
 _ORDER_KEYS = ("byte_order", "bit_order", "word_width")
@@ -188,6 +190,8 @@ def _salvage_layout(data: object) -> LayoutSchema:
     if any(key in data and key not in sound for key in _ORDER_KEYS):
         # Overlaps and ranges are the same in every order, so any valid one will do.
         sound |= {"byte_order": "little", "bit_order": "lsb0", "word_width": None}
+    if "sequential" in data and "sequential" not in sound:
+        return BROKEN_LAYOUT
     fields = {str(name): _salvage_field(field) for name, field in data["fields"].items()}
     if len(sound) < len(data):
         fields[""] = BROKEN_FIELD

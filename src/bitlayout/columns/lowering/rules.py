@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import assert_never
 
-from bitlayout.columns.lowering import codings
+from bitlayout.columns.lowering import NoFastForm, codings
 from bitlayout.columns.lowering.checksums import checksum_mismatch
 from bitlayout.columns.lowering.records import Records, coding_of
 from bitlayout.columns.machine import arithmetic
@@ -16,6 +16,7 @@ from bitlayout.compiler.rules import (
     ChecksumRule,
     ConstRule,
     InnerRule,
+    RequiresRule,
     Rule,
     UndeclaredRule,
     ValidBitsRule,
@@ -34,6 +35,8 @@ def require_rules(
         if isinstance(rule, UndeclaredRule):
             _require_undeclared(records, plan)
             continue
+        if isinstance(rule, RequiresRule):
+            raise NoFastForm
         leaf = LeafField(plan, (*chain, rule.field))
         present = records.present(leaf)
         match rule:

@@ -114,9 +114,7 @@ def _pattern_data(pattern: Pattern | None) -> list[int | str] | None:
 def _rules_data(plan: Plan) -> list[Data]:
     """The declared rules. An inner rule runs the list that the nested layout has itself."""
     field_rules = (
-        rule
-        for rule in rules.rules_of(plan, "declared")
-        if not isinstance(rule, rules.UndeclaredRule)
+        rule for rule in rules.rules_of(plan, "declared") if isinstance(rule, rules.FieldRule)
     )
     return [{"field": rule.field.name, **_rule_data(rule)} for rule in field_rules]
 

@@ -1,0 +1,52 @@
+"""What a name in an expression can stand for."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple, TypeAlias
+
+from bitlayout.compiler.conversions import Conversion
+from bitlayout.compiler.expressions.terms import Kind
+from bitlayout.compiler.plan import FieldPlan
+
+KINDS: Mapping[type, Kind] = {
+    int: "integer",
+    bool: "bool",
+    float: "float",
+    str: "text",
+    bytes: "bytes",
+}
+
+
+class Scalar(NamedTuple):
+    kind: Kind
+    leaves: frozenset[object]
+    # That of a number which the record stores.
+    conversion: Conversion | None = None
+
+
+class Array(NamedTuple):
+    element: "Type"
+
+
+class Fields(NamedTuple):
+    """A layout. `type_of` raises a ValueError for a field that can't be read from here."""
+
+    names: Collection[str]
+    type_of: Callable[[str], "Type"]
+
+
+# A `switch` has one alternative for each case, and all else has just one.
+Type: TypeAlias = tuple[Scalar | Array | Fields, ...]
+
+
+def type_of_fields(fields: Mapping[str, FieldPlan]) -> Fields:
+    return Fields(fields, lambda name: type_of_field(fields[name]))
+
+
+def type_of_field(field: FieldPlan) -> Type:
+    conversion = field.conversion
+    element = (
+        type_of_fields(field.inner.fields)
+        if field.inner
+        else Scalar(KINDS[conversion.value_type], frozenset([field]), conversion)
+    )
+    return (element,) if field.site.count is None else (Array((element,)),)

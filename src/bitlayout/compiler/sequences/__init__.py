@@ -1,0 +1,1 @@
+"""Sequential layouts to a small tree, whose leaves are the plans of their fixed runs."""

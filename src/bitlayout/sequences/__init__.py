@@ -1,0 +1,1 @@
+"""Records that vary in size: finding their parts, reading them, packing and editing them."""

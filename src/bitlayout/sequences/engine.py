@@ -1,0 +1,217 @@
+"""The Python engine of a sequential layout."""
+
+import mmap
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from bitlayout.compiler.conversions import as_integer
+from bitlayout.compiler.rules import Check, Rule, rules_of
+from bitlayout.compiler.sequences.roles import roles_of
+from bitlayout.compiler.sequences.tree import Block, Reference, SequencePlan
+from bitlayout.engines import buffers
+from bitlayout.engines.checks import data_error
+from bitlayout.engines.factory import engine_for
+from bitlayout.engines.python import PythonEngine
+from bitlayout.engines.storage import native, storage
+from bitlayout.errors import DecodeError, EncodeError, Problem, SchemaError
+from bitlayout.schema.faults import KeyPath
+from bitlayout.sequences import values
+from bitlayout.sequences.binding import SequenceBinding
+from bitlayout.sequences.checks import Flaw
+from bitlayout.sequences.memory import Memory
+from bitlayout.sequences.packing.packer import Packer
+from bitlayout.sequences.parts import Part
+from bitlayout.sequences.seeking import follow_all
+from bitlayout.sequences.views import View, view_of
+from bitlayout.sequences.walker import Walker, decode_error
+from bitlayout.wording import counted, shown
+
+
+def sequence_engine_for(
+    binding: SequenceBinding, check: Check, use_native: bool
+) -> "SequenceEngine":
+    """Made on first use; its `runner` is the one to call."""
+    plan, key = binding.plan, (check, use_native and native is not None)
+    if plan.needs:
+        message = f"can be used only inside another layout: {plan.needs}"
+        raise SchemaError([Problem(plan.name, message)])
+    engine: SequenceEngine | None = binding.engines.get(key)
+    return engine or binding.engines.setdefault(key, SequenceEngine(binding, *key))
+
+
+class SequenceEngine:
+    """Runs one layout, with all that it holds. It has the calls of a fixed layout's engine."""
+
+    size = None
+
+    def __init__(self, binding: SequenceBinding, check: Check, is_native: bool) -> None:
+        self.binding, self.check, self.is_native = binding, check, is_native
+        self.plan = binding.plan
+        self.top = Reference(self.plan.interpreted or self.plan)
+        self.roles = roles_of(self.top.plan)
+        self.runner: Any = self
+
+    def block_engine(self, block: Block) -> PythonEngine:
+        return engine_for(self.binding.inners.blocks[block], self.check, self.is_native)
+
+    def rules(self, block: Block, check: Check) -> tuple[Rule, ...]:
+        if (block, check) not in self._rules:
+            self._rules[block, check] = rules_of(block.plan, check)
+        return self._rules[block, check]
+
+    @cached_property
+    def _rules(self) -> dict[tuple[Block, Check], tuple[Rule, ...]]:
+        return {}
+
+    # Reading
+
+    def walker(
+        self, data: Any, start: int = 0, stop: int | None = None, check: Check | None = None
+    ) -> Walker:
+        return Walker(self, data, start, len(data) if stop is None else stop, check or self.check)
+
+    def locate(self, data: Any, start: int = 0, stop: int | None = None) -> Part:
+        """The parts of a record that has been checked already. `stop` ends its window."""
+        walker = self.walker(data, start, stop, "none")
+        root = walker.walk()
+        walker.check = self.check  # For what is found by seek, later on.
+        return root
+
+    def walk_whole(self, data: Any) -> Part:
+        """The checked parts of a record that is all of `data`."""
+        root = self.walker(data).walk()
+        if (extra := len(data) - root.end // 8) and not self.roles.takes_window:
+            message = (
+                f"{self.plan.name} takes {counted(root.end // 8, 'byte')} here, but found "
+                f"{len(data)}: {extra} left over; unpack_from takes one record after another"
+            )
+            raise decode_error(Flaw((), message, root.end))
+        return root
+
+    def unpack(self, data: Any) -> Any:
+        data = self._own(data)
+        return self.record(data, root=self.walk_whole(data))
+
+    def unpack_from(self, buffer: Any, offset: Any = 0) -> Any:
+        if self.roles.takes_window:
+            data = self._own(buffer)
+            start = self._start(offset, len(data), DecodeError)
+            return self.record(data, start, root=self.walker(data, start).walk())
+        with buffers.byte_view(buffer) as view:
+            start = self._start(offset, len(view), DecodeError)
+            end = self.walker(view, start).walk().end // 8
+            return self.record(view[start:end].tobytes(), slack=len(view) - end)
+
+    def iter_unpack(self, buffer: Any) -> Iterator[Any]:
+        return self._records(buffers.byte_view(buffer))
+
+    def _records(self, view: memoryview) -> Iterator[Any]:
+        offset = row = 0
+        with view:
+            try:
+                while offset < len(view):
+                    record = self.runner.unpack_from(view, offset)
+                    if not (size := len(bytes(record))):
+                        message = f"a {self.plan.name} takes no bytes here, so there is no next one"
+                        raise decode_error(Flaw((), message, 8 * offset))
+                    yield record
+                    offset, row = offset + size, row + 1
+            except DecodeError as error:
+                error.row = row
+                raise
+
+    def unpack_dict(self, data: Any) -> dict[str, Any]:
+        found: dict[str, Any] = values.as_dict(self.walk_whole(self._own(data)))
+        return found
+
+    def unpack_tuple(self, data: Any) -> tuple[Any, ...]:
+        found: tuple[Any, ...] = values.as_tuple(self.walk_whole(self._own(data)))
+        return found
+
+    def record(self, data: Any, start: int = 0, slack: int = 0, root: Part | None = None) -> Any:
+        """A record of these bytes, unchecked. `slack` more were in its window when it was read."""
+        return View(Memory(self, data, start, slack, root), (), self.binding).record()
+
+    def _own(self, data: Any) -> Any:
+        """Bytes that can't change under a record. A mapped file is read only where it is sought."""
+        if type(data) is bytes or (self.roles.takes_window and isinstance(data, mmap.mmap)):
+            return data
+        with buffers.byte_view(data) as view:
+            return view.tobytes()
+
+    def _start(self, offset: Any, length: int, error: type[DecodeError | EncodeError]) -> int:
+        start = as_integer(offset)
+        if start is None:
+            raise error(f"the offset must be an integer, not {shown(offset)}")
+        if not -length <= start <= length:
+            raise error(f"offset {shown(start)} is outside the buffer of {counted(length, 'byte')}")
+        return start + length if start < 0 else start
+
+    def part_of(self, record: Any, plan: SequencePlan, path: KeyPath = ()) -> Part:
+        """The parts of a record, which must be one of `plan`."""
+        other = storage.runner_of(record).python.binding
+        if not self.binding.inners.layouts[plan].same_layout(other):
+            message = f"needs a {plan.name} record, not one of another layout, {other.plan.name}"
+            raise data_error(EncodeError, path, message)
+        view = view_of(record)
+        assert view
+        return view.part
+
+    def flaws(self, record: Any) -> list[Flaw]:
+        """All that `strict` refuses."""
+        part = self.part_of(record, self.top.plan)
+        walker = self.walker(part.source.data, part.start // 8, part.window[1] // 8, "strict")
+        walker.flaws = []
+        follow_all(walker.walk())
+        return walker.flaws
+
+    # Writing
+
+    def pack(self, given: Any = None, /, **fields: Any) -> bytes:
+        if isinstance(given, storage.RecordBase):
+            return self._repack(given, fields)
+        if not (given is None or isinstance(given, Mapping)):
+            hint = "; for a sequence, use pack_tuple" if isinstance(given, (list, tuple)) else ""
+            raise EncodeError(f"values must be a mapping or a record, not {shown(given)}{hint}")
+        return Packer(self).pack(_overlaid(given or {}, fields))
+
+    def _repack(self, record: Any, fields: Mapping[str, Any]) -> bytes:
+        base = self.part_of(record, self.top.plan)
+        if not self.roles.has_seeks:
+            return Packer(self).pack(fields, base, 0 if base.parent else _slack(base))
+        copy = self.record(bytes(record))
+        for name, value in fields.items():
+            copy[name] = value
+        try:
+            follow_all(self.walk_whole(bytes(copy)))
+        except DecodeError as error:
+            raise EncodeError(str(error), error.field) from None
+        return bytes(copy)
+
+    def pack_tuple(self, given: Any) -> bytes:
+        if not isinstance(given, (tuple, list)):
+            raise EncodeError(
+                f"needs one value for each field of {self.plan.name}, not {shown(given)}"
+            )
+        return Packer(self).pack(given)
+
+    def pack_into(self, buffer: Any, offset: Any, given: Any = None, /, **fields: Any) -> None:
+        data = self.runner.pack(given, **fields)
+        with buffers.record_at(buffer, offset, len(data), self.plan.name, writing=True) as view:
+            view[:] = data
+
+
+def _slack(root: Part) -> int:
+    return (root.window[1] - root.end) // 8
+
+
+def _overlaid(given: Mapping[Any, Any], fields: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    """`fields` written over `given`. A nested layout may be given in part."""
+    merged = dict(given)
+    for name, value in fields.items():
+        if isinstance(value, Mapping) and isinstance(given.get(name), Mapping):
+            merged[name] = _overlaid(given[name], value)
+        elif value is not None or name not in given:
+            merged[name] = value
+    return merged

@@ -1,0 +1,1 @@
+"""Packing a sequential record: draft what is given, solve the rest, write it, and read it back."""
