@@ -71,7 +71,7 @@ def _type(field: FieldPlan) -> Fact:
 
 
 def _condition(found: LeafField, renamed: Mapping[str, str]) -> Fact:
-    stated = found.field.schema.when
+    stated = found.field.schema.selections
     if not stated:
         return Fact(None, None)
     prefix = found.name.removesuffix(found.field.name)
