@@ -99,8 +99,6 @@ def _flattened(rule: rules.Rule, scope: _Scope) -> Iterator[FlatRule]:
             raise NotFlat
         yield from _matching(undeclared(scope.plan, scope.plan.image()), scope)
         return
-    if isinstance(rule, rules.RequiresRule):
-        raise NotFlat
     field = rule.field
     arm = (scope.test(scope.plan.selectors[name], numbers) for name, numbers in field.when.items())
     scope = scope._replace(conditions=(*scope.conditions, *arm))
