@@ -33,7 +33,8 @@ def decode(
         list[str] | None, typer.Argument(help="The record's integer, or several.")
     ] = None,
     words: Annotated[
-        bool, typer.Option("--words", help="The values are 32-bit hex words, in memory order.")
+        bool,
+        typer.Option("--words", help="The values are 32- or 64-bit hex words, in memory order."),
     ] = False,
     memory: Annotated[
         str | None, typer.Option("--bytes", help="Hex bytes, in memory order.")
@@ -141,7 +142,7 @@ def _pasted_records(
     # In big-endian memory, words and bytes are printed alike.
     if pasted.looks_like_words(memory) and codec.plan.shape.byte_order == "little":
         terminal.warn(
-            "these are read as bytes in memory order, but look like 32-bit words; "
+            "these are read as bytes in memory order, but look like words; "
             "if a log printed them as words, use --words"
         )
     return [data]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from bitlayout.columns.programs import Programs
     from bitlayout.engines.buffers import Buffer
+    from bitlayout.engines.dlpack import Tensor
 
 
 class BulkCalls:
@@ -46,7 +47,7 @@ class BulkCalls:
         stride: int | None = None,
         count: int | None = None,
         offsets: "Sequence[int] | NDArray[Any] | None" = None,
-        out: "Mapping[str, NDArray[Any]] | None" = None,
+        out: "Mapping[str, NDArray[Any] | Tensor] | None" = None,
         threads: int | None = None,
     ) -> "dict[str, NDArray[Any]]":
         """Many records as one NumPy array for each field."""
@@ -60,11 +61,16 @@ class BulkCalls:
             return programs.unpack_columns(programs.locate(*place), names, out, threads)
 
     def pack_columns(
-        self, columns: Any, *, base: "Buffer | None" = None, threads: int | None = None
+        self,
+        columns: Any,
+        *,
+        base: "Buffer | None" = None,
+        out: "Buffer | None" = None,
+        threads: int | None = None,
     ) -> memoryview:
         """Many records' bytes, from a mapping of columns, an Arrow table or a data frame."""
         with _LETTING_GO:
-            return self._programs.packer.pack(columns, base, _thread_limit(threads))
+            return self._programs.packer.pack(columns, base, out, _thread_limit(threads))
 
     def unpack_arrow(
         self,

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from bitlayout.columns.column import Column
 from bitlayout.columns.rows import Array, Rows
 from bitlayout.columns.unpack import Unpacker, values_of
+from bitlayout.engines.dlpack import host_array, is_tensor
 from bitlayout.errors import DecodeError
 from bitlayout.wording import shown, suggestion
 
@@ -15,9 +17,14 @@ from bitlayout.wording import shown, suggestion
 _INPUT = ""
 
 
-def check_out(out: Mapping[str, Array], unpacker: Unpacker, rows: Rows) -> None:
+def checked_out(out: Mapping[str, Any], unpacker: Unpacker, rows: Rows) -> dict[str, Array]:
+    """With each tensor as an array on its memory."""
     if not isinstance(out, Mapping):
         raise DecodeError(f"out must map column names to arrays, not be {shown(out)}")
+    try:
+        out = {name: host_array(one) if is_tensor(one) else one for name, one in out.items()}
+    except BufferError as error:
+        raise DecodeError(f"out: {error}") from None
     columns = {column.name: column for column in unpacker.columns}
     for name, array in out.items():
         if name not in columns:
@@ -30,6 +37,7 @@ def check_out(out: Mapping[str, Array], unpacker: Unpacker, rows: Rows) -> None:
         if first == _INPUT:
             raise _unfit(columns[second], rows.length, "part of the input")
         raise DecodeError(f"out[{first!r}] and out[{second!r}] share memory", second)
+    return out
 
 
 def _flaw(array: object, column: Column, length: int) -> str | None:

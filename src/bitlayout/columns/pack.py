@@ -10,6 +10,7 @@ from bitlayout.columns.allocation import aligned_bytes
 from bitlayout.columns.column import Columns
 from bitlayout.columns.given.feeds import GivenColumn
 from bitlayout.columns.given.records import gaps_in, record_values
+from bitlayout.columns.given.scalars import ScalarColumn
 from bitlayout.columns.given.tables import given_columns
 from bitlayout.columns.lowering import NoFastForm
 from bitlayout.columns.lowering.packing import Source, packing
@@ -35,19 +36,35 @@ class Packer:
         self._mover = lru_cache(_PROGRAMS_KEPT)(self._new_mover)
         self._gap_check = GapCheck(engine)
 
-    def pack(self, table: Any, base: Any, threads: int | None) -> memoryview:
-        plan, size, given = self._engine.plan, self._engine.size, given_columns(table)
-        for name in given:
+    def pack(self, table: Any, base: Any, out: Any, threads: int | None) -> memoryview:
+        plan, size = self._engine.plan, self._engine.size
+        given, scalars = given_columns(table, self._columns)
+        for name in (*given, *scalars):
             if name not in self._columns and name not in plan.fields:
                 raise EncodeError(no_such_field(plan, name, self._columns), str(name))
-            if name in self._columns and self._columns[name].conversion.labels:
+            if name in given and name in self._columns and self._columns[name].conversion.labels:
                 given[name] = given[name].of_an_enum()
-        bases = None if base is None else _base_view(base)
-        length = _length(given, bases, size)
+        buffers = {
+            name: _view(name, buffer)
+            for name, buffer in (("base", base), ("out", out))
+            if buffer is not None
+        }
+        if not given and not buffers:
+            message = "needs at least one column that is a list or an array, or else base or out"
+            raise EncodeError(
+                f"{message}, to know how many records to make", next(iter(scalars), None)
+            )
+        length, bases = _length(given, buffers, size), buffers.get("base")
+        for name, value in scalars.items():
+            given[name] = ScalarColumn(value, self._columns.get(name), length)
         rows = Rows(aligned_bytes(size * length).data, size, length, size)
         if length:
             self._pack_singly(rows, self._pack_at_once(rows, given, bases, threads), given, bases)
-        return rows.data
+        if out is None:
+            return rows.data
+        # Only now, so that a refused row leaves it as it was, and it may be the base or a column.
+        buffers["out"][:] = rows.data
+        return buffers["out"]
 
     def _new_mover(self, sources: tuple[Source, ...], has_base: bool) -> Mover | None:
         engine = self._engine
@@ -110,26 +127,25 @@ class Packer:
                     raise
 
 
-def _base_view(base: object) -> memoryview:
+def _view(name: str, buffer: object) -> memoryview:
     try:
-        return byte_view(base)
-    except DecodeError as error:
-        raise EncodeError(f"base: {error}") from None
+        return byte_view(buffer, writing=name == "out")
+    except (DecodeError, EncodeError) as error:
+        raise EncodeError(f"{name}: {error}") from None
 
 
-def _length(given: Mapping[Any, GivenColumn], bases: memoryview | None, size: int) -> int:
+def _length(given: Mapping[Any, GivenColumn], buffers: Mapping[str, memoryview], size: int) -> int:
     lengths = {name: len(column) for name, column in given.items()}
-    if not lengths and bases is None:
-        raise EncodeError("needs at least one column, to know how many records to make")
     first = next(iter(lengths), None)
-    length = lengths[first] if lengths else len(bases or b"") // size
+    length = lengths[first] if lengths else len(next(iter(buffers.values()))) // size
     for name, other in lengths.items():
         if other != length:
             message = (
                 f"columns differ in length: {shown(name)} has {other}, {shown(first)} {length}"
             )
             raise EncodeError(message, name)
-    if bases is not None and len(bases) != length * size:
-        wanted = f"{counted(length, 'record')} ({length * size} bytes)"
-        raise EncodeError(f"base must hold {wanted}, but has {counted(len(bases), 'byte')}")
+    for name, view in buffers.items():
+        if len(view) != length * size:
+            wanted = f"{counted(length, 'record')} ({length * size} bytes)"
+            raise EncodeError(f"{name} must hold {wanted}, but has {counted(len(view), 'byte')}")
     return length

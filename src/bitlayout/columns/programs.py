@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from functools import cached_property, lru_cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bitlayout.columns.checker import Checker
 from bitlayout.columns.column import Columns
-from bitlayout.columns.out import check_out, unpack_into
+from bitlayout.columns.out import checked_out, unpack_into
 from bitlayout.columns.pack import Packer
 from bitlayout.columns.rows import Array, Rows, locate
 from bitlayout.columns.unpack import Unpacker
@@ -53,13 +53,13 @@ class Programs:
         return tabler
 
     def unpack_columns(
-        self, rows: Rows, names: Names, out: Mapping[str, Array] | None, threads: int | None
+        self, rows: Rows, names: Names, out: Mapping[str, Any] | None, threads: int | None
     ) -> dict[str, Array]:
         if out is None:
             unpacker = self.unpacker(names)
             return unpacker.arrays(unpacker.parts(rows, threads))
         unpacker = self.unpacker(names, checks=False)
-        check_out(out, unpacker, rows)
+        out = checked_out(out, unpacker, rows)
         # The caller's own arrays must wait until the checks have passed.
         self.checker.require(rows, threads)
         return unpack_into(out, unpacker, rows, threads)

@@ -4,6 +4,7 @@ import re
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from bitlayout.compiler.conversions import as_integer
+from bitlayout.engines.dlpack import Tensor, host_array, is_tensor
 from bitlayout.errors import DecodeError, EncodeError, UnreadableBufferError, UnwritableBufferError
 from bitlayout.wording import counted, shown
 
@@ -12,13 +13,13 @@ if TYPE_CHECKING:
     from typing_extensions import Buffer as _Buffer
 
     # NumPy's stubs make an array a Buffer only from Python 3.12 on.
-    Buffer: TypeAlias = _Buffer | NDArray[Any]
+    Buffer: TypeAlias = _Buffer | NDArray[Any] | Tensor
 
 
 def byte_view(buffer: Any, writing: bool = False) -> memoryview:
     error = UnwritableBufferError if writing else UnreadableBufferError
     try:
-        view = memoryview(buffer)
+        view = _view_of(buffer)
     except TypeError:
         hint = "; for an integer, use from_int" if isinstance(buffer, int) and not writing else ""
         raise error(f"needs bytes or another buffer, not {type(buffer).__name__}{hint}") from None
@@ -32,6 +33,15 @@ def byte_view(buffer: Any, writing: bool = False) -> memoryview:
         if writing and view.readonly:
             raise error("the buffer is read-only; use a bytearray or a writable mapping")
         return view.cast("B") if view.nbytes else memoryview(bytearray())
+
+
+def _view_of(buffer: Any) -> memoryview:
+    try:
+        return memoryview(buffer)
+    except TypeError:
+        if not is_tensor(buffer):
+            raise
+    return memoryview(host_array(buffer))
 
 
 def exactly(data: Any, size: int, name: str) -> bytes:

@@ -10,21 +10,42 @@ from typing import Any
 
 import numpy as np
 
+from bitlayout.columns.column import Column
 from bitlayout.columns.given.arrays import ArrayColumn
 from bitlayout.columns.given.feeds import GivenColumn, any_or_none
 from bitlayout.columns.given.lists import CodedColumn, ListColumn
+from bitlayout.columns.given.scalars import is_scalar
 from bitlayout.columns.rows import Array
+from bitlayout.engines.dlpack import host_array, is_tensor
 from bitlayout.errors import EncodeError
 from bitlayout.extras import require
 from bitlayout.wording import shown
 
 
-def given_columns(table: Any) -> dict[Any, GivenColumn]:
+def given_columns(
+    table: Any, columns: Mapping[str, Column]
+) -> tuple[dict[Any, GivenColumn], dict[Any, Any]]:
+    """Its columns, and apart from them the values that each stand for a whole column."""
     pairs = _named_columns(table)
     if len(dict(pairs)) < len(pairs):
         name = next(name for name, times in Counter(n for n, _ in pairs).items() if times > 1)
         raise EncodeError(f"the column {shown(name)} is given twice", str(name))
-    return {name: _given(name, column) for name, column in pairs if column is not None}
+    given, scalars = {}, {}
+    for name, value in pairs:
+        if is_tensor(value):
+            value = _shared(name, value)
+        if is_scalar(value, columns.get(name)):
+            scalars[name] = value
+        elif value is not None:
+            given[name] = _given(name, value)
+    return given, scalars
+
+
+def _shared(name: object, tensor: Any) -> Any:
+    try:
+        return host_array(tensor)
+    except BufferError as error:
+        raise EncodeError(f"{name}: {error}", str(name)) from None
 
 
 def _named_columns(table: Any) -> list[tuple[Any, Any]]:
@@ -71,7 +92,7 @@ def _given(name: object, column: Any) -> GivenColumn:
 
 
 def _no_column(name: object, column: object) -> EncodeError:
-    message = f"{name}: a column is a list or an array, one value a record, not {shown(column)}"
+    message = f"{name}: a column is a list or an array, or one value for all, not {shown(column)}"
     return EncodeError(message, str(name))
 
 
