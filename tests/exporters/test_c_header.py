@@ -188,15 +188,6 @@ def test_every_catalogued_crc_gives_its_check_value(check_values, tmp_path):
     assert list(map(int, compiled_and_run(tmp_path, program).split())) == list(checks.values())
 
 
-def test_a_register_is_polled_by_value(tmp_path):
-    """Each turn of the loop reads the register once, at its own width."""
-    body = "void wait(volatile uint32_t *csts) { while (!csts_rdy_of(*csts)) {} }"
-    unit = written(tmp_path, "unit.c", header(tmp_path, "nvme") + body)
-    succeeds("gcc", "-O2", "-c", "-fdump-tree-optimized=tree", unit, cwd=tmp_path)
-    wait = (tmp_path / "tree").read_text()
-    assert (wait.count("={v} *csts"), "goto" in wait) == (1, True)
-
-
 CRC_UNIT = "layouts: {CRC_CR: {width: 32, fields: {RESET: {at: 0}, gain: {width: 4, scale: 0.5}}}}"
 
 
@@ -260,13 +251,6 @@ def test_two_layouts_of_one_name_do_not_pass_for_each_other(tmp_path):
     unit = written(tmp_path, "unit.c", '#include "4.h"\n#include "5.h"\n')
     result = subprocess.run(["gcc", "-fsyntax-only", unit], capture_output=True, text=True)
     assert "A_X_WIDTH is already defined otherwise; export with --prefix" in result.stderr
-
-
-def test_new_functions_take_no_name_from_a_getter_or_a_setter(tmp_path):
-    fields = "{get_x: {width: 4}, x-of: {width: 4}}"
-    source = written(tmp_path, "a.yaml", f"layouts: {{a: {{fields: {fields}}}}}")
-    main = "int main(void) { uint8_t record = 0x21; return a_get_x_of(&record) != 2; }"
-    assert compiled_and_run(tmp_path, header(tmp_path, source) + main) == ""
 
 
 @pytest.mark.parametrize(

@@ -64,24 +64,25 @@ def test_a_selection_is_that_part_under_the_name_asked_for(selection, headings, 
     source = f"{chip}:{selection}"
     assert re.findall(r"^## (.*\..*)", exported(source, "markdown"), re.MULTILINE) == headings
     assert re.findall(r'"bold"[^>]*>(\w+\.\w+)<', exported(source, "svg")) == headings
-    for kind in CODE:
-        assert re.findall(r"(\S+): 32 bits", exported(source, kind)) == headings
     assert re.findall(r"#define (\w+)_ADDRESS", exported(source, "c")) == addresses
 
 
-@pytest.mark.parametrize("selection", ["GPIOC.MODER", "GPIOC"])
-def test_a_selection_has_the_identifiers_of_the_whole(selection, chip):
+@pytest.mark.parametrize("selection", ["", ":GPIOC.MODER", ":GPIOC"])
+def test_a_placement_is_exported_under_its_own_name(selection, chip):
     identifiers = {
-        "c": " GPIOI_MODER_get_MODER0(",
-        "cute": "union GPIOI_MODER {",
-        "python": "class GPIOI_MODER(",
-        "rust": "pub struct GpioiModer {",
-        "systemverilog": "} GPIOI_MODER_t;",
-        "yaml": "  GPIOI.MODER:",
+        "c": " GPIOC_MODER_with_MODER0(",
+        "cute": "union GPIOC_MODER {",
+        "python": "\nGPIOC_MODER = ",
+        "rust": "<GpiocModer, ",
+        "systemverilog": "} GPIOC_MODER_t;",
     }
     for kind, identifier in identifiers.items():
-        assert identifier in exported(chip, kind)
-        assert identifier in exported(f"{chip}:{selection}", kind)
+        assert identifier in exported(f"{chip}{selection}", kind)
+
+
+@pytest.mark.parametrize("kind", CODE)
+def test_code_has_no_name_of_a_register_that_is_not_selected(kind, chip):
+    assert "gpioi" not in exported(f"{chip}:GPIOC", kind).lower()
 
 
 @pytest.mark.parametrize("kind", ["yaml", "json"])

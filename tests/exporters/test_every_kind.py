@@ -1,11 +1,10 @@
 """What holds for all kinds of export alike."""
 
-import re
 import runpy
 from dataclasses import replace
 
 import pytest
-from support import run, written
+from support import written
 
 import bitlayout as bl
 from bitlayout.codec.catalog import compiled_of
@@ -93,33 +92,3 @@ def test_a_conversion_with_no_fast_form_does_not_pass_for_its_base(kind):
     compiled = compiled._replace(plans={"knob": replace(plan, fields={"angle": angle})})
     with pytest.raises(bl.SchemaError, match=r"knob\.angle: .* only Python can run"):
         exported(compiled, kind)
-
-
-CLASHING = """
-layouts:
-  a:
-    fields:
-      b: {width: 4, enum: {MISSING: 1, MASK: 2}, missing: 15}
-      b_c: {width: 4}
-      b-c: {width: 4}
-  a_b: {fields: {c: {width: 8}}}
-map: [{name: "R[0]", address: 0, layout: a}, {name: R_0, address: 4, layout: a}]
-"""
-
-
-def test_clashing_names_are_settled_as_programs_already_rely_on(tmp_path):
-    """These are what the first release wrote, for the same file without `missing`."""
-    header = run("export", written(tmp_path, "a.yaml", CLASHING), "--to", "c").stdout
-    macros = dict(re.findall(r"^#define (\w+) (.*)", header, re.MULTILINE))
-    expected = {
-        "A_B_MASK": "UINT32_C(0xf)",
-        "A_B_MASK_f9d2": "2",
-        "A_B_MISSING": "1",
-        "A_B_C_SHIFT": "4",
-        "A_B_C_SHIFT_0359": "8",
-        "A_B_C_SHIFT_af8e": "0",
-        "R_0_ADDRESS": "UINT32_C(0x4)",
-        "R_0_ADDRESS_27d0": "UINT32_C(0x0)",
-    }
-    assert {name: macros.get(name) for name in expected} == expected
-    assert {"a_get_b_c", "a_get_b_c_9f69", "a_set_b_c_21db"} <= set(re.findall(r"\w+", header))

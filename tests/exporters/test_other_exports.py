@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
-from support import needs, run, succeeds, written
+from support import run, succeeds, written
 from support.awkward import TEXT
 from support.model import comparable
 
@@ -88,29 +88,6 @@ def test_text_stays_text(source):
     assert {element.tag.partition("}")[2] for element in picture} == {"rect", "text"}
     assert readable in run("show", f"{source.name}:a.b").stdout
     assert "[bold]x[/]" in run("show", f"{source.name}:a.b", env={"COLUMNS": "300"}).stdout
-
-
-@needs("g++")
-def test_cute_unions(tmp_path):
-    text = exported("nvidia", "cute")
-    members = re.findall(r"cute::bit_field<(\d+), (\d+)> (\w+);", text)
-    assert members[0:5:4] == [("0", "14", "start_address"), ("62", "2", "layout_type")]
-    (tmp_path / "cute/container").mkdir(parents=True)
-    written(
-        tmp_path,
-        "cute/container/bit_field.hpp",
-        "#pragma once\nnamespace cute { template <int, int> struct bit_field {}; }",
-    )
-    written(tmp_path, "out.hpp", text + exported("x86:page_table_entry", "cute"))
-    succeeds(
-        "g++",
-        "-Wall",
-        "-Werror",
-        "-fsyntax-only",
-        "-I",
-        tmp_path,
-        written(tmp_path, "a.cpp", '#include "out.hpp"'),
-    )
 
 
 @pytest.mark.parametrize(

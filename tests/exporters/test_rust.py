@@ -11,7 +11,9 @@ def module(folder, source, name="layouts"):
 
 def compiled_and_run(folder, text):
     main = written(folder, "main.rs", text)
-    succeeds("rustc", "--edition", "2021", "-Cdebuginfo=0", main, "-o", folder / "main")
+    succeeds(
+        "rustc", "--edition", "2021", "-Cdebuginfo=0", "-Awarnings", main, "-o", folder / "main"
+    )
     return succeeds(folder / "main")
 
 
@@ -25,17 +27,23 @@ def test_every_module_passes_clippy_without_std(small_source, tmp_path):
     succeeds("clippy-driver", *flags, written(tmp_path, "lib.rs", root), cwd=tmp_path)
 
 
+def is_flag(field):
+    keys = field.schema
+    others = keys.scale, keys.offset, keys.polynomial, keys.missing, keys.checksum, keys.encoding
+    return field.site.width == 1 and keys.type == "uint" and not any(others)
+
+
 def literal(value, field):
     if isinstance(value, bytes):
         return str(list(value))
-    if field.conversion.value_type is bool:
+    if field.conversion.value_type is bool or is_flag(field):
         return str(bool(value)).lower()
     if field.site.width > 128:
         return str([value >> at & 2**64 - 1 for at in range(0, field.site.width, 64)])
     return str(value)
 
 
-def statements(struct, probe):
+def statements(struct, probe, is_placed):
     leaf, field = probe.leaf, probe.leaf.field
     name = snake_case(leaf.name.replace(".", "_"))
     indices = "".join(f"{index}, " for index in probe.indices)
@@ -48,13 +56,17 @@ def statements(struct, probe):
     elif field.missing:
         new = f"Some({new})"
     outcome, after = (
-        ("Ok(())", probe.after) if probe.is_present else ("Err(Error::Absent)", probe.before)
+        ("Ok::<(), Error>(())", probe.after)
+        if probe.is_present
+        else ("Err(Error::Absent)", probe.before)
     )
     if probe.is_present and field.missing and probe.new in field.missing:
         outcome, after = "Err(Error::Value)", probe.before
     yield f"let mut r = {struct}::from_bytes({list(probe.before)});"
     yield f"assert!(r.{name}{'_' if is_reserved_method(name) else ''}({indices}) == {old});"
-    yield f"assert!(r.set_{name}({indices}{new}) == {outcome});"
+    if is_placed and any(outer.schema.access == "ro" for outer in leaf.chain):
+        return
+    yield f"assert!(r.set_{name}({indices}{new}).or_ok() == {outcome});"
     yield f"assert!(r.to_bytes() == {list(after)});"
 
 
@@ -65,17 +77,26 @@ def integer_statements(struct, codec, data):
     yield f"assert!({struct}::from_bits({number}){unwrap}.to_bytes() == {list(bytes(codec.from_int(number)))});"
 
 
+# So that a setter that can't fail is tested as the others are.
+OR_OK = """
+trait OrOk<E> { fn or_ok(self) -> Result<(), E>; }
+impl<E> OrOk<E> for Result<(), E> { fn or_ok(self) -> Self { self } }
+impl<E> OrOk<E> for () { fn or_ok(self) -> Result<(), E> { Ok(()) } }
+"""
+
+
 def test_methods_do_what_the_codec_does(trials, tmp_path):
-    lines, calls = [], []
+    lines, calls = [OR_OK], []
     for name, trial in trials.items():
         written(tmp_path, f"{name}.rs", trial.exported("rust"))
         lines.append(f"mod {name};")
+        placed = {entry.layout for entry in trial.catalog.schema.map}
         for layout, codec in trial.catalog.items():
             struct = camel_case(layout)
             calls.append(f"test_{len(calls)}()")
             lines.append(f"fn {calls[-1]} {{ use {name}::*;")
             for probe in trial.probes[layout]:
-                lines += statements(struct, probe)
+                lines += statements(struct, probe, layout in placed)
             for before, after in trial.sealings[layout]:
                 lines.append(f"let mut r = {struct}::from_bytes({list(before)});")
                 lines.append(f"assert!(r.verify() == {str(before == after).lower()}); r.seal();")
@@ -147,12 +168,20 @@ def test_every_catalogued_crc_gives_its_check_value(check_values, tmp_path):
     source, checks = check_values
     module(tmp_path, source)
     each = "".join(
-        f'let mut r = layouts::{name.upper()}::new(); r.set_text(*b"123456789").unwrap(); r.seal();'
+        f'let mut r = layouts::{name.upper()}::new(); r.set_text(*b"123456789"); r.seal();'
         'println!("{}", r.crc());\n'
         for name in checks
     )
     printed = compiled_and_run(tmp_path, f"mod layouts;\nfn main() {{ {each} }}")
     assert list(map(int, printed.split())) == list(checks.values())
+
+
+def test_the_manuals_driver(tmp_path):
+    manual = (ROOT / "docs/drivers.md").read_text(encoding="utf-8")
+    source, driver = (manual.partition(f"```{kind}\n")[2].partition("```")[0] for kind in ("yaml", "rust"))  # fmt: skip
+    module(tmp_path, written(tmp_path, "chip.yaml", source), "chip")
+    flags = ["--edition", "2024", "--crate-type", "lib", "-D", "warnings"]
+    succeeds("clippy-driver", *flags, written(tmp_path, "lib.rs", f"#![no_std]\n{driver}"), cwd=tmp_path)  # fmt: skip
 
 
 def test_the_manuals_example(tmp_path):

@@ -37,9 +37,9 @@ def identifiers(
     """
     result: dict[_K, str] = {}
     used = set(taken)
-    mended = {key: _unreserved(spelt(_mended(name)), is_reserved) for key, name in wanted.items()}
-    for key in sorted(wanted, key=lambda key: mended[key] != wanted[key]):
-        name = mended[key]
+    spellings = {key: _unreserved(spelt(mended(name)), is_reserved) for key, name in wanted.items()}
+    for key in sorted(wanted, key=lambda key: spellings[key] != wanted[key]):
+        name = spellings[key]
         while name in used:
             name = spelt(f"{name}_{zlib.crc32(ascii(key).encode()) & 0xFFFF:04x}")
         used.add(name)
@@ -47,7 +47,7 @@ def identifiers(
     return result
 
 
-def _mended(name: str) -> str:
+def mended(name: str) -> str:
     """`CH[2].CR` is `CH_2_CR`, and `1P8` is `n_1P8`."""
     name = re.sub(r"\W+", "_", re.sub(r"\](?=\W|_|$)", "", name), flags=re.ASCII)
     # C keeps these beginnings for itself, and Python mangles or hides them.

@@ -13,7 +13,7 @@ from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.compiler.selectors import head_of
 from bitlayout.exporters.accessors.constants import inside_out
 from bitlayout.exporters.documents import short_set, stated_keys
-from bitlayout.exporters.identifiers import LABEL, Key, identifiers, joined
+from bitlayout.exporters.identifiers import LABEL, Key, identifiers, joined, mended
 from bitlayout.schema.models import DEFAULT_ADDRESS_UNIT
 
 _HEADER = """\
@@ -53,9 +53,15 @@ class _Module:
             for field in plan.fields.values()
             if field.schema.enum
         ]
+        # A driver names its own register, which a patch to another can't then change.
+        self._placements: dict[Key, str] = {
+            (entry.name,): entry.layout
+            for entry in compiled.schema.map
+            if mended(entry.name) != mended(entry.layout)
+        }
         own_names = {*_IN_THE_MODULE, *self._map_facts}
         self._classes = identifiers(
-            {key: joined(key) for key in [*self._keys.values(), *enums]},
+            {key: joined(key) for key in [*self._keys.values(), *enums, *self._placements]},
             lambda name: keyword.iskeyword(name) or name in own_names,
         )
         # mypy would take a field named as a class for that class in the annotations after it.
@@ -89,6 +95,8 @@ class _Module:
             for name, plan in self._compiled.plans.items()
             if name in self._compiled.schema.layouts
         }
+        if aliases := self._placements.items():
+            yield "\n".join(f"{self._classes[key]} = {named[layout]}" for key, layout in aliases)
         layouts = "".join(f"    {name!r}: {cls},\n" for name, cls in named.items())
         yield f"LAYOUTS: dict[str, type[bl.Record]] = {{\n{layouts}}}"
         if entries := self._compiled.schema.map:

@@ -6,7 +6,7 @@ from bitlayout.compiler.arms import fill_arms
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.leaves import LeafField
 from bitlayout.compiler.plan import FieldPlan, Plan
-from bitlayout.exporters.identifiers import Key
+from bitlayout.exporters.identifiers import LABEL, Key
 from bitlayout.schema.models import DEFAULT_ADDRESS_UNIT, PlacementSchema
 
 
@@ -52,9 +52,9 @@ def address_bits(compiled: Compiled) -> int:
     return 32 if bits <= 32 else bits + -bits % 64
 
 
-def addresses_text(compiled: Compiled) -> str:
+def address_remark(compiled: Compiled) -> str | None:
     unit = compiled.schema.address_unit
-    return "Addresses" if unit == DEFAULT_ADDRESS_UNIT else f"Addresses, each of {unit} bits"
+    return None if unit == DEFAULT_ADDRESS_UNIT else f"An address holds {unit} bits"
 
 
 def inside_out(compiled: Compiled) -> dict[Plan, Key]:
@@ -73,3 +73,16 @@ def inside_out(compiled: Compiled) -> dict[Plan, Key]:
     for plan in compiled.plans.values():
         collect(plan, ())
     return keys
+
+
+def labels(field: FieldPlan) -> Iterator[tuple[Key, int, str | None]]:
+    """The end of each label's key, its number and its description.
+
+    One that is written as another number than it reads as has a second constant, after `WRITE`.
+    """
+    read, texts = field.conversion.labels, field.schema.label_descriptions or {}
+    for label, number in read.items():
+        yield (LABEL, label), number, texts.get(label)
+    for label, number in (field.schema.write_enum or {}).items():
+        if read.get(label) != number:
+            yield (*["WRITE"] * (label in read), LABEL, label), number, texts.get(label)

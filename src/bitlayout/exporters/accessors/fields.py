@@ -9,6 +9,7 @@ from bitlayout.compiler.byte_order import LITTLE
 from bitlayout.compiler.leaves import LeafField, leaves
 from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.compiler.plan import Plan
+from bitlayout.diagrams.captions import field_summary
 from bitlayout.errors import Problem, SchemaError
 from bitlayout.exporters.accessors import walks
 from bitlayout.exporters.accessors.walks import BitRun, Move, Places, Walk
@@ -162,6 +163,12 @@ def accessors(plan: Plan, refusals: Refusals) -> list[Accessor]:
         with refusals:
             found.append(Accessor(leaf))
     return found
+
+
+def register_field_summary(accessor: Accessor) -> str:
+    """For a comment. Nearly every field of a chip is a plain `uint`, so that goes unsaid."""
+    name = accessor.leaf.name
+    return field_summary(name, accessor.field).replace(f"{name}: uint; ", f"{name}: ", 1)
 
 
 def selectors_of(fields: Iterable[Accessor]) -> list[Accessor]:

@@ -83,7 +83,8 @@ class Functions:
 
         writes = self._writes(self._accessor.in_integer.lines(write, text.switch))
         body = [*self._guard("return record;"), *writes, "return record;"]
-        return text.function(f"{record} {name}", [f"{record} record", *self._inputs()], body)
+        parameters = [f"{record} record", *self._inputs()]
+        return text.function(f"{record} {name}", parameters, body, constexpr=True)
 
     def is_missing(self, name: str, missing: NumberSet) -> str:
         if self._limbs:
@@ -91,7 +92,7 @@ class Functions:
             parameter = f"const uint64_t value[{self._limbs}]"
             return text.function(f"int {name}", [parameter], [*body, "return 0;"])
         body = ["(void)value;", f"return {self.among('value', missing)};"]
-        return text.function(f"int {name}", [f"{self.type} value"], body)
+        return text.function(f"int {name}", [f"{self.type} value"], body, constexpr=True)
 
     def _true_between(self, low: int, high: int) -> list[str]:
         ends = [
@@ -133,17 +134,18 @@ class Functions:
         return [f"if ({' || '.join(tests)}) {leave}"] if tests else []
 
     def _reader(self, name: str, record: str, opening: list[str], reads: list[str]) -> str:
+        by_value = not opening
         if self._items:
             output = f"{self.type} value[{self._items}]"
             body = [*opening, *self._into_array(reads)]
-            return text.function(f"void {name}", [record, *self.indices, output], body)
+            return text.function(f"void {name}", [record, *self.indices, output], body, by_value)
         body = [*opening, *self._guard("return 0;"), f"{self._raw} raw = 0;", *reads]
         if code := self._accessor.code:
             body.append(f"raw = ({self._raw})bitlayout_from_{code}(raw, {self._width});")
         if self._accessor.signed:
             body.append(_sign_extended("raw", self._width))
         body.append(f"return ({self.type})raw;")
-        return text.function(f"{self.type} {name}", [record, *self.indices], body)
+        return text.function(f"{self.type} {name}", [record, *self.indices], body, by_value)
 
     def _into_array(self, reads: list[str]) -> list[str]:
         accessor, zero = self._accessor, [f"value[{BYTE_INDEX}] = 0;"]

@@ -5,7 +5,7 @@ import re
 
 
 def needed_by(body: str) -> str:
-    parts = [_WORDS, _CLASHES]
+    parts = [_WORDS, _DIALECT]
     if re.search(r"bitlayout_(from_|to_|step_|\w+_length)", body):
         parts.append(_CODES)
     if re.search("bitlayout_(limbs_|at_most)", body):
@@ -81,7 +81,15 @@ BITLAYOUT_DEFINE(BITLAYOUT_WORD, 64, 64be, 1)
 #endif
 """
 
-_CLASHES = r"""
+_DIALECT = r"""
+#ifndef BITLAYOUT_CONSTEXPR
+#if defined(__cplusplus) && __cplusplus >= 201402L
+#define BITLAYOUT_CONSTEXPR BITLAYOUT_INLINE constexpr
+#else
+#define BITLAYOUT_CONSTEXPR BITLAYOUT_INLINE
+#endif
+#endif
+
 #ifndef BITLAYOUT_AGREE
 #ifdef __cplusplus
 #define BITLAYOUT_ASSERT static_assert
@@ -99,12 +107,12 @@ _CODES = r"""
 
 /* Between `width` raw bits and the same number in two's complement. */
 
-BITLAYOUT_INLINE uint64_t bitlayout_ones(int width)
+BITLAYOUT_CONSTEXPR uint64_t bitlayout_ones(int width)
 {
     return UINT64_MAX >> (64 - width);
 }
 
-BITLAYOUT_INLINE uint64_t bitlayout_from_bcd(uint64_t raw, int width)
+BITLAYOUT_CONSTEXPR uint64_t bitlayout_from_bcd(uint64_t raw, int width)
 {
     uint64_t number = 0;
     for (int shift = (width - 1) / 4 * 4; shift >= 0; shift -= 4)
@@ -112,7 +120,7 @@ BITLAYOUT_INLINE uint64_t bitlayout_from_bcd(uint64_t raw, int width)
     return number;
 }
 
-BITLAYOUT_INLINE uint64_t bitlayout_to_bcd(uint64_t number, int width)
+BITLAYOUT_CONSTEXPR uint64_t bitlayout_to_bcd(uint64_t number, int width)
 {
     uint64_t raw = 0;
     for (int shift = 0; shift < width; shift += 4, number /= 10)
@@ -120,20 +128,20 @@ BITLAYOUT_INLINE uint64_t bitlayout_to_bcd(uint64_t number, int width)
     return raw;
 }
 
-BITLAYOUT_INLINE uint64_t bitlayout_from_gray(uint64_t raw, int width)
+BITLAYOUT_CONSTEXPR uint64_t bitlayout_from_gray(uint64_t raw, int width)
 {
     for (int shift = 1; shift < width; shift *= 2)
         raw ^= raw >> shift;
     return raw;
 }
 
-BITLAYOUT_INLINE uint64_t bitlayout_to_gray(uint64_t number, int width)
+BITLAYOUT_CONSTEXPR uint64_t bitlayout_to_gray(uint64_t number, int width)
 {
     number &= bitlayout_ones(width);
     return number ^ number >> 1;
 }
 
-BITLAYOUT_INLINE uint64_t bitlayout_from_reversed(uint64_t raw, int width)
+BITLAYOUT_CONSTEXPR uint64_t bitlayout_from_reversed(uint64_t raw, int width)
 {
     uint64_t number = 0;
     for (int bit = 0; bit < width; bit++)
@@ -141,35 +149,35 @@ BITLAYOUT_INLINE uint64_t bitlayout_from_reversed(uint64_t raw, int width)
     return number;
 }
 
-BITLAYOUT_INLINE uint64_t bitlayout_to_reversed(uint64_t number, int width)
+BITLAYOUT_CONSTEXPR uint64_t bitlayout_to_reversed(uint64_t number, int width)
 {
     return bitlayout_from_reversed(number, width);
 }
 
-BITLAYOUT_INLINE uint64_t bitlayout_from_sign_magnitude(uint64_t raw, int width)
+BITLAYOUT_CONSTEXPR uint64_t bitlayout_from_sign_magnitude(uint64_t raw, int width)
 {
     uint64_t sign = UINT64_C(1) << (width - 1);
     return raw & sign ? (sign - raw) & bitlayout_ones(width) : raw;
 }
 
-BITLAYOUT_INLINE uint64_t bitlayout_to_sign_magnitude(uint64_t number, int width)
+BITLAYOUT_CONSTEXPR uint64_t bitlayout_to_sign_magnitude(uint64_t number, int width)
 {
     return bitlayout_from_sign_magnitude(number, width);
 }
 
-BITLAYOUT_INLINE uint64_t bitlayout_from_ones_complement(uint64_t raw, int width)
+BITLAYOUT_CONSTEXPR uint64_t bitlayout_from_ones_complement(uint64_t raw, int width)
 {
     return (raw + (raw >> (width - 1))) & bitlayout_ones(width);
 }
 
-BITLAYOUT_INLINE uint64_t bitlayout_to_ones_complement(uint64_t number, int width)
+BITLAYOUT_CONSTEXPR uint64_t bitlayout_to_ones_complement(uint64_t number, int width)
 {
     return number - (number >> (width - 1) & 1);
 }
 
 /* The bytes of text, without what follows its end. */
 
-BITLAYOUT_INLINE size_t bitlayout_nul_terminated_length(const uint8_t *text, size_t size)
+BITLAYOUT_CONSTEXPR size_t bitlayout_nul_terminated_length(const uint8_t *text, size_t size)
 {
     size_t length = 0;
     while (length < size && text[length])
@@ -177,7 +185,7 @@ BITLAYOUT_INLINE size_t bitlayout_nul_terminated_length(const uint8_t *text, siz
     return length;
 }
 
-BITLAYOUT_INLINE size_t bitlayout_space_padded_length(const uint8_t *text, size_t size)
+BITLAYOUT_CONSTEXPR size_t bitlayout_space_padded_length(const uint8_t *text, size_t size)
 {
     while (size && (text[size - 1] == 0x20 || !text[size - 1]))
         size--;

@@ -14,7 +14,8 @@ _KEYWORDS = """
     nullptr operator or or_eq private protected public register reinterpret_cast requires restrict
     return short signed sizeof static static_assert static_cast struct switch template this
     thread_local throw true try typedef typeid typename typeof union unsigned using virtual void
-    volatile wchar_t while xor xor_eq NULL EOF errno assert linux unix cute cutlass std size_t
+    volatile wchar_t while xor xor_eq NULL EOF errno assert linux unix size_t
+    bitlayout cute cutlass std
 """
 _RESERVED = re.compile(
     "|".join(_KEYWORDS.split())
@@ -43,13 +44,18 @@ def initialiser(items: Iterable[str]) -> str:
     return "{" + ", ".join(items) + "}"
 
 
+def type_bits(width: int) -> int:
+    """Of the smallest type that holds `width` bits, up to 64."""
+    return max(8, round_up_pow2(width))
+
+
 def unsigned_type(width: int) -> str:
-    """The smallest that holds `width` bits, up to 64."""
-    return f"uint{max(8, round_up_pow2(width))}_t"
+    return f"uint{type_bits(width)}_t"
 
 
-def function(head: str, parameters: list[str], body: list[str]) -> str:
-    return "\n".join([f"BITLAYOUT_INLINE {call(head, *parameters)}", "{", *indented(body), "}"])
+def function(head: str, parameters: list[str], body: list[str], constexpr: bool = False) -> str:
+    kind = "BITLAYOUT_CONSTEXPR" if constexpr else "BITLAYOUT_INLINE"
+    return "\n".join([f"{kind} {call(head, *parameters)}", "{", *indented(body), "}"])
 
 
 def switch(number: str, cases: list[list[str]]) -> list[str]:

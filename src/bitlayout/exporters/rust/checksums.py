@@ -21,8 +21,9 @@ def methods(checksums: list[ChecksumField], name: Namer) -> Iterator[list[str]]:
         stored = call(f"self.{name('get', field.path)}", *field.indices)
         # The setter refuses only a field that the record does not have.
         write = call(f"self.{name('set', field.path)}", *field.indices, computed)
-        writes += _for_each_element(field, [f"let _ = {write};"])
-        if Methods(field, name).is_optional:
+        own = Methods(field, name)
+        writes += _for_each_element(field, [f"let _ = {write};" if own.can_fail else f"{write};"])
+        if own.is_optional:
             test = f"{stored}.iter().all(|&stored| stored == {computed})"
         else:
             test = f"{stored} == {computed}"

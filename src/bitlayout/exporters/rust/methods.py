@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
+from bitlayout.compiler.access import behaviour_of
 from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.exporters.accessors.fields import BYTE_INDEX, Accessor, Inexpressible
 from bitlayout.exporters.accessors.walks import LIMB_BITS, Move, Walk, limbs_of
@@ -34,23 +36,35 @@ def index_assertions(field: Accessor) -> list[str]:
     return [f"debug_assert!({index} < {count});" for index, count in field.counted_indices]
 
 
-def methods_of(accessor: Accessor, name: Namer) -> "Methods":
+def methods_of(accessor: Accessor, name: Namer, is_register: bool = False) -> "Methods":
     if accessor.length:
-        return _ByteMethods(accessor, name)
+        return _ByteMethods(accessor, name, is_register)
     if accessor.width > text.WIDEST_INTEGER:
-        return _LimbMethods(accessor, name)
-    return Methods(accessor, name)
+        return _LimbMethods(accessor, name, is_register)
+    return Methods(accessor, name, is_register)
+
+
+def _is_flag(accessor: Accessor) -> bool:
+    """One bit that is nothing but 0 or 1, as most of a chip's fields are."""
+    schema = accessor.field.schema
+    others = schema.scale, schema.offset, schema.polynomial, schema.missing, schema.checksum
+    return accessor.width == 1 and schema.type == "uint" and not (accessor.code or any(others))
 
 
 class Methods:
     """For a field that one of Rust's integers holds. `type` is that of its stored number."""
 
-    def __init__(self, accessor: Accessor, name: Namer) -> None:
+    def __init__(self, accessor: Accessor, name: Namer, is_register: bool = False) -> None:
         self._accessor, self._name, self._width = accessor, name, accessor.width
         self._word, self._codes = "u64", "bits::narrow"
         if accessor.width > LIMB_BITS:
             self._word, self._codes = "u128", "bits::wide"
         self._indices = [f"{index}: usize" for index in accessor.indices]
+        self._is_bool = accessor.is_bool or _is_flag(accessor)
+        self._writable = accessor.field.writable if is_register else None
+        is_read_only = is_register and not behaviour_of(*accessor.leaf.chain).is_writable
+        # `seal` calls a checksum's.
+        self.has_setter = not is_read_only or accessor.field.schema.checksum is not None
 
     @property
     def type(self) -> str:
@@ -64,19 +78,40 @@ class Methods:
     def literal(self, stored: int) -> str:
         return text.literal(stored)
 
+    def typed_label(self, stored: int) -> str:
+        if self._is_bool:
+            return f"bool = {str(bool(stored)).lower()}"
+        return f"{self.type} = {self.literal(stored)}"
+
+    def macro_arguments(self) -> str | None:
+        """What `bl_field!` takes, if the field is unsigned bits of one word with no rule."""
+        accessor, field = self._accessor, self._accessor.field
+        is_coded = accessor.signed or accessor.code or accessor.length or self._word != "u64"
+        if is_coded or self.is_optional or field.bounds or field.const or self._writable:
+            return None
+        (move, *others), *_ = accessor.in_memory.cases
+        verbs = ("get", "set") if self.has_setter else ("get",)
+        names = ", ".join(self._name(verb, accessor.path) for verb in verbs)
+        if self._is_bool:
+            return f"{names}: bool; {move.start}, {move.shift}" if self._width == 1 else None
+        if others or not self.can_fail:
+            return None
+        word = f"{move.size}, {str(move.big).lower()}"
+        return f"{names}: {self.type}; {word}, {move.start}, {move.shift}, {move.width}"
+
     def among(self, number: str, numbers: NumberSet) -> str:
         return text.matches(number, numbers)
 
     def getter(self) -> list[str]:
         accessor = self._accessor
         statements, value = self._read()
-        result = "bool" if accessor.is_bool else self.type
+        result = "bool" if self._is_bool else self.type
         if missing := accessor.field.missing:
             if value != "value":
                 statements.append(f"let value = {value};")
             statements += braced(f"if {self.among('value', missing)}", ["return None;"])
             value = "value"
-        if accessor.is_bool:
+        if self._is_bool:
             value = f"{'value' if missing else 'raw'} != 0"
         if self.is_optional:
             result, value = f"Option<{result}>", f"Some({value})"
@@ -96,16 +131,25 @@ class Methods:
         return braced(f"{head} -> {self.type}", _ending_in(value, statements))
 
     def setter(self) -> list[str]:
-        parameter, prepared = self._parameter()
-        body = []
-        for test, error in self._absences():
-            body += _refusal(test, error)
-        body += prepared
-        for test in (*self._misfits(), *self._const_tests()):
-            body += _refusal(test, "Value")
-        name = self._name("set", self._accessor.path)
+        name, (parameter, _) = self._name("set", self._accessor.path), self._parameter()
         head = call(f"pub fn {name}", "&mut self", *self._indices, f"value: {parameter}")
-        return braced(f"{head} -> Result<(), Error>", [*body, *self._write(), "Ok(())"])
+        body = [*self._before_writing, *self._write()]
+        if self.can_fail:
+            return braced(f"{head} -> Result<(), Error>", [*body, "Ok(())"])
+        return braced(head, body)
+
+    @property
+    def can_fail(self) -> bool:
+        """Whether the setter can."""
+        return any("Error::" in line for line in self._before_writing)
+
+    @cached_property
+    def _before_writing(self) -> list[str]:
+        lines = [line for test, error in self._absences() for line in _refusal(test, error)]
+        lines += self._parameter()[1]
+        for test in (*self._misfits(), *self._const_tests()):
+            lines += _refusal(test, "Value")
+        return lines
 
     def _absences(self) -> Iterator[tuple[str, str]]:
         """Tests for an element that the record does not have, and the error for each."""
@@ -127,7 +171,7 @@ class Methods:
 
     def _parameter(self) -> tuple[str, list[str]]:
         """The type that the setter takes, and statements that make `value` the stored number."""
-        missing, is_bool = self._accessor.field.missing, self._accessor.is_bool
+        missing, is_bool = self._accessor.field.missing, self._is_bool
         if missing:
             statements = [f"let value = value.map({self.type}::from);"] if is_bool else []
             is_missing = f"value.is_some_and(|value| {self.among('value', missing)})"
@@ -141,8 +185,13 @@ class Methods:
     def _misfits(self) -> Iterator[str]:
         accessor = self._accessor
         whole = IntType(max(8, round_up_pow2(self._width)), accessor.signed)
+        possible = (
+            NumberSet.between(0, 1) if self._is_bool else NumberSet.between(whole.min, whole.max)
+        )
         allowed = accessor.within_bounds()
-        if not accessor.is_bool and allowed != NumberSet.between(whole.min, whole.max):
+        if self._writable is not None:
+            allowed &= self._writable
+        if possible & allowed != possible:
             yield f"!{self.among('value', allowed)}"
 
     def _const_tests(self) -> Iterator[str]:
@@ -169,8 +218,8 @@ class Methods:
 class _LimbMethods(Methods):
     """For a number of more than 128 bits: 64-bit limbs, the low one first."""
 
-    def __init__(self, accessor: Accessor, name: Namer) -> None:
-        super().__init__(accessor, name)
+    def __init__(self, accessor: Accessor, name: Namer, is_register: bool) -> None:
+        super().__init__(accessor, name, is_register)
         if accessor.is_bool:
             raise Inexpressible(accessor.leaf, "is a bool of more than 128 bits; make it a uint")
         self._count = round_up_div(self._width, LIMB_BITS)

@@ -9,6 +9,7 @@ from bitlayout.exporters.source_text import braced, call
 from bitlayout.numeric import round_up_pow2
 
 WIDEST_INTEGER = 128
+MAYBE_UNUSED = "#[allow(dead_code)]"
 _KEYWORDS = """
     abstract as async await become box break const continue crate do dyn else enum extern false
     final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self
@@ -64,6 +65,17 @@ def doc(text: str) -> str:
 
 def integer_type(width: int, signed: bool = False) -> str:
     return f"{'i' if signed else 'u'}{max(8, round_up_pow2(width))}"
+
+
+def type_allowances(name: str) -> str:
+    return "#[allow(dead_code, clippy::upper_case_acronyms)]" if name.isupper() else MAYBE_UNUSED
+
+
+def typed_integer(number: int, bits: int, signed: bool) -> str:
+    """`type = value`, of the type of `bits`; or as text, if no integer type is so wide."""
+    if bits > WIDEST_INTEGER:
+        return f'&str = "{number:#x}"'
+    return f"{integer_type(bits, signed)} = {literal(number)}"
 
 
 def literal(number: int) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
+from bitlayout.compiler.access import behaviour_of, mask_of
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.leaves import LeafField, leaves
 from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.diagrams.captions import layout_summary
-from bitlayout.exporters.accessors import constants
+from bitlayout.exporters.accessors import constants, placements
 from bitlayout.exporters.accessors.checksums import checksum_fields
 from bitlayout.exporters.accessors.fields import Accessor, Refusals, accessors
 from bitlayout.exporters.identifiers import LABEL, Key, Scope, identifiers, joined
@@ -34,7 +35,7 @@ _WIDEST_RECORD = 1 << 16
 
 
 def render(compiled: Compiled, prefix: str = "") -> str:
-    refusals = Refusals("SystemVerilog")
+    compiled, refusals = placements.under_every_name(compiled), Refusals("SystemVerilog")
     for name, plan in compiled.plans.items():
         if plan.shape.width > _WIDEST_RECORD:
             limit = f"a packed struct may have at most {_WIDEST_RECORD:,} bits"
@@ -51,6 +52,9 @@ class _Package:
     def __init__(self, compiled: Compiled, prefix: str) -> None:
         self._compiled, self._prefix = compiled, prefix
         self._keys = constants.inside_out(compiled)
+        self._placed = {
+            name for entry in compiled.schema.map for name in (entry.name, entry.layout)
+        }
         # Types are named first, since no member, constant or function may take a type's name.
         type_keys = dict(self._type_keys())
         names = identifiers({key: self._joined(key) for key in type_keys.values()}, text.is_keyword)
@@ -117,6 +121,15 @@ class _Package:
         if (new := constants.new_record(plan)) != plan.reset.bits:
             number = text.literal(new >> shape.pad, shape.width)
             yield f"localparam {record} {self._constant_name(*key, 'NEW')} = {number};"
+        masks = _access_masks(plan)
+        is_plain = len(masks) == 2 and masks["READ"] == masks["WRITE"]
+        if is_named and (key[0] in self._placed or not is_plain):
+            for kind, mask in masks.items():
+                name, number = (
+                    self._constant_name(*key, kind, "MASK"),
+                    text.literal(mask >> shape.pad, shape.width),
+                )
+                yield f"localparam {text.vector(shape.width)} {name} = {number};"
         if is_named:
             yield from self._functions(plan, key, record)
 
@@ -129,15 +142,17 @@ class _Package:
             yield from self._enum(accessor, key, own)
         elif own:
             yield f"typedef {plain} {own};"
+        for label, number, description in constants.labels(field):
+            if "WRITE" in label[:-2] or label[-1] not in field.conversion.labels:
+                value = text.literal(number, accessor.width, accessor.signed)
+                yield from _label_comment(description)
+                yield f"localparam {plain} {self._constant_name(*key, *label)} = {value};"
         for kind, factor in constants.factors(field):
             name = self._constant_name(*key, kind)
             if isinstance(factor, float):
                 yield f"localparam real {name} = {factor!r};"
-            elif (bits := factor.bit_length() + 1) <= 32:
-                yield f"localparam int {name} = {factor};"
             else:
-                number = text.literal(factor, bits, signed=True)
-                yield f"localparam {text.vector(bits, signed=True)} {name} = {number};"
+                yield _integer(name, factor)
         if terms := constants.coefficients(field):
             name, numbers = self._constant_name(*key, "POLYNOMIAL"), ", ".join(map(repr, terms))
             yield f"localparam real {name} [{len(terms)}] = '{{{numbers}}};"
@@ -152,13 +167,17 @@ class _Package:
         """An enum has each number once, so further labels for it are constants."""
         conversion = accessor.field.conversion
         names = {label: self._constant_name(*key, LABEL, label) for label in conversion.labels}
+        texts = accessor.field.schema.label_descriptions or {}
         members, aliases = [], []
         for label, number in conversion.labels.items():
             first = conversion.label_of[number]
             if label == first:
                 value = text.literal(number, accessor.width, accessor.signed)
-                members.append(f"{names[label]} = {value}")
+                members.append(
+                    "\n".join([*_label_comment(texts.get(label)), f"{names[label]} = {value}"])
+                )
             else:
+                aliases += _label_comment(texts.get(label))
                 aliases.append(f"localparam {name} {names[label]} = {names[first]};")
         yield f"typedef enum {plain_type(accessor)} {{"
         yield from indented(",\n".join(members).split("\n"))
@@ -183,11 +202,47 @@ class _Package:
         compiled = self._compiled
         bits = constants.address_bits(compiled)
         if compiled.schema.map:
-            yield from ("", block_comment(constants.addresses_text(compiled)))
+            yield from ("", block_comment(constants.address_remark(compiled) or "Addresses"))
+        interrupts: dict[Key, int] = {}
+        for name, description, base, own in placements.peripherals(compiled):
+            yield block_comment(": ".join(filter(None, [f"Block {name}", description])))
+            width, constant = max(bits, base.bit_length()), self._constant_name(name, "BASE")
+            yield f"localparam {text.vector(width)} {constant} = {text.literal(base, width)};"
+            interrupts |= own
+        for key, number in interrupts.items():
+            yield _integer(self._scope.name(key, self._joined(key[:2]).upper()), number)
         for entry in compiled.schema.map:
             for kind, number in constants.entry_constants(entry):
                 name = self._constant_name(entry.name, kind)
                 yield f"localparam {text.vector(bits)} {name} = {text.literal(number, bits)};"
+
+
+def _integer(name: str, number: int) -> str:
+    if (bits := number.bit_length() + 1) <= 32:
+        return f"localparam int {name} = {number};"
+    value = text.literal(number, bits, signed=True)
+    return f"localparam {text.vector(bits, signed=True)} {name} = {value};"
+
+
+def _label_comment(description: str | None) -> list[str]:
+    # A tool would take a comment that began with its own name for a directive.
+    return [block_comment(f"Means: {description}")] if description else []
+
+
+def _access_masks(plan: Plan) -> dict[str, int]:
+    """The bits that software may read, and write; and those of each side effect, such as W1C."""
+    masks = {"READ": 0, "WRITE": 0}
+    for leaf in leaves(plan):
+        behaviour = behaviour_of(*leaf.chain)
+        kinds = ["READ"] * behaviour.is_readable + ["WRITE"] * behaviour.is_writable
+        kinds += (
+            effect.upper()
+            for effect in (behaviour.on_write, behaviour.on_read)
+            if effect and effect != "unknown"
+        )
+        for kind in kinds:
+            masks[kind] = masks.get(kind, 0) | mask_of(leaf)
+    return masks
 
 
 def _is_signed_array(field: FieldPlan) -> bool:
