@@ -286,6 +286,11 @@ def test_calibrations_round_as_the_codec_does(visit):
     assigning(visit, fields, edges)
 
 
+def test_a_value_that_would_read_as_missing_is_refused(visit):
+    fields = [{"width": 8, "missing": 255}, {"width": 8, "scale": 2.5, "missing": {"min": 102}}]
+    assigning(visit, fields, lambda codec: [253, 255, None])
+
+
 def test_every_crc_of_the_catalogue_gives_its_check_value(visit):
     crcs = {f"c{i}": crc for i, crc in enumerate(ALLCRCCLASSES) if crc.width() <= 64}
     fields = {"text": {"width": 72, "type": "text"}}

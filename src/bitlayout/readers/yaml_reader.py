@@ -101,7 +101,7 @@ class _Builder:
     def _mapping(self, path: KeyPath) -> dict[str, object]:
         mapping: dict[str, object] = {}
         own = set()
-        before = None
+        before: Any = None
         while type(event := next(self._events)) is not yaml.MappingEndEvent:
             if type(event) is not yaml.ScalarEvent:
                 raise Unreadable("a key must be plain text; put it in quotes", _line(event))

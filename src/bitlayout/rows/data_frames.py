@@ -74,7 +74,7 @@ def _sample(dtype: Any) -> Any:
     return _ObjectsInFiles(pa.array([None, None], dtype.pyarrow_dtype))
 
 
-make_array_nonempty.register(_ObjectsInFilesDtype, _sample)
+make_array_nonempty.register(_ObjectsInFilesDtype, _sample)  # type: ignore[no-untyped-call]
 
 
 def _is_unparsable(kind: Any) -> bool:
