@@ -103,10 +103,21 @@ def test_what_it_cannot_say_is_named(kind, tmp_path):
         "split": {"at": ["15:14", "9:8"]},
         "1 a--b": {"at": 16, "enum": {"ON": 1, "YES": 1}},
     }
-    layouts = {"r": {"width": 32, "fields": fields}, "spare": {"fields": {"a": {"width": 8}}}}
+    layouts = {
+        "r": {"width": 32, "fields": fields, "requires": ["split > 0"]},
+        "spare": {"fields": {"a": {"width": 8}}},
+    }
     document = {"layouts": layouts, "map": [{"name": "r", "address": 0, "layout": "r"}]}
     path, said = exported(from_mapping(document, tmp_path), kind, tmp_path)
-    for words in ("scale: r.heat", "unit: r.heat", "r.split", "YES", "1 a--b (now", "spare"):
+    for words in (
+        "scale: r.heat",
+        "unit: r.heat",
+        "requires: r",
+        "r.split",
+        "YES",
+        "1 a--b (now",
+        "spare",
+    ):
         assert words in said
     assert "r.heat" in path.read_text()
     assert bl.load(path)["map.r"].unpack_tuple(bytes.fromhex("05420100")) == (5, 2, 1, 1)

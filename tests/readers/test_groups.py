@@ -130,3 +130,8 @@ def test_compare_bits_counts_only_places(chip, tmp_path):
     )
     assert (same.exit_code, same.stdout) == (0, "no difference\n")
     assert (other.exit_code, other.stdout.splitlines()[-1]) == (1, "3 changes, 3 breaking")
+
+
+def test_a_dump_shows_what_labels_mean(chip, tmp_path):
+    memory = written(tmp_path, "memory.txt", "0x00000000: 00000001\n")
+    assert "FAST   Full speed" in run("dump", f"{chip}:UART0", memory).stdout

@@ -14,7 +14,7 @@ from bitlayout.schema.layouts import FieldSchema
 # Neither format has these. The field keeps its bits, and reads as the number that they hold.
 _KEYS_WITH_NO_COUNTERPART = (
     "encoding", "scale", "offset", "polynomial", "missing", "when", "const", "default", "min",
-    "max", "checksum", "display", "unit",
+    "max", "checksum", "charset", "display", "unit",
 )  # fmt: skip
 
 
@@ -55,8 +55,9 @@ class Register(NamedTuple):
 
 
 def register_of(plan: Plan, name: str, unsaid: Unsaid) -> Register:
-    if plan.schema.word_width:
-        unsaid.add("word_width", name)
+    for key in ("word_width", "requires"):
+        if getattr(plan.schema, key):
+            unsaid.add(key, name)
     for found in all_fields(plan):
         schema = found.field.schema
         for key in _KEYS_WITH_NO_COUNTERPART:

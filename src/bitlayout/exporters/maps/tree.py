@@ -64,7 +64,7 @@ def items_of(compiled: Compiled, unsaid: Unsaid) -> list[Item]:
         steps = entry.name.split(".", _MOST_LEVELS)
         placed.append(_Placed(steps, entry.address, registers[entry.layout]))
     nested = {name for layout in document.layouts.values() for name in named_layouts(layout)}
-    for name in compiled.plans:
+    for name in compiled.layouts:
         if name not in registers and name not in nested and name not in compiled.borrowed:
             unsaid.add("a layout with no address", name)
     for name in compiled.streams:
