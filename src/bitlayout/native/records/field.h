@@ -112,6 +112,8 @@ typedef struct {
 typedef struct {
     int plain;          /* one binary INTEGER in one piece, always there, with no labels and never None */
     int unit_steps;     /* plain, unscaled, and with values that a long long holds */
+    unsigned shift;     /* if plain, where it starts in its first word */
+    int spills;         /* and whether it goes on in the next */
     uint64_t others[2]; /* if plain, the bits of its two words that are not its own */
 } Shortcuts;
 
@@ -155,6 +157,24 @@ HOT uint64_t read_raw(const Field *field, const uint64_t *image, Py_ssize_t elem
         raw = raw << piece.width | get_bits(image, piece.start + shift, low_ones((int)piece.width));
     }
     return raw;
+}
+
+HOT uint64_t read_plain(const Field *field, const uint64_t *image)
+{
+    const uint64_t *word = image + field->site.first_word;
+    uint64_t raw = word[0] >> field->shortcuts.shift;
+    if (UNLIKELY(field->shortcuts.spills))
+        raw |= word[1] << (64 - field->shortcuts.shift);
+    return raw & field->site.mask;
+}
+
+HOT void write_plain(const Field *field, uint64_t *image, uint64_t raw)
+{
+    const Shortcuts *shortcuts = &field->shortcuts;
+    uint64_t *word = image + field->site.first_word;
+    word[0] = (word[0] & shortcuts->others[0]) | raw << shortcuts->shift;
+    if (UNLIKELY(shortcuts->spills))
+        word[1] = (word[1] & shortcuts->others[1]) | raw >> (64 - shortcuts->shift);
 }
 
 HOT void write_raw(const Field *field, uint64_t *image, Py_ssize_t element, uint64_t raw)

@@ -158,33 +158,30 @@ static Outcome give_held(Draft *draft, const Field *field, PyObject *value)
     return outcome;
 }
 
-HOT Outcome give(Draft *draft, const Field *field, PyObject *value)
+/* The commonest value, with nothing to track: an int that fits. `image` is NULL if bits are tracked. */
+HOT int gave_int(uint64_t *image, const Field *field, PyObject *value)
 {
-    if (LIKELY(field->shortcuts.unit_steps && PyLong_CheckExact(value) && !draft->taken)) {
-        int overflow;
-        long long number = as_long_long(value, &overflow);
-        uint64_t raw = (uint64_t)number - field->integer.least, *word = draft->image + field->site.first_word;
-        if (UNLIKELY(overflow || raw > field->site.mask))
-            return DEFER;
-        raw ^= field->integer.flip;
-        word[0] = (word[0] & field->shortcuts.others[0]) | raw << field->site.start % 64;
-        if (UNLIKELY(field->site.last_word != field->site.first_word))
-            word[1] = (word[1] & field->shortcuts.others[1]) | raw >> (64 - field->site.start % 64);
-        return DONE;
-    }
-    return give_held(draft, field, value);
+    if (UNLIKELY(!image || !field->shortcuts.unit_steps || !PyLong_CheckExact(value)))
+        return 0;
+    int overflow;
+    uint64_t steps = (uint64_t)as_long_long(value, &overflow) - field->integer.least;
+    if (UNLIKELY(overflow || steps > field->site.mask))
+        return 0;
+    write_plain(field, image, steps ^ field->integer.flip);
+    return 1;
 }
 
-/* Names tend to come in declared order, and then need no lookup. */
-HOT Outcome give_named(Draft *draft, Py_ssize_t *expected, PyObject *name, PyObject *value)
+HOT uint64_t *untracked_image(const Draft *draft) { return draft->taken ? NULL : draft->image; }
+
+HOT Outcome give(Draft *draft, uint64_t *untracked, const Field *field, PyObject *value)
 {
-    const Engine *engine = draft->engine;
-    const Field *field = engine->fields + *expected;
-    if (UNLIKELY(*expected == engine->field_count || field->name != name))
-        if (!(field = find_field(engine, name)))
-            return DEFER;
-    *expected = field - engine->fields + 1;
-    return give(draft, field, value);
+    return LIKELY(gave_int(untracked, field, value)) ? DONE : give_held(draft, field, value);
+}
+
+/* Names tend to come in declared order, and then need no lookup. What follows the last field has no name. */
+HOT const Field *field_named(const Engine *engine, const Field *expected, PyObject *name)
+{
+    return LIKELY(expected->name == name) ? expected : find_field(engine, name);
 }
 
 HOT Outcome give_dict(Draft *draft, PyObject *values)
@@ -193,24 +190,31 @@ HOT Outcome give_dict(Draft *draft, PyObject *values)
     PyObject *name, *value, *own = HAS_GIL ? values : PyDict_Copy(values);
     if (!own)
         return FAILED;
+    const Field *field = draft->engine->fields;
+    uint64_t *untracked = untracked_image(draft);
     Outcome outcome = DONE;
-    Py_ssize_t position = 0, expected = 0, left = PyDict_GET_SIZE(own);
-    for (; outcome == DONE && left && PyDict_Next(own, &position, &name, &value); left--)
-        outcome = give_named(draft, &expected, name, value);
+    for (Py_ssize_t position = 0, left = PyDict_GET_SIZE(own); left && outcome == DONE; left--) {
+        if (LIKELY(PyDict_Next(own, &position, &name, &value) && (field = field_named(draft->engine, field, name))))
+            outcome = give(draft, untracked, field++, value);
+        else
+            outcome = DEFER;
+    }
     if (!HAS_GIL)
         Py_DECREF(own);
-    return outcome == DONE && left ? DEFER : outcome;
+    return outcome;
 }
 
 HOT Outcome give_all(Draft *draft, PyObject *values)
 {
-    const Engine *engine = draft->engine;
     if (PyDict_CheckExact(values))
         return give_dict(draft, values);
+    const Field *field = draft->engine->fields;
+    Py_ssize_t count = draft->engine->field_count;
+    uint64_t *untracked = untracked_image(draft);
     PyObject *tuple = NULL;
-    Outcome outcome = as_tuple(values, engine->field_count, &tuple);
-    for (Py_ssize_t i = 0; outcome == DONE && i < engine->field_count; i++)
-        outcome = give(draft, engine->fields + i, PyTuple_GET_ITEM(tuple, i));
+    Outcome outcome = as_tuple(values, count, &tuple);
+    for (Py_ssize_t i = 0; outcome == DONE && i < count; i++)
+        outcome = give(draft, untracked, field++, PyTuple_GET_ITEM(tuple, i));
     Py_XDECREF(tuple);
     return outcome;
 }
@@ -229,7 +233,7 @@ static Outcome give_own(Draft *draft, PyObject *values, Py_ssize_t *used)
             return FAILED;
         if (is_given) {
             ++*used;
-            outcome = give(draft, engine->fields + i, value);
+            outcome = give(draft, untracked_image(draft), engine->fields + i, value);
             Py_DECREF(value);
         }
     }
@@ -241,13 +245,15 @@ static Outcome give_keywords(Draft draft, const Arguments *arguments)
 {
     uint64_t *earlier = draft.taken;
     Outcome outcome = DONE;
-    Py_ssize_t expected = 0;
+    const Field *field = draft.engine->fields;
     if (arguments->mapping)
         draft.none_rule = NEEDS_PYTHON;
     if (earlier)
         draft.taken += draft.engine->words;
-    for (Py_ssize_t i = 0; outcome == DONE && i < PyTuple_GET_SIZE(arguments->names); i++)
-        outcome = give_named(&draft, &expected, PyTuple_GET_ITEM(arguments->names, i), arguments->keywords[i]);
+    for (Py_ssize_t i = 0; outcome == DONE && i < PyTuple_GET_SIZE(arguments->names); i++) {
+        field = field_named(draft.engine, field, PyTuple_GET_ITEM(arguments->names, i));
+        outcome = field ? give(&draft, untracked_image(&draft), field++, arguments->keywords[i]) : DEFER;
+    }
     for (Py_ssize_t i = 0; earlier && i < draft.engine->words; i++)
         earlier[i] |= draft.taken[i];
     return outcome;

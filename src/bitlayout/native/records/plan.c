@@ -34,11 +34,14 @@ static int index_names(Engine *engine)
 
 static int read_fields(Engine *engine, PyObject *fields, PyObject *selectors)
 {
-    REQUIRE(engine->fields = zeroed(PyTuple_GET_SIZE(fields) + PyTuple_GET_SIZE(selectors), sizeof(Field)));
+    REQUIRE(engine->fields = zeroed(PyTuple_GET_SIZE(fields) + PyTuple_GET_SIZE(selectors) + 1, sizeof(Field)));
     for (; engine->field_count < PyTuple_GET_SIZE(fields); engine->field_count++)
         REQUIRE(read_field(engine, engine->fields + engine->total_count++, PyTuple_GET_ITEM(fields, engine->field_count)));
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(selectors); i++)
-        REQUIRE(read_field(engine, engine->fields + engine->total_count++, PyTuple_GET_ITEM(selectors, i)));
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(selectors); i++) {
+        Field *selector = engine->fields + engine->total_count++;
+        REQUIRE(read_field(engine, selector, PyTuple_GET_ITEM(selectors, i)));
+        Py_CLEAR(selector->name);
+    }
     return index_names(engine);
 }
 
@@ -151,6 +154,13 @@ static int read_initial(Engine *engine, PyObject *spec)
     return sound;
 }
 
+/* Whether no mixin has given its records slots, a __dict__ or a weak list. */
+static int has_only_bytes(const PyTypeObject *cls)
+{
+    return cls->tp_basicsize == RecordType.tp_basicsize && !cls->tp_dictoffset && !cls->tp_weaklistoffset &&
+           !(cls->tp_flags & Py_TPFLAGS_MANAGED_DICT);
+}
+
 int plan_read(Engine *engine, PyObject *args, PyObject *keywords)
 {
     static char *keys[] = {"python", "cls", "size", "order", "fields", "preset", "undeclared",
@@ -175,6 +185,7 @@ int plan_read(Engine *engine, PyObject *args, PyObject *keywords)
     REQUIRE(PyType_IsSubtype(engine->cls, &RecordType));
     REQUIRE(0 < engine->size && engine->size <= MOST_BYTES);
     REQUIRE(is_order_for(engine->order, engine->size));
+    engine->keeps_spare = HAS_GIL && has_only_bytes(engine->cls);
     engine->words = image_words(engine->size);
     return read_initial(engine, preset) && read_fields(engine, fields, selectors) &&
            read_field_list(engine, &engine->with_arm_defaults, with_arm_defaults) &&

@@ -28,7 +28,7 @@ struct Engine {
     PyObject *spare; /* the memory of the last record to die, for the next; only under a GIL */
     Py_ssize_t size, words;
     Order order;
-    /* The layout's own fields, and after them the selectors that lie inside nested layouts. */
+    /* The layout's own fields, then the selectors inside nested layouts, nameless, and a blank. */
     Field *fields;
     Py_ssize_t field_count, total_count;
     /* A hash table by the address of each name. Names in source code are interned, as these are. */
@@ -49,6 +49,7 @@ struct Engine {
     FieldList sealed_inners; /* nested fields that hold checksums */
 
     int depth;
+    char keeps_spare;
     char checks; /* whether a record can be refused at all */
     char strict, checks_checksums;
     char has_checksums; /* here or nested */

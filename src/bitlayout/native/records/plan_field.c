@@ -139,7 +139,9 @@ static Shortcuts shortcuts_of(const Field *field)
         return (Shortcuts){0};
     int fits = form->negative || (form->least <= INT64_MAX && site->mask <= INT64_MAX - form->least);
     Shortcuts shortcuts = {.plain = 1, .unit_steps = form->grid == 1 && fits, .others = {UINT64_MAX, UINT64_MAX}};
-    put_bits(shortcuts.others, site->start % 64, site->mask, 0);
+    shortcuts.shift = site->start % 64;
+    shortcuts.spills = site->last_word != site->first_word;
+    put_bits(shortcuts.others, shortcuts.shift, site->mask, 0);
     return shortcuts;
 }
 

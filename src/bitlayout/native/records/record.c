@@ -12,7 +12,7 @@ static Record *record_alloc(PyTypeObject *cls, PyObject *engine, Py_ssize_t room
     return record;
 }
 
-static PyObject *record_new(PyTypeObject *cls, PyObject *engine, const void *data, Py_ssize_t size)
+PyObject *record_new(PyTypeObject *cls, PyObject *engine, const void *data, Py_ssize_t size)
 {
     Record *record = record_alloc(cls, engine, size);
     if (record) {
@@ -23,26 +23,11 @@ static PyObject *record_new(PyTypeObject *cls, PyObject *engine, const void *dat
     return (PyObject *)record;
 }
 
-/* Whether a dead record is nothing but its bytes: no mixin added a __dict__, a weak list or __del__. */
+/* Whether a dead record is nothing but its bytes. Its class may have gained a __del__ at any time. */
 HOT int is_reusable(const Record *record, const Engine *engine)
 {
-    const PyTypeObject *cls = engine->cls;
-    return HAS_GIL && Py_TYPE(record) == cls && Py_SIZE(record) == engine->size && !record->owner &&
-           !record->overlays && cls->tp_basicsize == RecordType.tp_basicsize && !cls->tp_finalize &&
-           !cls->tp_dictoffset && !cls->tp_weaklistoffset && !(cls->tp_flags & Py_TPFLAGS_MANAGED_DICT);
-}
-
-PyObject *record_of(Engine *engine, const void *data)
-{
-    Record *record = (Record *)engine->spare;
-    if (!record)
-        return record_new(engine->cls, (PyObject *)engine, data, engine->size);
-    engine->spare = NULL;
-    PyObject_InitVar((PyVarObject *)record, engine->cls, engine->size);
-    Py_INCREF(engine);
-    copy_bytes(record->data, data, engine->size);
-    PyObject_GC_Track(record);
-    return (PyObject *)record;
+    return engine->keeps_spare && Py_TYPE(record) == engine->cls && Py_SIZE(record) == engine->size &&
+           !record->owner && !record->overlays && !engine->cls->tp_finalize;
 }
 
 PyObject *record_within(Record *outer, Engine *engine, Py_ssize_t address)

@@ -20,8 +20,21 @@ typedef struct {
 
 extern PyMethodDef storage_functions[];
 
-/* A record that holds a copy of `data`. */
-PyObject *record_of(Engine *engine, const void *data);
+/* Each makes a record that holds a copy of `data`. */
+PyObject *record_new(PyTypeObject *cls, PyObject *engine, const void *data, Py_ssize_t size);
+
+HOT PyObject *record_of(Engine *engine, const void *data)
+{
+    Record *record = (Record *)engine->spare;
+    if (!record)
+        return record_new(engine->cls, (PyObject *)engine, data, engine->size);
+    engine->spare = NULL;
+    PyObject_InitVar((PyVarObject *)record, engine->cls, engine->size);
+    Py_INCREF(engine);
+    copy_bytes(record->data, data, engine->size);
+    PyObject_GC_Track(record);
+    return (PyObject *)record;
+}
 
 /* The record's native engine, if that can work on its bytes directly. */
 HOT const Engine *native_engine(const Record *record)

@@ -34,7 +34,7 @@ PyObject *read_value(const Engine *engine, const Field *field, const uint64_t *i
 HOT PyObject *present_value(const Engine *engine, const Field *field, const uint64_t *image, Form form)
 {
     if (LIKELY(field->shortcuts.plain))
-        return decode_integer(field, get_bits(image, field->site.start, field->site.mask));
+        return decode_integer(field, read_plain(field, image));
     return read_value(engine, field, image, form);
 }
 

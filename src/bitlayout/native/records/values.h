@@ -29,6 +29,8 @@ HOT long long as_long_long(PyObject *value, int *overflow)
 #else
     if (LIKELY((size_t)Py_SIZE(value) + 1 <= 2))
         return Py_SIZE(value) * (long long)number->ob_digit[0];
+    if (Py_SIZE(value) == 2)
+        return number->ob_digit[0] | (long long)number->ob_digit[1] << PyLong_SHIFT;
 #endif
     return PyLong_AsLongLongAndOverflow(value, overflow);
 }
