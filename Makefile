@@ -77,7 +77,6 @@ test-free-threaded: build/free-threaded
 build/aarch64:
 	PYTHON=$(PYTHON) tests/platforms/aarch64-python $@ $(CORE_PACKAGES) polars || { rm -r $@; false; }
 
-test-aarch64: export CFLAGS = -I$(CURDIR)/build/aarch64/root/usr/include
 test-aarch64: build/aarch64
 	$(call test_core,$<)
 

@@ -18,10 +18,16 @@ from bitlayout.schema import layouts as schema_layouts
 from bitlayout.schema.checksums import ChecksumSchema, CrcSchema
 
 checks = st.sampled_from(["declared", "strict"])
+# Any bytes are text in these. test_charsets.py has the others.
+BYTE_CHARSETS = ("latin-1", "cp437", "cp037")
 
 
 def any_layout(rng, **options):
-    return random_layout(rng, constraints=True, lossy=rng.random() < 0.5, **options)
+    layout = random_layout(rng, constraints=True, lossy=rng.random() < 0.5, **options)
+    for field in (field for one in with_nested(layout) for field in one["fields"].values()):
+        if field.get("type") == "text" and rng.random() < 0.4:
+            field["charset"] = rng.choice(BYTE_CHARSETS)
+    return layout
 
 
 def with_nested(layout):

@@ -142,8 +142,8 @@ def in_set(value, wanted):
 def _text(field, data):
     if field.get("encoding") == "nul_terminated":
         data = data.split(b"\0")[0]
-    padding = b" \0" if field.get("encoding") == "space_padded" else b"\0"
-    return data.rstrip(padding).decode(errors="surrogateescape")
+    padding = " \0" if field.get("encoding") == "space_padded" else "\0"
+    return data.decode(field.get("charset", "utf-8"), "surrogateescape").rstrip(padding)
 
 
 def value_of(field, raw, width):

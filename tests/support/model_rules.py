@@ -70,8 +70,8 @@ def stated_raw(field, key, width):
     if kind == "bytes":
         return int.from_bytes(bytes.fromhex(value), "little")
     if kind == "text":
-        filler = b" " if field.get("encoding") == "space_padded" else b"\0"
-        return int.from_bytes(value.encode().ljust(width // 8, filler), "little")
+        text = value.ljust(width // 8, " " if field.get("encoding") == "space_padded" else "\0")
+        return int.from_bytes(text.encode(field.get("charset", "utf-8")), "little")
     return next(raw for raw in landmarks(width) if value_of(field, raw, width) == value)
 
 

@@ -25,7 +25,7 @@ from bitlayout.engines.binding import Binding, class_name, members_for
 from bitlayout.engines.factory import engine_for
 from bitlayout.engines.python import PythonEngine, is_attribute
 from bitlayout.engines.storage import storage
-from bitlayout.errors import LayoutError, Problem, SchemaError
+from bitlayout.errors import DecodeError, LayoutError, Problem, SchemaError
 from bitlayout.schema.faults import KeyPath, schema_error
 from bitlayout.schema.layouts import BitOrder, Endianness, LayoutSchema
 from bitlayout.sequences.binding import SequenceBinding
@@ -212,7 +212,15 @@ def _shown_fields(record: Any) -> Iterable[tuple[str, Any, FieldPlan | None]]:
         return view.shown_fields()
     plan, image = _engine(record).plan, _engine(record).image_of(record)
     present = (field for field in plan.fields.values() if plan.present(field, image))
-    return ((field.name, record[field.name], field) for field in present)
+    return ((field.name, _shown_value(record, field.name), field) for field in present)
+
+
+def _shown_value(record: Any, name: str) -> Any:
+    """Text that won't decode shows as its error, so that a damaged record can be looked at."""
+    try:
+        return record[name]
+    except DecodeError as error:
+        return error
 
 
 def _repr(field: FieldPlan | None, value: object) -> str:

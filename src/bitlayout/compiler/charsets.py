@@ -31,7 +31,7 @@ class Charset:
     @cached_property
     def space(self) -> bytes:
         # The second of two, since the first may come with a byte-order mark.
-        return self.encode("  ")[len(self.encode(" ")) :]
+        return self._encoded("  ")[len(self._encoded(" ")) :]
 
     @property
     def unit(self) -> int:
@@ -42,6 +42,13 @@ class Charset:
         return self.space if padding == "space_padded" else bytes(self.unit)
 
     def encode(self, text: str) -> bytes:
+        data = self._encoded(text)
+        # Some charsets store a character as another that looks like it.
+        if self.name and (found := self.decode(data)) != text:
+            raise Refusal(f"{shown(text)} would read back from {self.name} as {shown(found)}")
+        return data
+
+    def _encoded(self, text: str) -> bytes:
         try:
             return text.encode(self.name) if self.name else text.encode(errors="surrogateescape")
         except UnicodeError as error:

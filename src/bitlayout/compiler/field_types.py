@@ -14,9 +14,11 @@ from bitlayout.compiler.conversions import (
     Integer,
     Polynomial,
     PowerOfTwo,
+    Refusal,
     Scaled,
     Text,
 )
+from bitlayout.compiler.conversions.charset_text import text_in
 from bitlayout.compiler.display import refuse_unsuited_display
 from bitlayout.compiler.encodings import ENCODINGS, Binary, Encoding
 from bitlayout.compiler.plan import Nested, Plan, Shape
@@ -51,6 +53,11 @@ def _built_in(field: FieldSchema, kind: str, site: Site, shape: Shape) -> tuple[
     if kind in ("bytes", "text"):
         site, order = _in_memory_order(site, shape, f"a {kind} field")
         padding: Any = field.encoding or "nul_padded"
+        if field.charset:
+            try:
+                return site, text_in(field.charset, site.width, order, padding)
+            except Refusal as refusal:
+                raise BadKey("charset", str(refusal)) from None
         return site, Bytes(plain, order) if kind == "bytes" else Text(plain, order, padding)
     if kind in FLOAT_FORMATS:
         format = FLOAT_FORMATS[kind]
@@ -94,6 +101,8 @@ def _refuse_idle_keys(field: FieldSchema, kind: str) -> None:
             raise BadKey("encoding", f"{field.encoding} is for text, not for {kind}; drop it")
     elif field.encoding and not is_integer:
         raise BadKey("encoding", f"{field.encoding} is for uint and int, not for {kind}; drop it")
+    if field.charset and kind != "text":
+        raise BadKey("charset", f"is for text, not for {kind}; drop it")
     if field.enum is not None and (scaled or not is_integer):
         raise BadKey("enum", "is only for uint and int with no scale or offset; drop one of them")
     if scaled and not (is_integer or is_float):

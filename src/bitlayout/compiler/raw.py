@@ -11,7 +11,7 @@ from bitlayout.compiler.sequences.tree import SequencePlan
 
 _INTERPRETING_KEYS = (
     "enum", "encoding", "scale", "offset", "polynomial", "missing", "const", "default", "min",
-    "max", "unit", "write_enum", "label_descriptions",
+    "max", "unit", "write_enum", "label_descriptions", "charset",
 )  # fmt: skip
 
 
@@ -41,7 +41,7 @@ def _raw_field(field: FieldPlan, known: dict[Plan, Plan]) -> FieldPlan:
         return replace(field, conversion=replace(field.nested, plan=inner))
     plain: Conversion
     if isinstance(field.conversion, Blob):
-        kind, plain = "bytes", Bytes(field.conversion.encoding, field.conversion.order)
+        kind, plain = "bytes", Bytes(Binary(field.site.width), field.conversion.order)
     else:
         kind = "int" if field.schema.type == "int" and not field.schema.encoding else "uint"
         plain = Integer(Binary(field.site.width, signed=kind == "int"))

@@ -19,7 +19,7 @@ def type_text(field: FieldPlan) -> str:
         text += f" x {schema.scale}"
     if schema.offset:
         text += f" {'-' if schema.offset < 0 else '+'} {abs(schema.offset)}"
-    parts = [text, schema.encoding]
+    parts = [text, schema.charset, schema.encoding]
     if schema.polynomial:
         parts.append(_polynomial_text(schema.polynomial))
     if schema.byte_order:
@@ -43,7 +43,7 @@ def _polynomial_text(coefficients: Sequence[float]) -> str:
 def arm_text(field: FieldPlan) -> str:
     """The field's view and `when`; empty if it has neither."""
     parts = [f"view {field.schema.view}"] if field.schema.view else []
-    for selector, values in (field.schema.when or {}).items():
+    for selector, values in field.schema.selections.items():
         parts.append(f"{selector} = {members_text(values)}")
     return ", ".join(parts)
 

@@ -1,5 +1,6 @@
 """What a field means, as facts that are equal however the source spelt them."""
 
+import codecs
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -36,6 +37,7 @@ def field_facts(found: LeafField, renamed: Mapping[str, str]) -> dict[str, Fact]
     bounds = field.bounds if field.bounds != field.conversion.storable else None
     facts = {
         "type": _type(field),
+        "charset": _charset(schema.charset),
         "condition": _condition(found, renamed),
         "const": _stated(field, schema.const),
         "bounds": Fact(bounds, bounds_text(schema) if bounds else None),
@@ -61,6 +63,11 @@ def _text(value: object) -> str | None:
     if isinstance(value, bool):
         return captions.brief(value)
     return None if value is None else str(value)
+
+
+def _charset(name: str | None) -> Fact:
+    """So that `latin-1` equals `iso8859-1`."""
+    return Fact(name and codecs.lookup(name).name, name)
 
 
 def _type(field: FieldPlan) -> Fact:

@@ -84,7 +84,7 @@ class CharsetText(Blob):
         if self.padding == "nul_terminated" and "\0" in value.rstrip("\0"):
             raise Refusal(f"{shown(value)} holds a NUL, which would end the text there")
         raw = self.order.to_int(data + filler * ((self.size - len(data)) // len(filler)))
-        # Some charsets store a character as another that looks like it.
+        # Some charsets take the padding for part of the text.
         unpadded = value.rstrip(" \0" if self.padding == "space_padded" else "\0")
         if self.unreadable(raw) or self.decode(raw) not in (value, unpadded):
             raise Refusal(f"{shown(value)} would read back from {self.name} as {self.text(raw)}")
