@@ -4,6 +4,8 @@ import re
 
 from support import needs, run, succeeds, written
 
+import bitlayout as bl
+
 STAND_IN = """
 #pragma once
 #include <cstdint>
@@ -77,3 +79,17 @@ def test_signs_and_enums_are_kept(tmp_path):
     unit = written(tmp_path, "a.cpp", PROGRAM)
     succeeds("g++", "-std=c++17", "-Wall", "-Werror", "-I", tmp_path, unit, "-o", tmp_path / "a")
     assert succeeds(tmp_path / "a") == "-3 -128 -2 9 1 1 9d80fffffe"
+
+
+@needs("g++")
+def test_an_export_loads_back_with_its_signs_and_labels(tmp_path, monkeypatch):
+    monkeypatch.setenv("CPLUS_INCLUDE_PATH", str(tmp_path))
+    source = written(tmp_path, "a.yaml", TYPED)
+    (tmp_path / "cute/container").mkdir(parents=True)
+    written(tmp_path, "cute/container/bit_field.hpp", STAND_IN)
+    header = written(tmp_path, "out.hpp", run("export", source, "--to", "cute").stdout)
+    twin, data = (
+        bl.load(header)["desc"],
+        bytes.fromhex("9d80ffff") + b"\xfe" * 8,
+    )
+    assert repr(twin.unpack_tuple(data)) == repr(bl.load(source)["desc"].unpack_tuple(data))

@@ -1,10 +1,11 @@
 """What holds for all kinds of export alike."""
 
+import re
 import runpy
 from dataclasses import replace
 
 import pytest
-from support import written
+from support import run, written
 
 import bitlayout as bl
 from bitlayout.codec.catalog import compiled_of
@@ -92,3 +93,45 @@ def test_a_conversion_with_no_fast_form_does_not_pass_for_its_base(kind):
     compiled = compiled._replace(plans={"knob": replace(plan, fields={"angle": angle})})
     with pytest.raises(bl.SchemaError, match=r"knob\.angle: .* only Python can run"):
         exported(compiled, kind)
+
+
+RULED = """
+layouts:
+  span:
+    requires: {"first <= last": Never backwards}
+    fields: {first: {width: 4}, last: {width: 4}}
+  job:
+    requires: ["field('class') == 'A B' or range.first * bytes > 2"]
+    fields:
+      class: {width: 4, enum: {A B: 1}}
+      bytes: {width: 4}
+      range: {type: span}
+  packet:
+    sequential: true
+    fields: {n: {width: 8}, jobs: {type: job, count: n}}
+"""
+
+
+@pytest.mark.parametrize("kind", ["c", "cute", "rust", "systemverilog"])
+def test_code_states_requires_and_names_the_sequential_layouts_that_it_lacks(kind, tmp_path):
+    result = run("export", written(tmp_path, "a.yaml", RULED), "--to", kind)
+    text = result.stdout.replace("\\", "").replace("&lt;", "<").replace("&gt;", ">")
+    assert "; requires field('class') == 'A B' or range.first * bytes > 2" in text
+    assert "; range requires first <= last (Never backwards)" in text
+    assert (result.exit_code, "left out packet" in result.stderr) == (0, True)
+    assert re.findall(r".*packet", text) == [f"{text[:2]} Left out, since it is sequential: packet"]
+    alone = "layouts: {packet: {sequential: true, fields: {n: {width: 8}}}}"
+    result = run("export", written(tmp_path, "b.yaml", alone), "--to", kind)
+    assert (result.exit_code, result.stdout, "error: packet: " in result.stderr) == (1, "", True)
+
+
+def test_python_classes_keep_requires_under_their_own_spellings(tmp_path):
+    text = run("export", written(tmp_path, "a.yaml", RULED), "--to", "python").stdout
+    job = runpy.run_path(written(tmp_path, "out.py", text))["job"]
+    assert (
+        bytes(job(class_=1)) + bytes(job(bytes_=3, range={"first": 1, "last": 1}))
+        == b"\1\0\x30\x11"
+    )
+    for fields in ({}, {"class_": 1, "range": {"first": 1}}):
+        with pytest.raises(bl.EncodeError):
+            job(**fields)

@@ -9,11 +9,13 @@ from typing import Any
 from pydantic import BaseModel
 
 from bitlayout.compiler.compiled import Compiled
+from bitlayout.compiler.leaves import all_fields
 from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.compiler.selectors import head_of
 from bitlayout.exporters.accessors.constants import inside_out
 from bitlayout.exporters.documents import short_set, stated_keys
 from bitlayout.exporters.identifiers import LABEL, Key, identifiers, joined, mended
+from bitlayout.exporters.python_expressions import respelt
 from bitlayout.schema.models import DEFAULT_ADDRESS_UNIT
 
 _HEADER = """\
@@ -119,6 +121,9 @@ class _Module:
         del keys["fields"]
         if "reset" in keys:
             keys["reset"] = _Source(hex(keys["reset"]))
+        if "requires" in keys:
+            rules = {self._respelt(rule, plan): text for rule, text in plan.schema.messages.items()}
+            keys["requires"] = rules if any(rules.values()) else list(rules)
         attributes, lines = set(self._attributes[plan].values()), []
         for field in plan.fields.values():
             key = self._class_key(plan, field)
@@ -132,6 +137,17 @@ class _Module:
             lines.append(f"    {self._attributes[plan][field.name]}: {annotation} = bl.RESET")
         head = ", ".join(["bl.Record", *_keywords(keys)])
         yield "\n".join([f"class {self._classes[self._keys[plan]]}({head}):", *lines])
+
+    def _respelt(self, expression: str, plan: Plan) -> str:
+        # The layout's own names come last, and so win.
+        found = sorted(all_fields(plan), key=lambda one: -len(one.chain))
+        fields = {one.field.name: self._attributes[one.owner][one.field.name] for one in found}
+        labels = {
+            (one.field.name, label): member
+            for one in found
+            for label, member in _members(one.field.schema.enum or ()).items()
+        }
+        return respelt(expression, fields, labels)
 
     def _class_key(self, plan: Plan, field: FieldPlan) -> Key | None:
         """That of the field's nested layout or enum, if it has one."""

@@ -28,5 +28,6 @@ def narrowed(compiled: Compiled, selection: Selection) -> Compiled:
         whole=compiled.whole or compiled,
         schema=document.model_copy(update=keys),
         plans={name: plan for name, plan in compiled.plans.items() if name in chosen},
+        sequences={name: plan for name, plan in compiled.sequences.items() if name in chosen},
         streams={name: compiled.streams[name] for name in streams},
     )

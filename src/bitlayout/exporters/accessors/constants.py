@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from bitlayout.compiler.arms import fill_arms
 from bitlayout.compiler.compiled import Compiled
-from bitlayout.compiler.leaves import LeafField
+from bitlayout.compiler.leaves import LeafField, all_fields
 from bitlayout.compiler.plan import FieldPlan, Plan
+from bitlayout.diagrams.captions import layout_summary
 from bitlayout.exporters.identifiers import LABEL, Key
 from bitlayout.schema.models import DEFAULT_ADDRESS_UNIT, PlacementSchema
 
@@ -15,6 +16,17 @@ def new_record(plan: Plan) -> int:
     image = plan.image(plan.preset.bits)
     fill_arms(plan, image, taken=plan.image())
     return int.from_bytes(image, "little")
+
+
+def record_summary(name: str, plan: Plan) -> str:
+    """For a comment. Exported code checks no `requires`, so it states each, nested ones too."""
+    owners = [("", plan), *((f.name, f.field.inner) for f in all_fields(plan) if f.field.inner)]
+    rules = [
+        (f"{path} " if path else "") + f"requires {rule}" + (f" ({message})" if message else "")
+        for path, owner in owners
+        for rule, message in owner.schema.messages.items()
+    ]
+    return "; ".join([layout_summary(name, plan), *rules])
 
 
 def shift_of(leaf: LeafField) -> int | None:

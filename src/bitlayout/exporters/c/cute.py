@@ -4,7 +4,7 @@ from bitlayout.compiler.bit_field import BitField
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.leaves import LeafField, leaves
 from bitlayout.compiler.plan import Plan
-from bitlayout.diagrams.captions import field_summary, layout_summary
+from bitlayout.diagrams.captions import field_summary
 from bitlayout.exporters.accessors import constants, placements
 from bitlayout.exporters.accessors.fields import Accessor, Inexpressible, Refusals
 from bitlayout.exporters.c.macros import comment_after
@@ -92,7 +92,7 @@ class _Union:
             with refusals:
                 lines.append(f"  {block_comment(field_summary(leaf.name, leaf.field))}")
                 lines.append(f"  {self._member_type(leaf)} {members[path]};")
-        summary = block_comment(layout_summary(plan.name, plan))
+        summary = block_comment(constants.record_summary(plan.name, plan))
         return "\n".join([*self._enums, summary, *lines, "};", ""])
 
     def _member_type(self, leaf: LeafField) -> str:

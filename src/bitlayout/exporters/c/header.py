@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cache, partial
 
 from bitlayout.compiler.compiled import Compiled
-from bitlayout.diagrams.captions import layout_summary
 from bitlayout.exporters.accessors import constants, placements
 from bitlayout.exporters.accessors.fields import Refusals, accessors, register_field_summary
 from bitlayout.exporters.accessors.registers import Register, registers
@@ -104,7 +103,7 @@ class _Header:
         is_first = entry.layout not in self._layouts and entry.layout not in self._described
         model = self._described.setdefault(entry.layout, entry.name if is_first else entry.layout)
         yield block_comment(
-            layout_summary(entry.name, plan) if is_first else f"{entry.name}: as {model}"
+            constants.record_summary(entry.name, plan) if is_first else f"{entry.name}: as {model}"
         )
         if needs_constants:
             yield from layouts.record_constants(names, entry.name, plan)

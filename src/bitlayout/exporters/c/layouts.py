@@ -6,7 +6,7 @@ from functools import partial
 from bitlayout.compiler.access import behaviour_of
 from bitlayout.compiler.patterns import ones
 from bitlayout.compiler.plan import Plan
-from bitlayout.diagrams.captions import field_summary, layout_summary
+from bitlayout.diagrams.captions import field_summary
 from bitlayout.exporters.accessors import constants
 from bitlayout.exporters.accessors.checksums import checksum_fields
 from bitlayout.exporters.accessors.fields import Accessor, Refusals, accessors
@@ -23,7 +23,7 @@ def layout_lines(
     names: Names, name: str, plan: Plan, refusals: Refusals, *, is_register: bool = False
 ) -> Iterator[str]:
     """`is_register` says that a register has this very name, and so these functions."""
-    yield block_comment(layout_summary(plan.name, plan))
+    yield block_comment(constants.record_summary(plan.name, plan))
     yield from record_constants(names, name, plan)
     for accessor in accessors(plan, refusals):
         with refusals:

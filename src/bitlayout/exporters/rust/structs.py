@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from bitlayout.compiler.patterns import ones
 from bitlayout.compiler.plan import Plan, Shape
-from bitlayout.diagrams.captions import layout_summary
 from bitlayout.exporters.accessors import constants
 from bitlayout.exporters.accessors.checksums import checksum_fields
 from bitlayout.exporters.accessors.fields import (
@@ -55,7 +54,7 @@ class Struct:
             *self._methods.resolved(_spaced(methods)),
         ]
         lines = [
-            text.doc(f"Layout {layout_summary(plan.name, plan)}"),
+            text.doc(f"Layout {constants.record_summary(plan.name, plan)}"),
             text.type_allowances(name),
             "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]",
             "#[repr(transparent)]",

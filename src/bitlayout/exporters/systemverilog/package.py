@@ -7,7 +7,6 @@ from bitlayout.compiler.access import behaviour_of, mask_of
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.leaves import LeafField, leaves
 from bitlayout.compiler.plan import FieldPlan, Plan
-from bitlayout.diagrams.captions import layout_summary
 from bitlayout.exporters.accessors import constants, placements
 from bitlayout.exporters.accessors.checksums import checksum_fields
 from bitlayout.exporters.accessors.fields import Accessor, Refusals, accessors
@@ -110,7 +109,7 @@ class _Package:
         yield ""
         is_named = len(key) == 1
         title = plan.name if is_named else ".".join(key)
-        yield block_comment(f"Layout {layout_summary(title, plan)}")
+        yield block_comment(f"Layout {constants.record_summary(title, plan)}")
         for field in plan.fields.values():
             if not field.inner:
                 yield from self._declarations(Accessor(LeafField(plan, (field,))), key)

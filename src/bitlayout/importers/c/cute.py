@@ -6,6 +6,8 @@ from bitlayout.importers.c.dwarf_entries import DebugEntry
 
 # The first member of a union from `export --to cute`. It gives the record's size.
 RECORD_BYTES = "record_bytes"
+# That export also has a `bit_field` of its own, which extends a sign.
+_OUR_NAMESPACE = "bitlayout::"
 
 
 class CuteField(NamedTuple):
@@ -18,7 +20,11 @@ class CuteField(NamedTuple):
 def is_bit_field(entry: DebugEntry | None) -> bool:
     if entry is None or not entry.name.startswith("bit_field<"):
         return False
-    return entry.qualified_name().startswith("cute::")
+    return entry.qualified_name().startswith(("cute::", _OUR_NAMESPACE))
+
+
+def extends_sign(entry: DebugEntry) -> bool:
+    return entry.qualified_name().startswith(_OUR_NAMESPACE)
 
 
 def bit_field(entry: DebugEntry) -> CuteField:

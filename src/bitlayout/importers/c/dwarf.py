@@ -244,7 +244,7 @@ class Structs:
         if type.tag in AGGREGATES:
             if is_whole and type.is_complete_aggregate and (name := type.qualified_name()):
                 keys["type"] = self._layout_name(type, Origin(name, origin.file), name, depth + 1)
-        elif is_whole or type.value("encoding") in _BOOLEAN:
+        elif is_whole or cute.extends_sign(entry) or type.value("encoding") in _BOOLEAN:
             keys |= self._scalar(type, width, origin)
         elif type.tag == "enumeration_type":
             pairs = [(item.name, item.value("const_value")) for item in type.children()]
