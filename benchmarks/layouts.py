@@ -74,6 +74,27 @@ def summary(title: str, ratios: list[float], targets: tuple[int, ...]) -> None:
     row(f"**{title}**", *cells)
 
 
+def with_labels() -> None:
+    """Short records that are mostly enums. Noise has numbers with no label, as damage does."""
+    table("`unpack_arrow`, times a copy (target 5)", "Labels", "Labels, noise", "No labels")
+    for source, name in (("riscv", "r_type"), ("nvme", "cc")):
+        codec = bl.load(source)[name]
+        unchecked = bl.Codec(codec.schema, check="none")
+        records = valid_records(codec, RECORD_BYTES)
+        noise = np.random.default_rng(0).integers(256, size=len(records), dtype=np.uint8)
+        larger = np.ones(max(codec.unpack_arrow(records).nbytes, records.nbytes), np.uint8)
+        *ours, of_table, of_records = best_seconds(
+            partial(codec.unpack_arrow, records, threads=1),
+            partial(unchecked.unpack_arrow, noise, threads=1),
+            partial(codec.unpack_arrow, records, labels=False, threads=1),
+            larger.copy,
+            records.copy,
+            rounds=5,
+        )
+        for what, limit in (("table", of_table), ("records", of_records)):
+            row(f"{source}:{name}, a copy of the {what}", *(f"{one / limit:.2f}" for one in ours))
+
+
 def main(arguments: list[str]) -> None:
     wanted = []
     for word in arguments:
@@ -91,6 +112,7 @@ def main(arguments: list[str]) -> None:
     by_call = list(zip(*results, strict=True))
     summary("Geometric mean", list(map(geometric_mean, by_call)), MEAN_TARGETS)
     summary("Worst", list(map(max, by_call)), WORST_TARGETS)
+    with_labels()
 
 
 if __name__ == "__main__":

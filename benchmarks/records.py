@@ -44,11 +44,11 @@ def ten_fields() -> None:
     }
     every_field = ", ".join(f"r.{name}" for name in NAMES)
     for ours, theirs, target in (
-        ("codec.unpack(data)", "{}.unpack(data)", 3),
-        ("codec.unpack_tuple(data)", "{}.unpack(data)", 1.3),
-        ("codec.unpack_dict(data)", "{}_dict.unpack(data)", 1.3),
-        ("codec.pack_tuple(row)", "{}.pack(*row)", 1.5),
-        ("codec.pack(values)", "{}_dict.pack(values)", 2),
+        ("codec.unpack(data)", "{}.unpack(data)", 3.2),
+        ("codec.unpack_tuple(data)", "{}.unpack(data)", 1.4),
+        ("codec.unpack_dict(data)", "{}_dict.unpack(data)", 1.4),
+        ("codec.pack_tuple(row)", "{}.pack(*row)", 1.8),
+        ("codec.pack(values)", "{}_dict.pack(values)", 2.1),
         (f"r = codec.unpack(data); {every_field}", "{}.unpack(data)", None),
     ):
         calls = [theirs.format(peer) for peer in ("cbitstruct", "bitstruct")]
@@ -90,6 +90,22 @@ def with_a_checksum() -> None:
     compare("`unpack(data)` with a CRC-16", own, "no checksum", other, 0.5)
 
 
+def text() -> None:
+    """Eight bytes, against the same field as bytes. Text may take half as long again."""
+    data = b"sensor\0\0"
+    as_bytes = bl.Codec({"fields": {"name": {"type": "bytes", "width": 64}}})
+    for encoding in (None, "nul_terminated", "space_padded"):
+        codec = bl.Codec({"fields": {"name": {"type": "text", "width": 64, "encoding": encoding}}})
+        require(codec.unpack_dict(data) == {"name": "sensor"})
+        scope = {"codec": codec, "as_bytes": as_bytes, "data": data}
+        for ours, theirs, target in (
+            ("unpack_dict(data)", "unpack_dict(data)", 0.67),
+            ("pack(name='sensor')", "pack(name=data)", None),
+        ):
+            own, other = best_seconds(f"codec.{ours}", f"as_bytes.{theirs}", scope=scope)
+            compare(f"`{ours}` of text, {encoding or 'NUL-padded'}", own, "bytes", other, target)
+
+
 def one_field() -> None:
     class Structure(ctypes.LittleEndianStructure):
         _fields_ = tuple((n, ctypes.c_uint64, w) for n, w in zip(NAMES, WIDTHS, strict=True))
@@ -100,9 +116,12 @@ def one_field() -> None:
         "peer": Structure.from_buffer_copy(data),
     }
     require(scope["record"].f4 == scope["peer"].f4)
-    for label, statement in (("read a field", "{}.f4"), ("write a field", "{}.f4 = 1000")):
+    for label, statement, target in (
+        ("read a field", "{}.f4", None),
+        ("write a field", "{}.f4 = 1000", 0.9),
+    ):
         own, peer = best_seconds(statement.format("record"), statement.format("peer"), scope=scope)
-        compare(label, own, "ctypes (unchecked)", peer)
+        compare(label, own, "ctypes (unchecked)", peer, target)
 
 
 def branch_in_construct(opcodes: dict[str, int]) -> c.Construct:
@@ -208,5 +227,6 @@ if __name__ == "__main__":
     ten_fields()
     python_engine()
     with_a_checksum()
+    text()
     one_field()
     catalog_layouts()

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 import bitlayout as bl
-from bitlayout.columns import mover
+from bitlayout.columns import program_runner
 
 ARMS = {
     "fields": {
@@ -178,7 +178,7 @@ def calls_on(codec, buffer):
 
 
 def test_a_buffer_can_not_be_resized_or_closed_during_a_call(codec, monkeypatch):
-    run, refusals = mover.Mover.run, []
+    run, refusals = program_runner.ProgramRunner.run, []
 
     def meddling_run(*arguments):
         with pytest.raises(BufferError):
@@ -186,7 +186,7 @@ def test_a_buffer_can_not_be_resized_or_closed_during_a_call(codec, monkeypatch)
         refusals.append(change)
         return run(*arguments)
 
-    monkeypatch.setattr(mover.Mover, "run", meddling_run)
+    monkeypatch.setattr(program_runner.ProgramRunner, "run", meddling_run)
     for buffer, change in ((bytearray(6), bytearray.clear), (mmap.mmap(-1, 6), mmap.mmap.close)):
         results = [call() for call in calls_on(codec, buffer)]
         assert refusals.count(change) >= len(results)

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 import bitlayout as bl
-from bitlayout.columns import mover
+from bitlayout.columns import program_runner
 
 LAYOUT = {
     "description": "A sample",
@@ -94,7 +94,7 @@ def test_wide_and_nested_values_come_as_python_objects_too(engine):
 
 @pytest.mark.parametrize("threads", [1, 2, 7])
 def test_the_first_bad_row_is_named_whatever_the_threads(codec, threads, monkeypatch):
-    monkeypatch.setattr(mover, "BYTES_PER_THREAD", 64)
+    monkeypatch.setattr(program_runner, "BYTES_PER_THREAD", 64)
     data = bytearray(DATA * 1000)
     columns = codec.unpack_columns(data, threads=threads)
     assert codec.pack_columns(columns, threads=threads) == data

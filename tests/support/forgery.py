@@ -6,7 +6,7 @@ from unittest import mock
 import numpy as np
 
 import bitlayout as bl
-from bitlayout.columns import mover
+from bitlayout.columns import program_runner
 from bitlayout.engines import lowering
 from bitlayout.engines.storage import native
 from support.random_layouts import random_layout
@@ -89,7 +89,7 @@ def exercise_forged_task(rng):
         return program
 
     data = rng.randbytes(9 * codec.size)
-    with mock.patch.object(mover, "native", Program=spied_program):
+    with mock.patch.object(program_runner, "native", Program=spied_program):
         for step in (
             codec.unpack_arrow,
             lambda data: codec.pack_columns(codec.unpack_columns(data)),

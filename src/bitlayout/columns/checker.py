@@ -7,7 +7,7 @@ import numpy as np
 
 from bitlayout.columns.lowering import NoFastForm
 from bitlayout.columns.lowering.unpacking import unpacking
-from bitlayout.columns.mover import Mover
+from bitlayout.columns.program_runner import ProgramRunner
 from bitlayout.columns.rows import Array, Rows
 from bitlayout.compiler.rules import Rule
 from bitlayout.engines.checks import broken_rules, data_error
@@ -19,23 +19,23 @@ from bitlayout.schema.faults import Fault
 class Checker:
     def __init__(self, engine: PythonEngine, rules: Sequence[Rule]) -> None:
         self._engine, self._rules = engine, rules
-        self._mover: Mover | None
+        self._runner: ProgramRunner | None
         try:
-            self._mover = Mover(unpacking(engine.plan, rules).listing, engine)
+            self._runner = ProgramRunner(unpacking(engine.plan, rules).listing, engine)
         except NoFastForm:
-            self._mover = None
+            self._runner = None
 
     @property
     def is_fast(self) -> bool:
-        return self._mover is not None
+        return self._runner is not None
 
     def failing(self, rows: Rows, threads: int | None = None) -> Array:
         """A bool for each row."""
         failing = np.zeros(rows.length, bool)
-        if self._mover is None:
+        if self._runner is None:
             failing[:] = [self._fault(rows, row) is not None for row in range(rows.length)]
         elif self._rules:
-            self._mover.run(rows, (), failing, threads)
+            self._runner.run(rows, (), failing, threads)
         return failing
 
     def require(self, rows: Rows, threads: int | None) -> None:

@@ -14,7 +14,7 @@ from bitlayout.columns.given.scalars import ScalarColumn
 from bitlayout.columns.given.tables import given_columns
 from bitlayout.columns.lowering import NoFastForm
 from bitlayout.columns.lowering.packing import Source, packing
-from bitlayout.columns.mover import Mover
+from bitlayout.columns.program_runner import ProgramRunner
 from bitlayout.columns.rows import Array, Rows
 from bitlayout.engines.buffers import byte_view
 from bitlayout.engines.gaps import GapCheck
@@ -33,7 +33,7 @@ class Packer:
     def __init__(self, engine: PythonEngine, columns: Columns) -> None:
         self._engine, self._columns = engine, columns.by_name
         self._fast_names = {name for name, column in self._columns.items() if column.form}
-        self._mover = lru_cache(_PROGRAMS_KEPT)(self._new_mover)
+        self._runner = lru_cache(_PROGRAMS_KEPT)(self._new_runner)
         self._gap_check = GapCheck(engine)
 
     def pack(self, table: Any, base: Any, out: Any, threads: int | None) -> memoryview:
@@ -66,10 +66,10 @@ class Packer:
         buffers["out"][:] = rows.data
         return buffers["out"]
 
-    def _new_mover(self, sources: tuple[Source, ...], has_base: bool) -> Mover | None:
+    def _new_runner(self, sources: tuple[Source, ...], has_base: bool) -> ProgramRunner | None:
         engine = self._engine
         try:
-            return Mover(packing(engine.plan, engine.check, sources, has_base), engine)
+            return ProgramRunner(packing(engine.plan, engine.check, sources, has_base), engine)
         except NoFastForm:
             return None
 
@@ -94,10 +94,10 @@ class Packer:
             if feed.doubtful is not None:
                 suspects |= feed.doubtful.reshape(length, -1).any(axis=1)
                 any_suspect = True
-        mover = self._mover(tuple(sources), bases is not None)
-        if mover is None:
+        runner = self._runner(tuple(sources), bases is not None)
+        if runner is None:
             return np.arange(length)
-        any_suspect |= mover.run(rows, buffers, suspects, threads)
+        any_suspect |= runner.run(rows, buffers, suspects, threads)
         return np.flatnonzero(suspects) if any_suspect else np.arange(0)
 
     def _pack_singly(

@@ -11,7 +11,7 @@ from bitlayout.columns.checker import Checker
 from bitlayout.columns.column import Column
 from bitlayout.columns.lowering import NoFastForm
 from bitlayout.columns.lowering.unpacking import Target, unpacking
-from bitlayout.columns.mover import Mover
+from bitlayout.columns.program_runner import ProgramRunner
 from bitlayout.columns.rows import Array, Rows
 from bitlayout.compiler.fast_forms import TextForm
 from bitlayout.compiler.plan import Plan
@@ -42,10 +42,10 @@ class Unpacker:
             fast_columns = [one for one in columns if one not in self._slow_columns]
             program = unpacking(engine.plan, rules, fast_columns, target)
         self._outputs, self._aliases = program.outputs, program.aliases
-        self._mover = Mover(program.listing, engine)
+        self._runner = ProgramRunner(program.listing, engine)
         self._recipe = recipe_for(program.outputs)
         is_all_in_c = target == "numpy" and not (self._slow_columns or self._checks_apart)
-        self._native = self._mover.native if is_all_in_c else None
+        self._native = self._runner.native if is_all_in_c else None
         self._parts_are_columns = not self._slow_columns and not any(
             column.is_nullable or isinstance(column.form, TextForm) for column in columns
         )
@@ -63,7 +63,7 @@ class Unpacker:
         parts = new_arrays([one for one in self._outputs if one.key not in into], rows.length)
         parts |= into
         buffers = [np.asarray(parts[output.key]) for output in self._outputs]
-        reported = self._mover.run(rows, buffers, None, threads)
+        reported = self._runner.run(rows, buffers, None, threads)
         if self._checker and (reported or self._checks_apart):
             self._checker.require(rows, threads)
         for key, original in self._aliases.items():

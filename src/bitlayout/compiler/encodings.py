@@ -21,7 +21,7 @@ class Encoding(ABC):
     code: ClassVar[Code | None] = None
     # What a message calls raw bits that `is_valid` refuses; None if it refuses none.
     flaw: ClassVar[str | None] = None
-    # False if `has_twin` is ever true.
+    # False if `has_synonym` is ever true.
     is_one_to_one: ClassVar[bool] = True
 
     def __init_subclass__(cls) -> None:
@@ -49,7 +49,7 @@ class Encoding(ABC):
     def is_valid(self, raw: int) -> bool:
         return True
 
-    def has_twin(self, raw: int) -> bool:
+    def has_synonym(self, raw: int) -> bool:
         """Whether other valid bits stand for the same number."""
         return False
 
@@ -153,7 +153,7 @@ class _SignBit(Encoding):
     def range(self) -> tuple[int, int]:
         return -ones(self.bits - 1), ones(self.bits - 1)
 
-    def has_twin(self, raw: int) -> bool:
+    def has_synonym(self, raw: int) -> bool:
         return self.stored(raw) == 0
 
     def misfit(self) -> str | None:

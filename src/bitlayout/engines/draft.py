@@ -49,7 +49,7 @@ class Draft:
     def _reconcile(self, given: Given) -> None:
         """Some values differ on a shared bit. One that other bits can stand for gives way."""
         elements = [one for one in elements_of(self.plan, given) if one.raw is not None]
-        elements.sort(key=lambda one: one.field.site.width if one.has_twin() else 0)
+        elements.sort(key=lambda one: one.field.site.width if one.has_synonym() else 0)
         written = self.plan.image()
         for index, element in enumerate(elements):
             pattern = element.pattern()

@@ -49,10 +49,12 @@ class GivenElement(NamedTuple):
     def is_present(self, image: Image) -> bool:
         return all(plan.present(field, inner) for (plan, field, _), inner in self._descend(image))
 
-    def has_twin(self) -> bool:
+    def has_synonym(self) -> bool:
         """Whether other bits may stand for its value, as for a NaN or a wide bool."""
         conversion = self.field.conversion
-        return self.raw is None or conversion.has_twin(self.raw) or bool(conversion.encoding.flaw)
+        return (
+            self.raw is None or conversion.has_synonym(self.raw) or bool(conversion.encoding.flaw)
+        )
 
     def holds_in(self, image: Image) -> bool:
         """Whether the record reads as this value."""
@@ -60,7 +62,7 @@ class GivenElement(NamedTuple):
         found = field.read(inner, element)
         if self.raw is None:
             return field.is_missing(found)
-        if found == self.raw or not self.has_twin():
+        if found == self.raw or not self.has_synonym():
             return found == self.raw
         is_alike = field.conversion.reads_alike(self.raw, found)
         return is_alike and field.is_missing(found) == field.is_missing(self.raw)

@@ -12,8 +12,8 @@ from bitlayout.engines import buffers, given
 from bitlayout.engines.binding import Binding
 from bitlayout.engines.checks import broken_rules, data_error
 from bitlayout.engines.draft import Draft, require_present
-from bitlayout.engines.flat import FlatLayout, is_flat
 from bitlayout.engines.sealing import seal
+from bitlayout.engines.simple_layout import SimpleLayout, is_simple
 from bitlayout.engines.storage import storage
 from bitlayout.engines.window import NestedWindow
 from bitlayout.errors import (
@@ -37,7 +37,7 @@ def is_attribute(name: str) -> bool:
 
 
 class PythonEngine:
-    """Runs one binding. `runner` takes the calls, and records point to it: this, or its twin."""
+    """Runs one binding. `runner` takes the calls, and records point to it: this, or one in C."""
 
     def __init__(
         self, binding: Binding, check: Check, inners: Mapping[str, "PythonEngine"]
@@ -60,8 +60,8 @@ class PythonEngine:
         return self.runner is not self
 
     @cached_property
-    def _flat(self) -> FlatLayout | None:
-        return FlatLayout(self.plan, self._decoder) if is_flat(self.plan) else None
+    def _simple(self) -> SimpleLayout | None:
+        return SimpleLayout(self.plan, self._decoder) if is_simple(self.plan) else None
 
     # Rules
 
@@ -115,8 +115,8 @@ class PythonEngine:
         return self.shuffle(storage.load(record))
 
     def as_tuple(self, image: Image) -> tuple[Any, ...]:
-        if self._flat:
-            return tuple(self._flat.values(image))
+        if self._simple:
+            return tuple(self._simple.values(image))
         nested = partial(self._copied, PythonEngine.as_tuple, image)
         return tuple(
             self._value(field, image, nested) if self.plan.present(field, image) else None
@@ -124,8 +124,8 @@ class PythonEngine:
         )
 
     def as_dict(self, image: Image) -> dict[str, Any]:
-        if self._flat:
-            return dict(zip(self.plan.fields, self._flat.values(image), strict=True))
+        if self._simple:
+            return dict(zip(self.plan.fields, self._simple.values(image), strict=True))
         nested = partial(self._copied, PythonEngine.as_dict, image)
         return {
             name: self._value(field, image, nested)
@@ -175,8 +175,8 @@ class PythonEngine:
     # Writing
 
     def pack(self, values: Any = None, /, **fields: Any) -> bytes:
-        if self._flat and (values is None or (type(values) is dict and not fields)):
-            return self._passed(self._flat.new_image(list((values or fields).items())))
+        if self._simple and (values is None or (type(values) is dict and not fields)):
+            return self._passed(self._simple.new_image(list((values or fields).items())))
         if isinstance(values, storage.RecordBase):
             draft = Draft(self.plan, self.shuffle(given.record_bytes(self.binding, values)))
         elif values is None:
@@ -194,8 +194,8 @@ class PythonEngine:
         return self.finish(draft)
 
     def pack_tuple(self, values: Any) -> bytes:
-        if self._flat:
-            return self._passed(self._flat.new_image(given.with_names(self.plan, values)))
+        if self._simple:
+            return self._passed(self._simple.new_image(given.with_names(self.plan, values)))
         draft = Draft(self.plan)
         draft.give(given.from_sequence(self.binding, values))
         draft.complete()
@@ -252,8 +252,8 @@ class PythonEngine:
 
     def get_item(self, record: Any, name: Any) -> Any:
         field = self._field(name)
-        if self._flat:
-            return self._flat.value(name, storage.load(record))
+        if self._simple:
+            return self._simple.value(name, storage.load(record))
         image = self.image_of(record)
         if not self.plan.present(field, image):
             return None

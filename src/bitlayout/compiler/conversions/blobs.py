@@ -86,5 +86,5 @@ class Text(Blob):
     def is_lossless(self) -> bool:
         return self.padding == "nul_padded"
 
-    def has_twin(self, raw: int) -> bool:
+    def has_synonym(self, raw: int) -> bool:
         return not self.is_lossless

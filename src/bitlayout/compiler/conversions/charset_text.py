@@ -94,7 +94,7 @@ class CharsetText(Blob):
     def is_lossless(self) -> bool:
         return False
 
-    def has_twin(self, raw: int) -> bool:
+    def has_synonym(self, raw: int) -> bool:
         return True
 
 

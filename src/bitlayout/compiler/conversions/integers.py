@@ -137,7 +137,7 @@ class Boolean(Conversion):
     def is_lossless(self) -> bool:
         return self.encoding.bits == 1
 
-    def has_twin(self, raw: int) -> bool:
+    def has_synonym(self, raw: int) -> bool:
         return raw != 0 and self.encoding.bits > 1
 
     def text(self, raw: int) -> str:

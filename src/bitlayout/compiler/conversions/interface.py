@@ -113,9 +113,9 @@ class Conversion(ABC):
         """Whether any bits at all, read and written back, are sure to come out the same."""
         return self.encoding.is_one_to_one and not self.encoding.flaw
 
-    def has_twin(self, raw: int) -> bool:
+    def has_synonym(self, raw: int) -> bool:
         """Whether other bits may read as the same value, as for a NaN or a negative zero."""
-        return self.encoding.has_twin(raw)
+        return self.encoding.has_synonym(raw)
 
     def reads_alike(self, raw: int, other: int) -> bool:
         """Whether both stand for the same value. Any NaN is like any other."""

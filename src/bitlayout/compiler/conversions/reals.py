@@ -76,11 +76,11 @@ class Calibrated(Real):
             return self.encoding.raw(least if stored < least else most)
         raise Refusal(f"{shown(value)} is out of range; allowed: {self.allowed}")
 
-    def has_twin(self, raw: int) -> bool:
+    def has_synonym(self, raw: int) -> bool:
         # A float may be too coarse to tell a stored number from its neighbours.
         stored = self.stored(raw)
         neighbours = self.value_of(stored - 1), self.value_of(stored + 1)
-        return self.value_of(stored) in neighbours or super().has_twin(raw)
+        return self.value_of(stored) in neighbours or super().has_synonym(raw)
 
 
 def _unscaled(real: float | Fraction, scale: float, offset: float) -> float | Fraction:
@@ -204,7 +204,7 @@ class Float(Real):
     def is_lossless(self) -> bool:
         return not self.is_scaled and self.format.nan is None
 
-    def has_twin(self, raw: int) -> bool:
+    def has_synonym(self, raw: int) -> bool:
         return self.is_scaled or math.isnan(self.format.decode(raw))
 
     def reads_alike(self, raw: int, other: int) -> bool:

@@ -17,7 +17,7 @@ BYTES_PER_THREAD = 2 << 20
 _MOST_THREADS = 64
 
 
-class Mover:
+class ProgramRunner:
     def __init__(self, listing: Listing, engine: PythonEngine) -> None:
         self.native: Any = None
         if engine.runner is not engine:

@@ -27,7 +27,7 @@ class _Field(NamedTuple):
     encode: Callable[[Any], int]
 
 
-def is_flat(plan: Plan) -> bool:
+def is_simple(plan: Plan) -> bool:
     if plan.shape.size > _MOST_BYTES or plan.shares_bits or plan.checksums:
         return False
     return not any(
@@ -43,7 +43,7 @@ def _is_plain_unsigned(field: FieldPlan) -> bool:
     return False
 
 
-class FlatLayout:
+class SimpleLayout:
     def __init__(self, plan: Plan, decoder: Callable[[FieldPlan], Callable[[int], Any]]) -> None:
         self._plan = plan
         self._to_int = plan.shape.order.to_int
