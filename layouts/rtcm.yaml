@@ -6,7 +6,7 @@ layouts:
     bit_order: msb0
     fields:
       preamble: {width: 8, const: 0xD3, display: hex}
-      reserved: {width: 6, const: 0}
+      reserved: {width: 6, description: "Sent as zeros, and ignored"}
       length: {width: 10, max: 1023, unit: bytes, description: Size of the message}
 
   rtcm_footer:
@@ -41,7 +41,7 @@ streams:
     header: rtcm_header
     length: {field: length, add: 6}
     footer: rtcm_footer
-    # The catalogue's name for CRC-24Q.
-    checksum: {field: crc, algorithm: CRC-24/LTE-A}
+    checksum: {field: crc, algorithm: CRC-24Q}
     packets:
-      MSG_1005: {when: {message_number: 1005}, body: message_1005}
+      # Later versions of the standard may add to a message's end.
+      MSG_1005: {when: {message_number: 1005, length: {min: 19}}, body: message_1005, rest: true}

@@ -159,11 +159,24 @@ streams:
     length: {field: length, add: 8}
     footer: ubx_footer
     checksum: {field: ck, algorithm: fletcher8, start: 2}
+    # A poll has a message's class and id, and too short a payload for it, so it is an other. What
+    # later protocol versions add to a message's end is its rest.
     packets:
-      NAV_PVT: {when: {class: 0x01, id: 0x07}, body: nav_pvt}
-      NAV_SAT: {when: {class: 0x01, id: 0x35}, body: nav_sat, items: nav_sat_satellite, count: numSvs}
+      NAV_PVT:
+        description: Version 14 ends before headVeh; there headVehValid and validMag are false.
+        when: {class: 0x01, id: 0x07, length: [84, {min: 92}]}
+        body: nav_pvt
+        pad: true
+        rest: true
+      NAV_SAT:
+        when: {class: 0x01, id: 0x35, length: {min: 8}}
+        body: nav_sat
+        items: nav_sat_satellite
+        count: numSvs
+        rest: true
       RXM_RAWX:
-        when: {class: 0x02, id: 0x15}
+        when: {class: 0x02, id: 0x15, length: {min: 16}}
         body: rxm_rawx
         items: rxm_rawx_measurement
         count: numMeas
+        rest: true

@@ -19,13 +19,13 @@ from support.streams import SEALED, RandomProtocol, damaged, sealed, stream_of
 import bitlayout as bl
 from bitlayout.streams import lowering
 from bitlayout.streams.framer import MOST_SUMMED, State
-from bitlayout.streams.framing import Framing
+from bitlayout.streams.reader import Reader
 
 pytestmark = needs_native
 
 
 def lowered(keys):
-    return lowering.lowered(Framing(stream_of(keys).plan, "declared", "auto"))
+    return lowering.lowered(Reader(stream_of(keys).plan, "declared", "auto").stream)
 
 
 def scan(framer, data, is_last=True):
@@ -86,23 +86,11 @@ def test_a_forged_stream_is_refused_or_stays_within_its_input(last_page):
     assert outcomes == {"ran", "refused"}
 
 
-def framer_that_calls(function):
-    """A framer of two-byte frames, which asks `function` about each header."""
-    keys = {"header": {"fields": {"a": {"width": 8}}}, "length": 2}
-    (size, rules, _), *others = lowered(keys)
-    return lowering.native.Framer(((size, rules, function), *others))
-
-
 CHANGES = [(lambda: bytearray(64), bytearray.clear), (lambda: mmap.mmap(-1, 64), mmap.mmap.close)]
 
 
 @pytest.mark.parametrize(("make", "change"), CHANGES)
 def test_a_buffer_can_not_be_resized_or_closed_during_a_call(make, change):
-    buffer = make()
-    with pytest.raises(BufferError):
-        scan(framer_that_calls(lambda header: change(buffer)), buffer)
-    change(buffer)
-
     buffer = make()
     buffer[:14] = sealed(3) * 2
     frames = stream_of(SEALED).frames(buffer, errors="skip")
@@ -162,7 +150,7 @@ def test_framers_and_scans_leak_nothing():
     for _ in range(300):
         scan(lowering.native.Framer(honest), data)
         with suppress(ValueError):
-            lowering.native.Framer((*honest[:-1], None))
+            lowering.native.Framer((*honest[:-2], 5, honest[-1]))
     gc.collect()
     kept = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()

@@ -37,7 +37,10 @@ def test_a_frames_parts(engine):
     assert (path.offset, [(item.x, item.y) for item in path.items]) == (9, [(1, 2), (3, 4)])
     assert (note.body, note.rest) == (None, b"hi")
     assert (other.name, other.body, other.rest, bytes(other)) == (None, None, b"\5", sealed(9, 5))
-    assert repr(path) == "<Frame path: 12 bytes at offset 9>"
+    assert repr(path) == (
+        "<Frame path at offset 9: header=s_header(sync=170, id=2, size=5), body=path(n=2), "
+        "items=(path_item(x=1, y=2), path_item(x=3, y=4))>"
+    )
     assert pickle.loads(pickle.dumps(path)).items == path.items
     point.body.x = 100
     assert (point.body.x, bytes(point)) == (100, sealed(1, 7, 8))
@@ -130,7 +133,7 @@ def test_what_makes_a_frame_bad(frame, reason, field, engine):
 def test_without_a_count_the_items_are_as_many_as_fit(engine):
     packets = {
         "whole": {"when": {"id": 1}, "items": POINT},
-        "loose": {"items": POINT, "rest": True},
+        "loose": {"when": {"id": 2}, "items": POINT, "rest": True},
     }
     stream = stream_of(PLAIN, engine, packets=packets)
     (frame,) = stream.frames(plain(2, 1, 2, 3, 4, 5))

@@ -24,7 +24,8 @@ def with_packet(**packet):
     [
         ({"header": "heder"}, "header", "no layout 'heder'"),
         ({"lenght": 4}, "lenght", "did you mean 'length'"),
-        ({"length": None}, "", "'length' is missing"),
+        ({"length": None, "packets": {}}, "", "'length' is missing"),
+        ({"length": None, "packets": {"p": {"rest": True}}}, "packets.p.rest", "nothing says where"),
         ({"length": 6}, "length", "at least 7 bytes"),
         ({"length": (1 << 20) + 1}, "length", "limit of 1 MiB"),
         ({"length": {"field": "sise"}}, "length.field", "did you mean 'size'"),

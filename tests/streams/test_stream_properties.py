@@ -54,9 +54,12 @@ def test_damage_is_accounted_for_alike_by_each_engine_and_in_any_chunks(rng):
     rejects = streams[0].split(data, errors="skip").rejects.to_pylist()
     assert [tuple(row.values()) for row in rejects] == [(*b, r) for b, r in zip(bad, reasons, strict=True)]  # fmt: skip
     for stream in streams if bad else ():
+        given = []
         with pytest.raises(bl.DecodeError) as caught:
-            list(stream.frames(chunked(rng, data)))
-        assert caught.value.offset == bad[0][0]
+            given.extend(stream.frames(chunked(rng, data)))
+        # A frame with no checksum is handed out before the next header can show it bad.
+        early = [len(bytes(frame)) for frame in given if frame.offset == bad[0][0]]
+        assert caught.value.offset - bad[0][0] in (0, *early)
 
 
 @settings(max_examples=60)

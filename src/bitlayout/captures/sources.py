@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from bitlayout.engines.buffers import byte_view
+from bitlayout.engines.dlpack import is_tensor
 from bitlayout.errors import LayoutError, UnreadableBufferError
 from bitlayout.wording import shown
 
@@ -15,7 +16,7 @@ from bitlayout.wording import shown
 Read = Callable[[int], bytes]
 
 # A framer counts in C ints, and what is left of a frame may come before these bytes.
-_LARGEST_UNCOPIED = 1 << 29
+LARGEST_PIECE = 1 << 29
 _OPEN_AS_TEXT = "the file is open as text; open it with the mode 'rb'"
 
 
@@ -29,10 +30,10 @@ def reading(source: Any, most: int) -> Iterator[Read]:
     if isinstance(source, (str, os.PathLike)):
         with opened(Path(source)) as file:
             yield _from_file(file, most)
-    elif hasattr(source, "read") and not _is_buffer(source):
+    elif is_a_file(source):
         yield _from_file(source, most)
     elif _is_buffer(source) or isinstance(source, Iterable):
-        pieces = _pieces([source] if _is_buffer(source) else source, most)
+        pieces = pieces_of([source] if _is_buffer(source) else source, most)
         try:
             yield lambda needed: next(pieces, b"")
         finally:
@@ -50,19 +51,24 @@ def opened(path: Path) -> IO[bytes]:
         raise LayoutError(f"{path}: can't be read: {getattr(error, 'strerror', error)}") from None
 
 
+def is_a_file(source: Any) -> bool:
+    is_a_path = isinstance(source, (str, os.PathLike))
+    return is_a_path or (hasattr(source, "read") and not _is_buffer(source))
+
+
 def _is_buffer(source: Any) -> bool:
     try:
         memoryview(source).release()
     except TypeError:
-        return False
+        return is_tensor(source)
     except (ValueError, BufferError):
         pass  # It is one, and `byte_view` will say why it can't be used.
     return True
 
 
-def _pieces(chunks: Iterable[Any], most: int) -> Generator[bytes, None, None]:
+def pieces_of(chunks: Iterable[Any], most: int) -> Generator[bytes, None, None]:
     for chunk in chunks:
-        if type(chunk) is bytes and 0 < len(chunk) <= _LARGEST_UNCOPIED:
+        if type(chunk) is bytes and 0 < len(chunk) <= LARGEST_PIECE:
             yield chunk
             continue
         with byte_view(chunk) as view:

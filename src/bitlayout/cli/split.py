@@ -101,12 +101,13 @@ def _split_capture(
     """It counts from the framer's numbers, so only a `folder` needs tables, or pyarrow."""
     maker = table_maker(stream, labels) if folder else None
     names: list[str | Extra] = [*stream.schema.packets, Extra.OTHERS]
-    with (
-        files.opened(path) as file,
-        terminal.with_progress(file, True) as watched,
-        splitting(stream, watched, errors.value) as (scanner, batches),
-    ):
-        try:
+    scanner = None  # Until the preamble has passed.
+    try:
+        with (
+            files.opened(path) as file,
+            terminal.with_progress(file, True) as watched,
+            splitting(stream, watched, errors.value) as (scanner, batches),
+        ):
             for batch in batches:
                 counts.rows.update({names[kind]: count for kind, count in batch.counts().items()})
                 counts.rows[Extra.REJECTS] += len(batch.rejects)
@@ -114,11 +115,11 @@ def _split_capture(
                 if maker and folder:
                     for piece in maker.pieces(batch):
                         _write(piece, folder)
-        except DecodeError as error:
-            if error.offset is None:
-                raise
-            can_skip = errors is Errors.RAISE and scanner.has_passed_preamble
-            raise DecodeError(f"{path}: {error}{_ADVICE if can_skip else ''}") from None
+    except DecodeError as error:
+        if error.offset is None:
+            raise
+        can_skip = errors is Errors.RAISE and scanner is not None
+        raise DecodeError(f"{path}: {error}{_ADVICE if can_skip else ''}") from None
     if scanner.doubt:
         terminal.warn(scanner.doubt)
 

@@ -45,19 +45,18 @@ class _StreamCompiler:
     def plan(self) -> StreamPlan | None:
         name, schema, path = self._name, self._schema, self._path
         preamble = self._layout(schema.preamble, f"{name}_preamble", (*path, "preamble"))
-        broken_before = self._broken_layouts
         header = self._layout(schema.header, f"{name}_header", (*path, "header"))
         footer = self._layout(schema.footer, f"{name}_footer", (*path, "footer"))
-        if self._broken_layouts > broken_before:
+        if self._broken_layouts:
             # Any field might be in the broken layout, so only the other layouts can be judged.
             for packet_name, packet in schema.packets.items():
                 self._contents(packet_name, packet)
             return None
-        others = self._others({"header": header, "footer": footer})
-        packets = [
-            self._packet(packet_name, packet, header, footer, others)
-            for packet_name, packet in schema.packets.items()
-        ]
+        if preamble and schema.framing == "datagram":
+            self.faults.append(Fault((*path, "preamble"), "datagrams have no preamble; drop it"))
+        shared: dict[Part, Plan | None] = {"preamble": preamble, "header": header, "footer": footer}
+        others = self._others(shared)
+        packets = [self._packet(*named, shared, others) for named in schema.packets.items()]
         if self.faults or self._broken_layouts:
             return None
         return StreamPlan(
@@ -92,10 +91,10 @@ class _StreamCompiler:
         length = checksum = None
         if schema.length is not None:
             length = self._attempt((*path, "length"), fields.length_of, schema.length, parts)
-        elif not schema.packets or any(one.length is None for one in schema.packets.values()):
+        elif not (schema.packets or schema.framing):
             message = (
                 "'length' is missing; write it as in length: {field: size, add: 4}, or as a number "
-                "of bytes, here or in every packet"
+                "of bytes; or give the stream a 'framing'"
             )
             self.faults.append(Fault(path, message))
         if schema.checksum:
@@ -105,18 +104,13 @@ class _StreamCompiler:
         return PacketPlan(None, _OTHERS, (), None, None, None, length, checksum)
 
     def _packet(
-        self,
-        name: str,
-        packet: PacketSchema,
-        header: Plan | None,
-        footer: Plan | None,
-        others: PacketPlan,
+        self, name: str, packet: PacketSchema, shared: fields.Parts, others: PacketPlan
     ) -> PacketPlan | None:
         path = (*self._path, "packets", name)
         body, item = self._contents(name, packet)
         if packet.body is not None and body is None:
             return None
-        parts: dict[Part, Plan | None] = {"header": header, "body": body, "footer": footer}
+        parts: fields.Parts = {**shared, "body": body}
         self._attempt((*path, "body"), fields.refuse_taken_columns, parts)
         selectors: list[PacketSelector] = []
         for selector, members in (packet.when or {}).items():
@@ -128,6 +122,8 @@ class _StreamCompiler:
         length: FrameLength | None = others.length
         if packet.length is not None:
             length = self._attempt((*path, "length"), fields.length_of, packet.length, parts)
+        elif self._schema.length is None and self._schema.framing is None:
+            self._attempt(path, fields.require_an_end, packet)
         checksum = self._checksum((*path, "checksum"), packet, parts, others.checksum)
         return PacketPlan(name, packet, tuple(selectors), body, item, count, length, checksum)
 

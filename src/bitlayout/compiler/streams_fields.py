@@ -77,7 +77,13 @@ def _number(field: PartField, key: str | None) -> PartField:
 
 def selectors_of(name: str, members: Members, parts: Parts) -> list[PacketSelector]:
     """The selector, after those of the arm that it is in."""
-    field = _found(name, parts, ("header", "body"), None)
+    order: tuple[Part, ...] = ("header", "body")
+    is_a_field = any((layout := parts[part]) and head_of(name, layout.fields) for part in order)
+    for part in ("preamble", *order):
+        if name.startswith(f"{part}.") and not is_a_field:
+            name, order = name.removeprefix(f"{part}."), (part,)
+            break
+    field = _found(name, parts, order, None)
     try:
         own = PacketSelector(field, selecting_numbers(field.plan, members))
     except ValueError as error:
@@ -110,6 +116,23 @@ def length_of(stated: int | LengthSchema, parts: Parts) -> FrameLength:
     if field.plan.schema.max is not None and field.plan.bounds:
         most = field.plan.conversion.extremes(field.plan.bounds)[1] + stated.add
     return FrameLength(field, stated.add, max(0, min(most, MOST_FRAME_BYTES)))
+
+
+def require_an_end(packet: PacketSchema) -> None:
+    """With no length and no framing, only the frame's own parts can say where it ends."""
+    open_ends = {
+        "rest": packet.rest,
+        "pad": packet.pad,
+        "items": packet.items is not None and packet.count is None,
+    }
+    for key, is_open in open_ends.items():
+        if is_open:
+            remedy = "a 'count' or a 'length'" if key == "items" else "a 'length'"
+            raise BadKey(
+                key,
+                f"nothing says where the frame ends; add {remedy}, as in length: {{field: size, "
+                "add: 4}, or give the stream a 'framing'",
+            )
 
 
 def checksum_of(stated: FrameChecksumSchema, parts: Parts) -> FrameChecksum:
@@ -147,7 +170,7 @@ def refuse_taken_columns(parts: Parts) -> None:
         return
     taken = {OFFSET, SIZE, ITEMS, REST}
     for part, layout in parts.items():
-        if layout and part != "body":
+        if layout and part in ("header", "footer"):
             taken |= {column_name(part, leaf.name) for leaf in leaves(layout)}
     for leaf in leaves(body):
         if leaf.name in taken:

@@ -1,15 +1,16 @@
 """The compiled form of a stream."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
-from bitlayout.checksums import Algorithm
+from bitlayout.checksums import Algorithm, Coverage, cover
 from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.schema.streams import PacketSchema, StreamSchema
 
-Part = Literal["header", "body", "footer"]
+Part = Literal["preamble", "header", "body", "footer"]
 
 # A frame's size, unless its length field states a `max`; and what no `max` can lift.
 USUAL_FRAME_BYTES = 1 << 20
@@ -18,14 +19,34 @@ MOST_FRAME_BYTES = 1 << 30
 OFFSET, SIZE, ITEMS, REST = "frame.offset", "frame.size", "frame.items", "frame.rest"
 
 
-class PartField(NamedTuple):
+@dataclass(frozen=True)
+class PartField:
     """A single field in one part of a frame. If it is nested, `path` is the way to it."""
 
     part: Part
     layout: Plan
     # With its dotted name, and its site in `layout`.
-    plan: FieldPlan
+    plan: FieldPlan = field(compare=False)
     path: tuple[str, ...]
+
+    @cached_property
+    def masks(self) -> dict[int, int]:
+        """The field's bits in each byte of its layout that it touches."""
+        shape, masks = self.layout.shape, dict[int, int]()
+        for place in self.plan.site.places():
+            address, bit = divmod(shape.order.bit_address(place, shape.size), 8)
+            masks[address] = masks.get(address, 0) | 1 << bit
+        return masks
+
+    @cached_property
+    def end(self) -> int:
+        """How many of its layout's bytes it takes to read the field."""
+        return max(self.masks) + 1
+
+    def raw(self, record: bytes) -> int:
+        """The field's bits, unchecked. What `record` lacks at its end reads as zeros."""
+        shape = self.layout.shape
+        return self.plan.read(shape.order.shuffle(record[: shape.size].ljust(shape.size, b"\0")))
 
     @property
     def name(self) -> str:
@@ -41,6 +62,9 @@ class PacketSelector(NamedTuple):
 
     field: PartField
     numbers: NumberSet
+
+    def holds(self, record: bytes) -> bool:
+        return self.field.plan.conversion.stored(self.field.raw(record)) in self.numbers
 
 
 class FrameLength(NamedTuple):
@@ -62,6 +86,12 @@ class FrameChecksum(NamedTuple):
     prefix: bytes
     suffix: bytes
 
+    def coverage(self, span: range, holder_start: int) -> Coverage:
+        """Of the bytes `span`, where the header or footer with the field is at `holder_start`."""
+        own_bits = {holder_start + address: bits for address, bits in self.field.masks.items()}
+        keys = {"prefix": self.prefix, "suffix": self.suffix}
+        return cover(self.algorithm, span.start, span.stop, own_bits, zeroed=self.zeroed, **keys)
+
 
 @dataclass(frozen=True, eq=False)
 class PacketPlan:
@@ -73,9 +103,19 @@ class PacketPlan:
     body: Plan | None
     item: Plan | None
     count: PartField | None
-    # None only for the others of a stream whose packets each have their own.
+    # None where the framing or the frame's parts say where it ends; for others, perhaps nothing.
     length: FrameLength | None
     checksum: FrameChecksum | None
+
+    @property
+    def is_vague(self) -> bool:
+        """Whether nearly any bytes would pass for one of its frames, after a good header."""
+        return not self.selectors and (self.schema.rest or self.item is not None)
+
+    def selectors_in(self, part: Part) -> tuple[PacketSelector, ...]:
+        """In the order of their bytes, so that a mismatch is seen before more bytes are awaited."""
+        own = (selector for selector in self.selectors if selector.field.part == part)
+        return tuple(sorted(own, key=lambda selector: selector.field.end))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -14,6 +14,8 @@ from bitlayout.schema.scalars import Flag, HexBytes, Integer, Name, Text
 from bitlayout.schema.sets import ValueSet
 from bitlayout.wording import shown
 
+Framing = Literal["cobs", "slip", "hdlc", "datagram"]
+
 MOST_PACKETS = 4096
 TOO_MANY_PACKETS = f"more than {MOST_PACKETS:,} packets, the limit for a stream"
 
@@ -79,7 +81,7 @@ class PacketSchema(Model):
 
     description: Text | None = None
     when: Annotated[dict[Name, ValueSet], Frozen] | None = Field(
-        None, description="Values of fields of the header, or else of the body."
+        None, description="Values of fields of the header, the body or the preamble."
     )
     body: LayoutOrName | None = Field(None, description="The layout that follows the header.")
     items: LayoutOrName | None = Field(None, description="A layout that repeats after the body.")
@@ -96,6 +98,7 @@ class StreamSchema(Model):
     """How frames of varying size are made of layouts."""
 
     description: Text | None = None
+    framing: Framing | None = Field(None, description="How frames are cut from the bytes.")
     preamble: LayoutOrName | None = Field(None, description="A layout that opens each file.")
     header: LayoutOrName | None = Field(None, description="Its consts are the sync pattern.")
     length: Length | None = Field(None, description="The whole frame's bytes.")
@@ -103,4 +106,4 @@ class StreamSchema(Model):
     checksum: FrameChecksumSchema | None = Field(None, description="Over the frame.")
     packets: Annotated[
         dict[Name, PacketSchema], ordered.PACKETS, BeforeValidator(_within_the_limit), Frozen
-    ] = Field(default_factory=FrozenDict, description="The first that matches a frame wins.")
+    ] = Field(default_factory=FrozenDict, description="The first that suits a frame wins.")

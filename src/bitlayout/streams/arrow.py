@@ -13,8 +13,8 @@ from bitlayout.columns.column import Columns
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.streams_plan import ITEMS, OFFSET, REST, SIZE, Part, column_name
 from bitlayout.numeric import round_up_div
+from bitlayout.streams.binding import Packet, StreamBinding
 from bitlayout.streams.framer import FRAME_NUMBERS
-from bitlayout.streams.framing import Framing, Packet
 from bitlayout.streams.scanning import Batch
 
 Numbers = NDArray[np.int64]
@@ -26,30 +26,32 @@ _MOST_DECODED_BYTES = 24 << 20
 
 
 class TableMaker:
-    def __init__(self, framing: Framing, labels: bool, threads: int | None) -> None:
-        self._framing, self._labels, self._threads = framing, labels, threads
+    def __init__(self, stream: StreamBinding, labels: bool, threads: int | None) -> None:
+        self._stream, self._labels, self._threads = stream, labels, threads
         self._rooms: dict[Plan, int] = {}
 
     def empty(self, name: str) -> Any:
         """A packet's table with no rows."""
-        packet, none = self._framing.by_name[name], np.zeros(0, np.int64)
-        return self._table(packet, b"", self._shared(b"", 0, none, none), none, none, none)
+        packet, none = self._stream.by_name[name], np.zeros(0, np.int64)
+        return self._table(packet, b"", self._shared(b"", none, none, none, none), none, none, none)
 
     def pieces(self, batch: Batch, only: str | None = None) -> Iterator[Piece]:
         """Each of a bounded size. With `only`, other packets' frames are left out."""
         frames = np.asarray(batch.frames).reshape(-1, FRAME_NUMBERS)
+        if batch.places is not None:
+            frames = np.hstack([frames, np.asarray(batch.places).reshape(-1, 2)])
         if only is not None:
-            frames = frames[frames[:, _KIND] == self._framing.by_name[only].kind]
+            frames = frames[frames[:, _KIND] == self._stream.by_name[only].kind]
         for part in self._in_parts(frames):
             yield from self._by_packet(batch, part)
         yield Extra.REJECTS, reject_table([reject for _, reject in batch.rejects])
 
     def _in_parts(self, frames: NDArray[Any]) -> list[NDArray[Any]]:
         """A bit may become a float, and a padded body may be far larger than its frame."""
-        packets, kinds = self._framing.packets, frames[:, _KIND]
+        packets, kinds = self._stream.packets, frames[:, _KIND]
         counts = np.bincount(kinds, minlength=len(packets))
         row_bytes, item_bytes = np.zeros((2, len(packets)), np.int64)
-        shared_bytes = self._room(self._framing.plan.header) + self._room(self._framing.plan.footer)
+        shared_bytes = self._room(self._stream.plan.header) + self._room(self._stream.plan.footer)
         for kind in np.flatnonzero(counts).tolist():
             row_bytes[kind] = shared_bytes + self._room(packets[kind].plan.body)
             item_bytes[kind] = self._room(packets[kind].plan.item)
@@ -70,14 +72,15 @@ class TableMaker:
         return self._rooms[plan]
 
     def _by_packet(self, batch: Batch, frames: NDArray[Any]) -> Iterator[Piece]:
-        packets = self._framing.packets
+        packets = self._stream.packets
         # NumPy sorts 16-bit numbers in linear time.
         kinds = frames[:, _KIND].astype(np.uint16)
         counts = np.bincount(kinds, minlength=len(packets))
         if counts.max() < len(frames):
             frames = frames.take(np.argsort(kinds, kind="stable"), axis=0)
-        starts, sizes, item_counts = frames[:, 1:].T.astype(np.int64, order="C")
-        shared = self._shared(batch.data, batch.offset, starts, sizes)
+        starts, sizes, item_counts, *places = frames[:, 1:].T.astype(np.int64, order="C")
+        distances, wire_sizes = places or (starts, sizes)
+        shared = self._shared(batch.data, starts, sizes, batch.offset + distances, wire_sizes)
         first = 0
         for packet, count in zip(packets, counts.tolist(), strict=True):
             if count or packet.name is None:
@@ -90,16 +93,16 @@ class TableMaker:
                 first += count
 
     def _shared(
-        self, data: bytes, offset: int, starts: Numbers, sizes: Numbers
+        self, data: bytes, starts: Numbers, sizes: Numbers, offsets: Numbers, wire_sizes: Numbers
     ) -> list[NamedArray]:
         """The columns that every table has. They are decoded once, for all the packets."""
-        plan = self._framing.plan
+        plan = self._stream.plan
         columns = self._columns("header", plan.header, data, starts)
         if plan.footer:
             footers = starts + sizes - plan.footer.shape.size
             columns += self._columns("footer", plan.footer, data, footers)
-        columns.append((pa.field(OFFSET, pa.int64()), pa.array(starts + offset)))
-        columns.append((pa.field(SIZE, pa.int64()), pa.array(sizes)))
+        columns.append((pa.field(OFFSET, pa.int64()), pa.array(offsets)))
+        columns.append((pa.field(SIZE, pa.int64()), pa.array(wire_sizes)))
         return columns
 
     def _columns(
@@ -114,7 +117,7 @@ class TableMaker:
         ]
 
     def _decoded(self, plan: Plan, data: Any, starts: Numbers | None = None) -> Any:
-        codec = self._framing.unchecked(plan)
+        codec = self._stream.unchecked(plan)
         return codec.unpack_arrow(data, offsets=starts, labels=self._labels, threads=self._threads)
 
     def _table(
@@ -126,8 +129,8 @@ class TableMaker:
         sizes: Numbers,
         item_counts: Numbers,
     ) -> Any:
-        body_starts = starts + self._framing.header_size
-        footer_starts = starts + sizes - self._framing.footer_size
+        body_starts = starts + self._stream.header_size
+        footer_starts = starts + sizes - self._stream.footer_size
         items_starts = np.minimum(body_starts + packet.body_size, footer_starts)
         rest_starts = items_starts + item_counts * packet.item_size
         columns, metadata = [], None

@@ -5,8 +5,11 @@ from functools import partial
 from typing import Any, NamedTuple, Self, final
 
 from bitlayout.codec.codec import Codec
-from bitlayout.streams.framing import Framing, Packet
-from bitlayout.wording import counted
+from bitlayout.streams.binding import Packet, StreamBinding
+from bitlayout.streams.framer import FRAME_NUMBERS
+from bitlayout.streams.scanning import Batch
+
+_NOTHING, _MOST_SHOWN = (None, (), b""), 32
 
 
 class Parts(NamedTuple):
@@ -20,15 +23,15 @@ class Parts(NamedTuple):
     footer_size: int
 
     @classmethod
-    def of(cls, packet: Packet, framing: Framing) -> Self:
-        codecs = framing.header, packet.item, framing.footer
-        items_start = framing.header_size + packet.body_size
-        return cls(*codecs, items_start, packet.item_size, framing.footer_size)
+    def of(cls, packet: Packet, stream: StreamBinding) -> Self:
+        codecs = stream.header, packet.item, stream.footer
+        items_start = stream.header_size + packet.body_size
+        return cls(*codecs, items_start, packet.item_size, stream.footer_size)
 
 
 @final
 class Frame:
-    """A frame that `Stream.frames` found. `bytes(frame)` is the frame as it was read."""
+    """A frame that a stream found. `bytes(frame)` is the frame as it was read, unescaped."""
 
     # Nearly every loop reads these three, and a property costs as much as unpacking a record.
     __slots__ = {
@@ -103,22 +106,37 @@ class Frame:
         return hash((self.offset, self._data))
 
     def __repr__(self) -> str:
+        parts = {"header": self.header, "body": self.body, "items": self.items, "rest": self.rest}
+        values = [f"{key}={_brief(value)}" for key, value in parts.items() if value not in _NOTHING]
         name = "of no packet" if self.name is None else self.name
-        return f"<Frame {name}: {counted(len(self._data), 'byte')} at offset {self.offset}>"
+        return f"<Frame {name} at offset {self.offset}{': ' if values else ''}{', '.join(values)}>"
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, (tuple, bytes)) and len(value) > _MOST_SHOWN:
+        return f"{value[:_MOST_SHOWN]!r} and {len(value) - _MOST_SHOWN} more"
+    return repr(value)
 
 
 class FrameMaker:
     """Makes frames of the numbers that a scan gives."""
 
-    def __init__(self, framing: Framing) -> None:
-        self._body_start = framing.header_size
+    def __init__(self, stream: StreamBinding) -> None:
+        self._body_start = stream.header_size
         self._kinds = [
-            (packet.name, _body_reader(packet, framing), Parts.of(packet, framing))
-            for packet in framing.packets
+            (packet.name, _body_reader(packet, stream), Parts.of(packet, stream))
+            for packet in stream.packets
         ]
 
-    def frames(self, data: bytes, offset: int, numbers: memoryview) -> Iterator[Frame]:
-        """`data` lies at `offset` in the input."""
+    def frames(self, batch: Batch, first: int, stop: int | None = None) -> Iterator[Frame]:
+        """A slice of the batch's frames."""
+        numbers = batch.frames[FRAME_NUMBERS * first : stop and FRAME_NUMBERS * stop]
+        frames = self._frames(batch.data, batch.offset, numbers)
+        if batch.places is None:
+            return frames
+        return _on_the_wire(frames, batch.offset, batch.places[2 * first :: 2])
+
+    def _frames(self, data: bytes, offset: int, numbers: memoryview) -> Iterator[Frame]:
         kinds, body_start, number = self._kinds, self._body_start, iter(numbers.tolist())
         for kind, start, size, item_count in zip(number, number, number, number, strict=True):
             # An __init__ would double the cost of a frame.
@@ -132,11 +150,17 @@ class FrameMaker:
             yield frame
 
 
-def _body_reader(packet: Packet, framing: Framing) -> Callable[[bytes, int], Any] | None:
+def _on_the_wire(frames: Iterator[Frame], offset: int, distances: memoryview) -> Iterator[Frame]:
+    for frame, distance in zip(frames, distances, strict=False):
+        frame.offset = offset + distance
+        yield frame
+
+
+def _body_reader(packet: Packet, stream: StreamBinding) -> Callable[[bytes, int], Any] | None:
     if packet.body is None:
         return None
     if packet.pads:
-        return partial(_padded_body, packet.body, framing.footer_size)
+        return partial(_padded_body, packet.body, stream.footer_size)
     return packet.body.unpack_from
 
 

@@ -1,15 +1,17 @@
 """The Python framer: it walks a window of the input, and hunts after damage.
 
-`native/module.c` does the same, and gives the same `Scan`.
+`native/streams/` does the same, and gives the same numbers.
 """
 
-import re
 from array import array
 from enum import IntEnum
-from typing import NamedTuple, Protocol
+from struct import iter_unpack
+from typing import NamedTuple
 
-from bitlayout.streams.framing import Framing
-from bitlayout.streams.judge import Bad, Candidate, Unfinished
+from bitlayout.streams import framings
+from bitlayout.streams.binding import StreamBinding
+from bitlayout.streams.judge import Candidate, Unfinished, checksum_of
+from bitlayout.streams.neighbours import Neighbours, sifted
 
 MOST_SUMMED = 1 << 30
 # Noise passes a short checksum now and then, which ends each hunt below that limit. So all hunts
@@ -18,129 +20,203 @@ MOST_LONGEST_HUNTS = 16
 CREDIT_FOR_A_BYTE = 4096
 # For each frame, four C ints: its packet's kind, its start, its size and its number of items.
 FRAME_NUMBERS = 4
+_LEAST_GROWTH = 256
 
 
 class Note(IntEnum):
-    """What a scan says of bad bytes. It leaves the wording to its caller."""
+    """Why a reject starts, or has a better reason. A scan leaves the wording to its caller."""
 
     NONE = 0
-    # A reject starts here, with a header that fails.
     BAD_HEADER = 1
-    # A reject starts here, with a header that passes.
     BAD_FRAME = 2
-    # A hunt met the reject's first passing header, whose frame gives the reason.
-    BAD_FRAME_IN_HUNT = 3
-    GAVE_UP = 4
+    # The frame is good in itself, and has no checksum.
+    NO_HEADER_FOLLOWS = 3
+    SWALLOWS = 4
+    GAVE_UP = 5
 
 
 class State(NamedTuple):
     """What one window hands to the next."""
 
     hunting: bool = False
+    has_hunted: bool = False
+    # The frame at the position is handed out already, but what follows it may yet show it bad.
+    is_given: bool = False
     # The latest note on the reject that is open.
     noted: int = Note.NONE
     # By the hunt that is going on; and by all hunts, less the credit for good frames.
     summed: int = 0
     debt: int = 0
-    has_hunted: bool = False
-
-
-PlainState = tuple[bool, int, int, int, bool]
 
 
 class Scan(NamedTuple):
     frames: bytes
     # For each note, three C ints: the `Note`, its place, and the number of frames before it.
     notes: bytes
-    # Where the next scan starts, and the bytes that it needs from there to get any further.
+    # Where the next scan starts, and how far the input must reach for it to get any further.
     position: int
     needed: int
-    state: PlainState
+    state: tuple[bool, bool, bool, int, int, int]
 
 
-class Framer(Protocol):
-    def scan(
-        self,
-        data: bytes,
-        position: int,
-        is_last: bool,
-        skips: bool,
-        most_frames: int,
-        most_summed: int,
-        state: PlainState,
-        /,
-    ) -> tuple[bytes, bytes, int, int, PlainState]:
-        """A `Scan`, which ends at the first bad byte unless it `skips`."""
+class Framer:
+    """The native one has the same methods."""
 
-
-class PythonFramer:
-    def __init__(self, framing: Framing, sync_bits: dict[int, tuple[int, int]]) -> None:
-        """`sync_bits` has, for bytes of the header, a mask and the bits that must be under it."""
-        self._framing = framing
-        self._sync_size = max(sync_bits, default=-1) + 1
-        classes = (_byte_class(*sync_bits.get(place, (0, 0))) for place in range(self._sync_size))
-        self._sync = re.compile(b"".join(classes), re.DOTALL)
+    def __init__(self, stream: StreamBinding) -> None:
+        self._stream = stream
 
     def scan(
         self,
         data: bytes,
         position: int,
         is_last: bool,
-        skips: bool,
+        holds_back: bool,
         most_frames: int,
         most_summed: int,
-        state: PlainState,
+        state: State,
     ) -> Scan:
-        hunting, noted, summed, debt, has_hunted = state
-        frames, notes = array("i"), array("i")
-        count, needed = 0, 1
-        while position < len(data) and count < most_frames:
-            candidate = Candidate(self._framing, data, position, is_last)
-            try:
-                packet, size, item_count = candidate.judged(hunting)
-            except Unfinished as unfinished:
-                needed = unfinished.needed
-                break
-            except Bad as bad:
-                if note := _note(noted, bad.header_passed):
-                    notes.extend((note, position, count))
-                    noted = note
-                if hunting:
-                    summed += candidate.summed
-                    debt += candidate.summed
-                if summed >= most_summed or debt >= MOST_LONGEST_HUNTS * most_summed:
-                    notes.extend((Note.GAVE_UP, position, count))
+        """Unless it `holds_back` a frame until the next header, it stops after the first note."""
+        walk = _Walk(self._stream, data, position, is_last, holds_back, most_summed, state)
+        needed = 0
+        try:
+            while walk.position < len(data) and len(walk.frames) < FRAME_NUMBERS * most_frames:
+                if not walk.step():
                     break
-                if not skips:
-                    break
-                hunting = not bad.whole_size
-                has_hunted |= hunting
-                position = self._next_sync(data, position) if hunting else position + bad.whole_size
+        except Unfinished as unfinished:
+            # What has come of a long frame may show it to be none.
+            growth = max(_LEAST_GROWTH, (len(data) - walk.position) // 4)
+            needed = min(unfinished.needed, len(data) + growth)
+        return Scan(walk.frames.tobytes(), walk.notes.tobytes(), walk.position, needed, walk.state)
+
+    def cut(self, data: bytes, position: int, most_bytes: int) -> tuple[bytes, bytes, int]:
+        return framings.cut(self._stream.framing, data, position, most_bytes)
+
+    def judge_each(self, data: bytes, spans: bytes) -> tuple[bytes, bytes, bytes]:
+        """Of what `cut` gave: the good frames; the offset and size of each on the wire; and those
+        two for each bad one, with the number of good frames before it."""
+        frames, places, bad = array("i"), array("i"), array("i")
+        for offset, wire_size, start, size in iter_unpack("iiii", spans):
+            frame = Candidate(self._stream, data, start, start + size)
+            if frame.packet:
+                frames.extend((frame.packet.kind, start, size, frame.item_count))
+                places.extend((offset, wire_size))
             else:
-                frames.extend((packet.kind, position, size, item_count))
-                count += 1
-                position += size
-                hunting, noted, summed = False, Note.NONE, 0
-                debt = max(0, debt - CREDIT_FOR_A_BYTE * size)
-        state = hunting, noted, summed, debt, has_hunted
-        return Scan(frames.tobytes(), notes.tobytes(), position, needed, state)
+                bad.extend((offset, wire_size, len(places) // 2))
+        return frames.tobytes(), places.tobytes(), bad.tobytes()
 
-    def _next_sync(self, data: bytes, position: int) -> int:
-        """The next place after `position` where a header might pass."""
-        if found := self._sync.search(data, position + 1):
-            return found.start()
-        return max(position + 1, len(data) - self._sync_size)
+    def checksum(self, kind: int, frame: bytes) -> int:
+        checksum = self._stream.packets[kind].plan.checksum
+        assert checksum
+        return checksum_of(checksum, frame, len(frame) - self._stream.footer_size)
 
-
-def _note(noted: int, header_passed: bool) -> Note:
-    if noted == Note.NONE:
-        return Note.BAD_FRAME if header_passed else Note.BAD_HEADER
-    if noted == Note.BAD_HEADER and header_passed:
-        return Note.BAD_FRAME_IN_HUNT
-    return Note.NONE
+    def reads_as(self, frame: bytes, kind: int, item_count: int) -> bool:
+        read = Candidate(self._stream, frame, 0, len(frame))
+        is_of_kind = read.packet is self._stream.packets[kind]
+        return is_of_kind and (read.size, read.item_count) == (len(frame), item_count)
 
 
-def _byte_class(mask: int, bits: int) -> bytes:
-    if not mask:
-        return b"."
-    return b"[%s]" % re.escape(bytes(byte for byte in range(256) if byte & mask == bits))
+class _Walk:
+    def __init__(
+        self,
+        stream: StreamBinding,
+        data: bytes,
+        position: int,
+        is_last: bool,
+        holds_back: bool,
+        most_summed: int,
+        state: State,
+    ) -> None:
+        self._stream, self._data, self._is_last = stream, data, is_last
+        self._holds_back, self._most_summed = holds_back, most_summed
+        self.position, self.state = position, state
+        self.frames, self.notes = array("i"), array("i")
+        self._neighbours = Neighbours(stream, data, is_last, most_summed)
+        self._latest: Candidate | None = None
+
+    def step(self) -> bool:
+        """Pass one frame, or some bad bytes. False if the scan must stop."""
+        state, neighbours, frame = self.state, self._neighbours, self._at(self.position)
+        neighbours.spent = 0
+        is_lone = state.hunting and frame.claim is not None and not frame.claim.checksum
+        if is_lone and not neighbours.ends_a_hunt(frame.start):
+            return self._reject(frame, Note.NONE)
+        if not state.is_given and neighbours.swallows(frame):
+            return self._reject(frame, Note.SWALLOWS)
+        if frame.unfinished:
+            raise frame.unfinished
+        if frame.packet is None:
+            size = 0 if state.hunting else frame.sound_size
+            if size and self._holds_back and self._objection(frame, size):
+                size = 0
+            return self._reject(
+                frame, Note.BAD_FRAME if frame.has_header else Note.BAD_HEADER, size
+            )
+        if not frame.packet.checksum:
+            if not self._holds_back:
+                self._give(frame, frame.packet.kind)
+            if note := self._objection(frame, frame.size):
+                return self._reject(frame, note)
+        self._give(frame, frame.packet.kind)
+        self.position += frame.size
+        debt = max(0, state.debt + neighbours.spent - CREDIT_FOR_A_BYTE * frame.size)
+        self.state = State(has_hunted=state.has_hunted, debt=debt)
+        return self._can_go_on()
+
+    def _at(self, position: int) -> Candidate:
+        if self._latest is None or self._latest.start != position:
+            data = self._data
+            self._latest = Candidate(self._stream, data, position, len(data), self._is_last)
+        return self._latest
+
+    def _give(self, frame: Candidate, kind: int) -> None:
+        if not self.state.is_given:
+            self.frames.extend((kind, frame.start, frame.size, frame.item_count))
+            self.state = self.state._replace(is_given=True, hunting=False, noted=Note.NONE)
+
+    def _objection(self, frame: Candidate, size: int) -> Note:
+        """What the bytes after a frame with no checksum have against it."""
+        stream, neighbours, end = self._stream, self._neighbours, frame.start + size
+        if not stream.header_size:
+            return Note.NONE
+        following = self._at(end)
+        claim = following.claim
+        if following.has_header and (stream.has_firm_header or (claim and not claim.is_vague)):
+            return Note.NONE
+        if claim and (neighbours.swallows(following) or neighbours.is_cut(frame, end, following)):
+            return Note.SWALLOWS
+        if following.unfinished and (stream.telling or not claim):
+            raise following.unfinished
+        is_excused = following.is_cut_short or neighbours.is_all_zeros(end, stream.header_size)
+        # A frame that is handed out already leaves the next one to fail by itself.
+        return Note.NONE if claim or is_excused or not self._holds_back else Note.NO_HEADER_FOLLOWS
+
+    def _reject(self, frame: Candidate, note: Note, size: int = 0) -> bool:
+        """Pass `size` bad bytes; with none, hunt from the next byte."""
+        state = self.state
+        is_better = self._holds_back and state.noted == Note.BAD_HEADER < note
+        noted = note if is_better or not state.noted else state.noted
+        if noted != state.noted:
+            self._note(note)
+        spent = self._neighbours.spent + (frame.summed if state.hunting else 0)
+        has_hunted = state.has_hunted or not size
+        self.state = State(
+            not size, has_hunted, False, noted, state.summed + spent, state.debt + spent
+        )
+        can_go_on = self._can_go_on() and (self._holds_back or state.noted != Note.NONE)
+        if size:
+            self.position += size
+        else:
+            self.position = sifted(
+                self._stream.sync, self._data, self.position + 1, len(self._data)
+            )
+        return can_go_on
+
+    def _can_go_on(self) -> bool:
+        state, most = self.state, self._most_summed
+        if state.summed < most and state.debt < MOST_LONGEST_HUNTS * most:
+            return True
+        self._note(Note.GAVE_UP)
+        return False
+
+    def _note(self, note: Note) -> None:
+        self.notes.extend((note, self.position, len(self.frames) // FRAME_NUMBERS))

@@ -1,129 +1,106 @@
 """Chooses a stream's framer, and spells the stream out for `native/streams/prepare.c`."""
 
-from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
-from bitlayout.codec.codec import Codec
+from bitlayout.codec.codec import Codec, engine_of
 from bitlayout.compiler.fast_forms import IntegerForm
-from bitlayout.compiler.streams_plan import MOST_FRAME_BYTES
+from bitlayout.compiler.streams_evidence import Sieve
+from bitlayout.compiler.streams_plan import (
+    MOST_FRAME_BYTES,
+    FrameChecksum,
+    PacketSelector,
+    PartField,
+)
+from bitlayout.engines.lowered_fields import coding_of, number_set
 from bitlayout.engines.storage import native
-from bitlayout.streams.flat_rules import WIDEST_PROBE, NotFlat, RawTest, flat_rules, raws_of
-from bitlayout.streams.framer import Framer, PythonFramer
-from bitlayout.streams.framing import Framing, Number, Packet, Seal
-from bitlayout.streams.judge import fault_of
-from bitlayout.streams.probes import FieldTest, Probe
-
-# As in native/streams/framer.h.
-_MOST_SCALE, _MOST_OFFSET = 1 << 20, 1 << 40
+from bitlayout.streams.binding import Packet, StreamBinding
+from bitlayout.streams.framer import Framer
 
 Lowered = tuple[Any, ...]
 
+# In the order of the enum in framer.h.
+_FRAMINGS = (None, "datagram", "cobs", "slip", "hdlc")
+_MOST_ADDED = 1 << 40
 
-def framer_for(framing: Framing) -> Framer:
-    """The native one, unless a length, a count or a selector is of a kind that C can't read."""
-    if native and framing.engine != "python":
-        with suppress(NotFlat):
-            framer: Framer = native.Framer(lowered(framing))
+
+class _NeedsPython(Exception):
+    pass
+
+
+def framer_for(stream: StreamBinding) -> Framer:
+    """The native one, unless a length, a count or a selector is past 64 bits."""
+    if native and stream.engine != "python":
+        with suppress(_NeedsPython):
+            framer: Framer = native.Framer(lowered(stream))
             return framer
-    return PythonFramer(framing, _sync_bits(framing))
+    return Framer(stream)
 
 
-def lowered(framing: Framing) -> Lowered:
-    layouts: dict[Any, Lowered] = {}
-
-    def layout(codec: Codec[Any] | None) -> Lowered:
-        if codec is None:
-            return 0, (), None
-        if codec.plan not in layouts:
-            layouts[codec.plan] = _layout(codec, framing)
-        return layouts[codec.plan]
-
-    packets = tuple(_packet(one, layout(one.body), layout(one.item)) for one in framing.packets)
-    probe, lows, firsts = framing.shortcut
-    shortcut = _probe(probe), tuple(zip(lows, firsts, strict=True))
-    return layout(framing.header), layout(framing.footer), packets, shortcut, _sync_byte(framing)
-
-
-def _layout(codec: Codec[Any], framing: Framing) -> Lowered:
-    flat, is_all = flat_rules(codec.plan, framing.check)
-    rules = tuple(
-        (tuple(map(_raw_test, conditions)), _raw_test(test), coverage and coverage.lowered())
-        for conditions, test, coverage in flat
-    )
-    return codec.size, rules, None if is_all else partial(_passes, codec)
-
-
-def _passes(codec: Codec[Any], record: bytes) -> bool:
-    return fault_of(codec, record, 0) is None
-
-
-def _packet(packet: Packet, body: Lowered, item: Lowered) -> Lowered:
-    length = packet.length
+def lowered(stream: StreamBinding) -> Lowered:
+    field, lows, kinds = stream.dispatch
+    is_sought = stream.telling and not stream.framing
     return (
-        _tests(packet.header_tests),
-        _tests(packet.body_tests),
-        body,
-        item,
-        length and _number(length.number, length.add),
-        packet.count and _number(packet.count, 0),
-        packet.checked_seal and _seal(packet.checked_seal),
-        length.most if length else 0,
-        packet.takes_rest,
-        packet.pads,
+        _FRAMINGS.index(stream.framing),
+        _engine(stream.header),
+        _engine(stream.footer),
+        tuple(map(_packet, stream.packets)),
+        (_path(field), tuple(zip(lows, kinds, strict=True))),
+        _sieve(stream.sync),
+        _sieve(stream.telling_sieve) if is_sought else None,
+        (stream.header_evidence, stream.has_firm_header, stream.has_declared),
     )
 
 
-def _probe(probe: Probe) -> Lowered:
-    if probe.width > WIDEST_PROBE:
-        raise NotFlat
-    return probe.slices
-
-
-def _raw_test(test: RawTest) -> Lowered:
-    return _probe(test.probe), test.raws.intervals
-
-
-def _tests(tests: Iterable[FieldTest]) -> Lowered:
-    return tuple(
-        _raw_test(RawTest(probe, raws_of(encoding, numbers))) for probe, encoding, numbers in tests
+def _packet(packet: Packet) -> Lowered:
+    plan, length = packet.plan, packet.plan.length
+    if length and abs(length.add) > _MOST_ADDED:
+        raise _NeedsPython
+    return (
+        _engine(packet.body),
+        _engine(packet.item),
+        tuple(map(_selector, packet.header_selectors)),
+        tuple(map(_selector, packet.body_selectors)),
+        length and (_number(length.field), length.add),
+        _number(plan.count),
+        plan.checksum and _checksum(plan.checksum),
+        (packet.most_bytes, packet.takes_rest, packet.pads, packet.checksum is not None),
+        (min(packet.evidence, 1 << 20), packet.is_vague, packet.is_telling, packet.refuses_zeros),
     )
 
 
-def _number(number: Number | None, add: int) -> Lowered:
-    if number is None:
-        return (), False, 0, add
-    form = number.field.plan.conversion.fast
-    if not isinstance(form, IntegerForm) or form.coding.code != "binary":
-        raise NotFlat
-    if abs(form.scale) > _MOST_SCALE or abs(form.offset + add) > _MOST_OFFSET:
-        raise NotFlat
-    return _probe(number.probe), form.coding.signed, form.scale, form.offset + add
+def _engine(codec: Codec[Any] | None) -> Any:
+    return engine_of(codec).runner if codec else None
 
 
-def _seal(seal: Seal) -> Lowered:
-    plan = seal.plan
-    coverage = seal.coverage(0, seal.holder_size, holder_start=0)
-    stop = MOST_FRAME_BYTES if plan.stop is None else plan.stop
-    return coverage.lowered(), _probe(seal.probe), plan.field.part == "footer", plan.start, stop
+def _path(field: PartField | None) -> tuple[str, ...] | None:
+    if field and coding_of(field.plan) is None:
+        raise _NeedsPython
+    return field.path if field else None
 
 
-def _sync_byte(framing: Framing) -> Lowered:
-    """The byte of the header that has the most constant bits."""
-    choices = [(address, mask, bits) for address, (mask, bits) in _sync_bits(framing).items()]
-    return max(choices, key=lambda choice: choice[1].bit_count(), default=(0, 0, 0))
+def _selector(selector: PacketSelector) -> Lowered:
+    return _path(selector.field), number_set(selector.field.plan, selector.numbers)
 
 
-def _sync_bits(framing: Framing) -> dict[int, tuple[int, int]]:
-    """For each byte of the header that has some, the mask of its constant bits, and those bits."""
-    found: dict[int, tuple[int, int]] = {}
-    rules, _ = flat_rules(framing.plan.header, framing.check) if framing.plan.header else ([], True)
-    for conditions, (probe, raws), _ in rules:
-        if conditions or not raws or raws.least != raws.most:
-            continue
-        for piece in probe.slices:
-            mask, bits = found.get(piece.address, (0, 0))
-            own = raws.least >> piece.position << piece.shift & piece.mask
-            found[piece.address] = mask | piece.mask, bits | own
-    return found
+def _number(field: PartField | None) -> Lowered | None:
+    if field is None:
+        return None
+    # C has the value of no other kind of number, nor of one that may not fit a word.
+    form, width = field.plan.conversion.fast, field.plan.site.width
+    if not isinstance(form, IntegerForm):
+        raise _NeedsPython
+    if (form.scale, form.offset) != (1, 0) and (abs(form.scale) << width) + abs(form.offset) >> 63:
+        raise _NeedsPython
+    return _path(field), field.part == "body"
+
+
+def _checksum(checksum: FrameChecksum) -> Lowered:
+    field = checksum.field
+    coverage = checksum.coverage(range(field.layout.shape.size), holder_start=0)
+    stop = MOST_FRAME_BYTES if checksum.stop is None else checksum.stop
+    return coverage.lowered(), _path(field), field.part == "footer", checksum.start, stop
+
+
+def _sieve(sieve: Sieve) -> Lowered:
+    return sieve.address, sieve.values

@@ -1,75 +1,90 @@
 """One frame's bytes from its parts, with what the stream implies filled in."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 from operator import getitem
 from typing import Any
 
 from bitlayout.codec.codec import Codec
 from bitlayout.codec.record import Record
-from bitlayout.compiler.streams_plan import Part, PartField
+from bitlayout.compiler.streams_plan import Part
 from bitlayout.engines.buffers import byte_view
-from bitlayout.errors import DecodeError, EncodeError, UnknownLayoutError
-from bitlayout.streams.framing import Framing, Packet
-from bitlayout.streams.judge import Bad, Candidate
-from bitlayout.wording import counted, shown, suggestion
+from bitlayout.errors import DecodeError, EncodeError
+from bitlayout.streams.binding import StreamBinding
+from bitlayout.streams.framer import Framer
+from bitlayout.streams.framings import on_the_wire
+from bitlayout.streams.judge import Candidate
+from bitlayout.wording import counted, shown
 
 Values = Mapping[str, Any] | Record | None
-Fills = dict[PartField, Any]
+Path = tuple[str, ...]
+# The values that the stream gives to one part's fields, nested as `pack` takes them.
+Fills = dict[str, Any]
 
 
-def packed_frame(
-    framing: Framing, name: str | None, given: Mapping[Part, Values], items: Any, rest: Any
-) -> bytes:
-    if not isinstance(name, str | None) or name not in framing.by_name:
-        hint = suggestion(name, framing.plan.schema.packets)
-        raise UnknownLayoutError(f"no packet {shown(name)}; {hint}")
-    return _Packer(framing, framing.by_name[name], given).frame(items, rest)
+class Packer:
+    """Packs the frames of one packet."""
 
+    def __init__(self, stream: StreamBinding, framer: Framer, name: str | None) -> None:
+        self._stream, self._framer = stream, framer
+        self._packet = packet = stream.by_name[name]
+        self._title = name or "a frame of no packet"
+        self._codecs = {"header": stream.header, "body": packet.body, "footer": stream.footer}
+        self._size = stream.header_size + packet.body_size + stream.footer_size
+        self._selected: dict[Part, Fills] = {"preamble": {}, "header": {}, "body": {}}
+        for field, numbers in packet.plan.selectors:
+            conversion = field.plan.conversion
+            if writable := numbers & conversion.storable:
+                least, most = conversion.extremes(writable)
+                if least == most:
+                    self._selected[field.part] = _with(
+                        self._selected[field.part], field.path, least
+                    )
 
-class _Packer:
-    def __init__(self, framing: Framing, packet: Packet, given: Mapping[Part, Values]) -> None:
-        self._framing, self._packet, self._given = framing, packet, given
-        self._title = packet.name or "a frame of no packet"
-        self._codecs = {"header": framing.header, "body": packet.body, "footer": framing.footer}
-        # Under check="none", a wrong length, count or checksum is written as it is given.
-        self._is_forged = False
-
-    def frame(self, items: Any, rest: Any) -> bytes:
-        framing, packet = self._framing, self._packet
-        packed_items = self._items(items)
-        tail = b"".join(packed_items) + self._rest(rest)
-        fills = self._fixed_selectors()
-        if packet.count:
-            fills[packet.count.field] = len(packed_items)
-        size = framing.header_size + packet.body_size + len(tail) + framing.footer_size
-        body = self._part("body", fills | self._length(size))
+    def frame(self, body: Values, header: Values, items: Any, rest: Any, footer: Values) -> bytes:
+        packet, part = self._packet, self._part
+        plan, length, checksum = packet.plan, packet.plan.length, packet.plan.checksum
+        # Under check="none", a wrong length, count or checksum is written as given, and noted here.
+        forged: list[Path] = []
+        packed_items = [] if type(items) is tuple and not items else self._items(items)
+        tail = b"".join(packed_items) + (rest if type(rest) is bytes else _bytes_of(rest))
+        if not packet.takes_rest and len(tail) > len(packed_items) * packet.item_size:
+            raise EncodeError(f"{self._title} has no rest; declare it with rest: true")
+        size = self._size + len(tail)
+        in_header, in_body = self._selected["header"], self._selected["body"]
+        if plan.count:
+            in_body = _with(in_body, plan.count.path, len(packed_items))
+        if length and length.field and length.field.part == "body":
+            in_body = _with(in_body, length.field.path, size - length.add)
+        contents = part("body", body, in_body, forged) + tail
         if packet.pads and not tail:
-            body = self._shortened(body)
-            size -= packet.body_size - len(body)
-        fills |= self._length(size)
-        header, footer = self._part("header", fills), self._part("footer", fills)
-        if seal := packet.seal:
-            field = seal.plan.field
-            sealed = {**fills, field: seal.computed(header + body + tail + footer)}
-            if field.part == "header":
-                header = self._part("header", sealed)
+            contents = self._shortened(contents, header)
+            size += len(contents) - packet.body_size
+        if length and length.field and length.field.part == "header":
+            in_header = _with(in_header, length.field.path, size - length.add)
+        start, end = part("header", header, in_header, forged), part("footer", footer, {}, forged)
+        if checksum:
+            total, path = (
+                self._framer.checksum(packet.kind, start + contents + end),
+                checksum.field.path,
+            )
+            if checksum.field.part == "header":
+                start = part("header", header, _with(in_header, path, total), forged)
             else:
-                footer = self._part("footer", sealed)
-        frame = header + body + tail + footer
-        if not self._is_forged:
-            self._read_back(frame, len(packed_items))
-        return frame
+                end = part("footer", footer, _with({}, path, total), forged)
+        frame = start + contents + end
+        if not forged and not self._framer.reads_as(frame, packet.kind, len(packed_items)):
+            raise self._misread(frame)
+        return on_the_wire(self._stream.framing, frame) if self._stream.framing else frame
 
     def _items(self, items: Any) -> list[bytes]:
         codec = self._packet.item
         if isinstance(items, (str, Mapping, Record)) or not isinstance(items, Iterable):
             raise EncodeError(f"items must be a list, with one for each item, not {shown(items)}")
-        packed = []
+        packed, names = [], list(codec.plan.fields) if codec else []
         for index, item in enumerate(items):
             if codec is None:
                 raise EncodeError(f"{self._title} has no items")
-            names = list(codec.plan.fields)
             if len(names) == 1 and not isinstance(item, (Mapping, Record)):
                 item = {names[0]: item}
             try:
@@ -78,119 +93,102 @@ class _Packer:
                 raise EncodeError(f"item {index}: {error}", error.field) from None
         return packed
 
-    def _rest(self, rest: Any) -> bytes:
-        try:
-            with byte_view(rest) as view:
-                data = view.tobytes()
-        except DecodeError as error:
-            raise EncodeError(f"rest: {error}") from None
-        if data and not self._packet.takes_rest:
-            raise EncodeError(f"{self._title} has no rest; declare it with rest: true")
-        return data
-
-    def _fixed_selectors(self) -> Fills:
-        fills = {}
-        for field, numbers in self._packet.plan.selectors:
-            conversion = field.plan.conversion
-            if writable := numbers & conversion.storable:
-                least, most = conversion.extremes(writable)
-                if least == most:
-                    fills[field] = least
-        return fills
-
-    def _length(self, size: int) -> Fills:
-        length = self._packet.length
-        return {length.number.field: size - length.add} if length and length.number else {}
-
-    def _shortened(self, body: bytes) -> bytes:
+    def _shortened(self, body: bytes, header: Values) -> bytes:
         """Without the zeros at its end, as far as a fixed length or the given header's asks."""
-        framing, length = self._framing, self._packet.length
-        if length is None or length.is_in_body:
+        length = self._packet.plan.length
+        if length is None or (length.field and length.field.part == "body"):
             return body
-        stated = _value_in(self._given["header"], length.number.field) if length.number else 0
+        stated = _value_in(header, length.field.path) if length.field else 0
         if not isinstance(stated, int):
             return body
-        kept = stated + length.add - framing.header_size - framing.footer_size
+        kept = stated + length.add - self._stream.header_size - self._stream.footer_size
         return body[:kept] if kept > 0 and not any(body[kept:]) else body
 
-    def _part(self, part: Part, fills: Fills) -> bytes:
-        codec, values = self._codecs[part], self._given[part]
+    def _part(self, part: Part, values: Values, fills: Fills, forged: list[Path]) -> bytes:
+        codec = self._codecs[part]
         if codec is None:
             if values is not None and (not isinstance(values, Mapping) or values):
                 raise EncodeError(f"{self._title} has no {part}, so it takes no values for one")
             return b""
-        own = {field: value for field, value in fills.items() if field.part == part}
         try:
-            return self._filled(codec, values, own)
+            if values is None:
+                return codec.pack(fills)
+            if not fills:
+                return codec.pack(values)
+            if isinstance(values, Mapping) and not fills.keys().isdisjoint(values):
+                return self._in_agreement(codec, values, fills, forged)
+            return codec.pack(values, **fills)
         except EncodeError as error:
             if part == "body":
                 raise
             field = f"{part}.{error.field}" if error.field else None
             raise EncodeError(f"{part}: {error}", field) from None
 
-    def _filled(self, codec: Codec[Any], values: Values, fills: Fills) -> bytes:
+    def _in_agreement(
+        self, codec: Codec[Any], values: Mapping[str, Any], fills: Fills, forged: list[Path]
+    ) -> bytes:
         """A record's fields are written over. A mapping's must agree, for each was asked for."""
-        if isinstance(values, Record):
-            return codec.pack(values, **_nested(fills))
-        if not isinstance(values, Mapping | None):
-            return codec.pack(values)  # It words the error.
-        data = codec.pack(_merged(_nested(fills), values or {}))
-        record, stale = codec.unpack(data), {}
-        for field, value in fills.items():
-            found = _value_in(record, field)
+        record, stale = codec.unpack(codec.pack(_merged(fills, values))), Fills()
+        for path, value in _flattened(fills):
+            found, name = _value_in(record, path), ".".join(path)
             if found == value or found is None:
                 continue
-            if _is_in_a_record(values, field):
-                stale[field] = value
-            elif self._framing.check == "none":
-                self._is_forged = True
+            if any(isinstance(_value_in(values, path[:n]), Record) for n in range(len(path))):
+                stale = _with(stale, path, value)
+            elif self._stream.check == "none":
+                forged.append(path)
             else:
-                raise EncodeError(
-                    f"{field.name}: is given as {shown(found)}, but must be {shown(value)} in this "
-                    "frame; leave it out",
-                    field.name,
-                )
-        return codec.pack(record, **_nested(stale)) if stale else data
+                must = f"but must be {shown(value)} in this frame; leave it out"
+                raise EncodeError(f"{name}: is given as {shown(found)}, {must}", name)
+        return codec.pack(record, **stale)
 
-    def _read_back(self, frame: bytes, item_count: int) -> None:
-        """Refuse a frame that would not be read as what it was made from."""
-        packet = self._packet
-        if packet.length and not packet.length.number and len(frame) != packet.length.add:
-            raise EncodeError(
-                f"{self._title} must be {counted(packet.length.add, 'byte')} long, "
-                f"but its parts make {len(frame)}"
-            )
-        for field, numbers in packet.plan.selectors:
-            probe, conversion = self._framing.probe(field), field.plan.conversion
-            raw = probe.read(frame.ljust(probe.end, b"\0"))
-            if conversion.stored(raw) not in numbers:
-                raise EncodeError(
-                    f"{field.column}: is {conversion.text(raw)}, but must be "
-                    f"{conversion.set_text(numbers)} in {self._title}",
+    def _misread(self, frame: bytes) -> EncodeError:
+        """Why the frame would not be read as what it was made from."""
+        packet, length = self._packet, self._packet.plan.length
+        if length and not length.field and len(frame) != length.add:
+            must = f"must be {counted(length.add, 'byte')} long"
+            return EncodeError(f"{self._title} {must}, but its parts make {len(frame)}")
+        for selector in (*packet.header_selectors, *packet.body_selectors):
+            field, conversion = selector.field, selector.field.plan.conversion
+            record = frame[self._stream.header_size :] if field.part == "body" else frame
+            if not selector.holds(record):
+                return EncodeError(
+                    f"{field.column}: is {conversion.text(field.raw(record))}, but must be "
+                    f"{conversion.set_text(selector.numbers)} in {self._title}",
                     field.column,
                 )
-        try:
-            read = Candidate(self._framing, frame, 0, is_last=True).judged(hunting=False)
-        except Bad as bad:
-            raise EncodeError(f"the frame would be bad: {bad.reason}", bad.field) from None
+        read = Candidate(self._stream, frame, 0, len(frame))
+        if read.bad:
+            return EncodeError(f"the frame would be bad: {read.bad.reason}", read.bad.field)
         if read.packet is not packet:
-            name = read.packet.name or "no packet"
-            raise EncodeError(f"{self._title} would be read as {name}, by its selectors")
-        if read.item_count != item_count:
-            raise EncodeError("the rest would be read as more items; give the packet a count")
+            name = (read.packet and read.packet.name) or "no packet"
+            return EncodeError(f"{self._title} would be read as {name}, by its selectors")
+        if read.size != len(frame):
+            return EncodeError(f"{self._title} would be read as {counted(read.size, 'byte')} long")
+        return EncodeError("the rest would be read as more items; give the packet a count")
 
 
-def _nested(fills: Fills) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for field, value in fills.items():
-        inner = values
-        for name in field.path[:-1]:
-            inner = inner.setdefault(name, {})
-        inner[field.path[-1]] = value
-    return values
+def _bytes_of(rest: Any) -> bytes:
+    try:
+        with byte_view(rest) as view:
+            return view.tobytes()
+    except DecodeError as error:
+        raise EncodeError(f"rest: {error}") from None
 
 
-def _merged(fills: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+def _with(fills: Fills, path: Path, value: Any) -> Fills:
+    name = path[0]
+    return {**fills, name: value if len(path) == 1 else _with(fills.get(name, {}), path[1:], value)}
+
+
+def _flattened(fills: Fills, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    for name, fill in fills.items():
+        yield from (
+            _flattened(fill, (*path, name)) if type(fill) is dict else [((*path, name), fill)]
+        )
+
+
+def _merged(fills: Fills, given: Mapping[str, Any]) -> Fills:
     values = {**fills, **given}
     for name, fill in fills.items():
         if values[name] is None:
@@ -200,15 +198,9 @@ def _merged(fills: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     return values
 
 
-def _value_in(values: Any, field: PartField) -> Any:
+def _value_in(values: Any, path: Path) -> Any:
     """What mappings or records hold for the field; None if they have nothing."""
     try:
-        return reduce(getitem, field.path, values)
+        return reduce(getitem, path, values)
     except (KeyError, TypeError):
         return None
-
-
-def _is_in_a_record(values: Any, field: PartField) -> bool:
-    for name in field.path[:-1]:
-        values = values.get(name) if isinstance(values, Mapping) else values
-    return isinstance(values, Record)

@@ -1,37 +1,33 @@
 """The stream: every way to turn a capture into frames, and values into a frame."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NoReturn, Self, final
 
-from bitlayout.captures.sources import reading
-from bitlayout.captures.tables import Errors, Reject, Tables, joined, skips
-from bitlayout.codec.codec import EngineName, uses_native
+from bitlayout.captures.tables import Errors, Tables, joined, skips
+from bitlayout.codec.codec import Codec, EngineName, uses_native
 from bitlayout.compiler.driver import Compiler
 from bitlayout.compiler.rules import Check
 from bitlayout.compiler.streams import compile_stream
-from bitlayout.compiler.streams_plan import Part, StreamPlan
+from bitlayout.compiler.streams_plan import StreamPlan
+from bitlayout.errors import UnknownLayoutError
 from bitlayout.extras import require
 from bitlayout.schema.faults import schema_error
 from bitlayout.schema.layouts import LayoutSchema
 from bitlayout.schema.streams import StreamSchema
-from bitlayout.streams.frame import Frame, FrameMaker
-from bitlayout.streams.framer import FRAME_NUMBERS, Framer
-from bitlayout.streams.framing import Framing
-from bitlayout.streams.lowering import framer_for
-from bitlayout.streams.packing import Values, packed_frame
+from bitlayout.streams.decoder import Decoder, OnErrors, frames_in
+from bitlayout.streams.frame import Frame
+from bitlayout.streams.packing import Packer, Values
+from bitlayout.streams.reader import Reader
 from bitlayout.streams.scanning import Batch, Scanner
-from bitlayout.wording import counted
+from bitlayout.wording import counted, shown, suggestion
 
 if TYPE_CHECKING:
     from bitlayout.streams.arrow import TableMaker
 
-# `frames` reads little at a time, so that the first frame comes soon.
-_FRAMES_READ_BYTES = 1 << 16
-_FRAMES_AT_ONCE = 1 << 12
 # Each packet's table costs time in each window, and the allocator keeps several windows' worth.
 _WINDOW_BYTES = 8 << 20
 _MOST_ROWS_AT_ONCE = 1 << 18
@@ -44,10 +40,11 @@ class Stream:
     _plan: StreamPlan
     _check: Check
     _engine: EngineName
+    _packers: dict[str | None, Packer]
 
     def __init__(self, plan: StreamPlan, check: Check, engine: EngineName) -> None:
         uses_native(check, engine)
-        vars(self).update(_plan=plan, _check=check, _engine=engine)
+        vars(self).update(_plan=plan, _check=check, _engine=engine, _packers={})
 
     @property
     def name(self) -> str:
@@ -63,6 +60,11 @@ class Stream:
         """The stream's keys, as they were declared."""
         return self._plan.schema
 
+    @property
+    def preamble(self) -> Codec[Any] | None:
+        """Reads and writes the record that opens each file, if the stream has one."""
+        return self._reader.preamble
+
     def split(
         self,
         source: Any,
@@ -71,7 +73,7 @@ class Stream:
         labels: bool = False,
         threads: int | None = None,
     ) -> Tables:
-        """A `pyarrow.Table` for each packet in a buffer, a path or a binary file."""
+        """A `pyarrow.Table` for each packet in a buffer, a path, a binary file or some chunks."""
         maker = table_maker(self, labels, threads)
         with splitting(self, source, errors) as (scanner, batches):
             tables = joined(chain.from_iterable(map(maker.pieces, batches)), self.schema.packets)
@@ -79,16 +81,16 @@ class Stream:
             warnings.warn(scanner.doubt, stacklevel=2)
         return tables
 
-    def frames(
-        self, source: Any, *, errors: Errors | Callable[[Reject], object] = "raise"
-    ) -> Iterator[Frame]:
-        """Each frame, as soon as it is whole. `source` may also be an iterable of chunks.
+    def frames(self, source: Any, *, errors: OnErrors = "raise") -> Iterator[Frame]:
+        """Each frame of a buffer, a path, a binary file or an iterable of chunks, as it comes.
 
         A function for `errors` gets each reject, once its end is known.
         """
-        if callable(errors):
-            return self._frames(source, may_skip=True, on_reject=errors)
-        return self._frames(source, skips(errors, ", or a function"), on_reject=None)
+        return frames_in(self._reader, source, errors)
+
+    def decoder(self, *, errors: OnErrors = "raise") -> Decoder:
+        """For input that is handed over as it arrives, from a socket or a serial port."""
+        return Decoder(self._reader, errors)
 
     def pack(
         self,
@@ -101,39 +103,26 @@ class Stream:
         rest: Any = b"",
         footer: Values = None,
     ) -> bytes:
-        """One frame's bytes, with its selectors, count, length and checksum filled in.
+        """One frame's bytes for the wire, with its selectors, count, length and checksum filled in.
 
         `values` are the body's. The packet None is a frame that matches no packet.
         """
-        given: dict[Part, Values] = {"header": header, "body": values, "footer": footer}
-        return packed_frame(self._framing, packet, given, items, rest)
+        try:
+            packer = self._packers[packet]
+        except (KeyError, TypeError):
+            packer = self._new_packer(packet)
+        return packer.frame(values, header, items, rest, footer)
 
-    def _frames(
-        self, source: Any, may_skip: bool, on_reject: Callable[[Reject], object] | None
-    ) -> Iterator[Frame]:
-        frames_in = self._frame_maker.frames
-        with reading(source, _FRAMES_READ_BYTES) as read:
-            scanner = Scanner(self._framing, self._framer, read, may_skip)
-            for data, offset, numbers, rejects in scanner.batches(_FRAMES_AT_ONCE):
-                done = 0
-                if on_reject:
-                    for frames_before, reject in rejects:
-                        start, done = done, frames_before * FRAME_NUMBERS
-                        yield from frames_in(data, offset, numbers[start:done])
-                        on_reject(reject)
-                yield from frames_in(data, offset, numbers[done:])
+    def _new_packer(self, name: str | None) -> Packer:
+        if not isinstance(name, str | None) or name not in self._reader.stream.by_name:
+            hint = suggestion(name, self.schema.packets)
+            raise UnknownLayoutError(f"no packet {shown(name)}; {hint}")
+        packer = self._packers[name] = Packer(*self._reader.where_it_matches(name), name)
+        return packer
 
     @cached_property
-    def _framing(self) -> Framing:
-        return Framing(self._plan, self._check, self._engine)
-
-    @cached_property
-    def _framer(self) -> Framer:
-        return framer_for(self._framing)
-
-    @cached_property
-    def _frame_maker(self) -> FrameMaker:
-        return FrameMaker(self._framing)
+    def _reader(self) -> Reader:
+        return Reader(self._plan, self._check, self._engine)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a stream is immutable")
@@ -175,7 +164,7 @@ def _restored(
 
 def table_maker(stream: Stream, labels: bool = False, threads: int | None = None) -> "TableMaker":
     arrow = require("bitlayout.streams.arrow", "arrow", "splitting into tables")
-    maker: TableMaker = arrow.TableMaker(stream._framing, labels, threads)
+    maker: TableMaker = arrow.TableMaker(stream._reader.stream, labels, threads)
     return maker
 
 
@@ -184,7 +173,5 @@ def splitting(
     stream: Stream, source: Any, errors: Errors
 ) -> Iterator[tuple[Scanner, Iterator[Batch]]]:
     """Batches that are large enough to make good tables, and small enough to hold."""
-    may_skip = skips(errors)
-    with reading(source, _WINDOW_BYTES) as read:
-        scanner = Scanner(stream._framing, stream._framer, read, may_skip)
-        yield scanner, scanner.batches(_MOST_ROWS_AT_ONCE, _WINDOW_BYTES)
+    with stream._reader.scanning(source, skips(errors), _WINDOW_BYTES) as (scanner, read):
+        yield scanner, scanner.read(read, _MOST_ROWS_AT_ONCE, _WINDOW_BYTES)

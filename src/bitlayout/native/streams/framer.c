@@ -1,156 +1,164 @@
-/* The native framer: the twin of PythonFramer in streams/framer.py. It scans without the GIL. */
+/* The native framer, with the methods of Framer in streams/framer.py. It scans without the GIL. */
 #include "framer.h"
 #include "module.h"
 
-/* As in framer.py. */
-#define MOST_LONGEST_HUNTS 16
-#define CREDIT_FOR_A_BYTE 4096LL
-enum { NOTE_NONE, NOTE_BAD_HEADER, NOTE_BAD_FRAME, NOTE_BAD_FRAME_IN_HUNT, NOTE_GAVE_UP };
+/* Below this, letting go of the GIL costs more than it gives other threads. */
+#define LEAST_BYTES_WITHOUT_GIL 4096
 
 typedef struct {
     PyObject_HEAD
     Stream stream;
 } Framer;
 
-/* A list of ints that can grow without the GIL. */
-typedef struct {
-    int *numbers;
-    size_t count, capacity;
-} Numbers;
-
-typedef struct {
-    const uint8_t *data;
-    Py_ssize_t size, position, needed, most_frames;
-    int skips, hunting, noted, has_hunted;
-    long long summed, debt, most_summed;
-    Numbers frames, notes;
-} Scan;
-
-typedef enum { SCANNED, NO_MEMORY, RAISED } Outcome;
-
-HOT int appended(Numbers *list, const int *numbers, size_t count)
+/* While `buffer` is held, its owner can be neither resized nor closed. */
+static int window_open(Window *window, PyObject *self, const Py_buffer *buffer, Py_ssize_t position)
 {
-    if (UNLIKELY(list->count + count > list->capacity)) {
-        size_t capacity = 2 * list->capacity + 64;
-        int *grown = PyMem_RawRealloc(list->numbers, capacity * sizeof(int));
-        if (!grown)
-            return 0;
-        list->numbers = grown;
-        list->capacity = capacity;
-    }
-    memcpy(list->numbers + list->count, numbers, count * sizeof(int));
-    list->count += count;
+    REQUIRE(0 <= position && position <= buffer->len && buffer->len <= INT_MAX);
+    window->stream = &((Framer *)self)->stream;
+    window->data = buffer->buf;
+    window->size = buffer->len;
+    if (!(window->padded = PyMem_Malloc(window->stream->largest_padded)))
+        return PyErr_NoMemory(), 0;
+    if (window->size >= LEAST_BYTES_WITHOUT_GIL)
+        window->thread = PyEval_SaveThread();
     return 1;
 }
 
-static int add_note(Scan *scan, int note, Py_ssize_t frame_count)
+static int window_close(Window *window)
 {
-    return appended(&scan->notes, (int[]){note, (int)scan->position, (int)frame_count}, 3);
+    if (window->thread)
+        PyEval_RestoreThread(window->thread);
+    PyMem_Free(window->padded);
+    if (window->lacks_memory && !window->has_raised)
+        PyErr_NoMemory();
+    return !has_failed(window);
 }
 
-HOT int note_for(int noted, int header_passed)
-{
-    if (noted == NOTE_NONE)
-        return header_passed ? NOTE_BAD_FRAME : NOTE_BAD_HEADER;
-    return noted == NOTE_BAD_HEADER && header_passed ? NOTE_BAD_FRAME_IN_HUNT : NOTE_NONE;
-}
-
-/* The next place after the scan's where a header might pass, or where none fits. */
-HOT Py_ssize_t next_sync(const Scan *scan, const Stream *stream)
-{
-    Sync sync = stream->sync;
-    Py_ssize_t position = scan->position + 1, last = scan->size - stream->header.size;
-    while (sync.mask && position <= last && (scan->data[position + sync.address] & sync.mask) != sync.bits)
-        position++;
-    return position;
-}
-
-static Outcome walk(Scan *scan, Candidate *candidate)
-{
-    Py_ssize_t count = 0;
-    while (scan->position < scan->size && count < scan->most_frames) {
-        candidate->data = scan->data + scan->position;
-        candidate->available = scan->size - scan->position;
-        Verdict verdict = judged(candidate, scan->hunting);
-        if (verdict == GOOD) {
-            int frame[] = {(int)candidate->kind, (int)scan->position, (int)candidate->size, (int)candidate->item_count};
-            if (!appended(&scan->frames, frame, 4))
-                return NO_MEMORY;
-            count++;
-            scan->position += candidate->size;
-            scan->hunting = 0;
-            scan->noted = NOTE_NONE;
-            scan->summed = 0;
-            scan->debt = Py_MAX(0, scan->debt - CREDIT_FOR_A_BYTE * candidate->size);
-            continue;
-        }
-        if (verdict == PYTHON_ERROR)
-            return RAISED;
-        if (verdict == UNFINISHED) {
-            scan->needed = candidate->needed;
-            break;
-        }
-        int note = note_for(scan->noted, verdict != BAD_HEADER);
-        if (note) {
-            if (!add_note(scan, note, count))
-                return NO_MEMORY;
-            scan->noted = note;
-        }
-        if (scan->hunting) {
-            scan->summed += candidate->summed;
-            scan->debt += candidate->summed;
-        }
-        if (scan->summed >= scan->most_summed || scan->debt >= MOST_LONGEST_HUNTS * scan->most_summed)
-            return add_note(scan, NOTE_GAVE_UP, count) ? SCANNED : NO_MEMORY;
-        if (!scan->skips)
-            break;
-        scan->hunting = verdict != BAD_WHOLE;
-        scan->has_hunted |= scan->hunting;
-        scan->position = scan->hunting ? next_sync(scan, candidate->stream) : scan->position + candidate->size;
-    }
-    return SCANNED;
-}
-
-static PyObject *bytes_of(const Numbers *list)
+static PyObject *as_bytes(const Numbers *list)
 {
     return PyBytes_FromStringAndSize((const char *)list->numbers, list->count * sizeof(int));
 }
 
-static PyObject *scanned(const Stream *stream, Scan *scan, int is_last)
+static PyObject *scanned(PyObject *self, const Py_buffer *buffer, Window *window, Walk *walk)
 {
-    REQUIRE(0 <= scan->position && scan->position <= scan->size && scan->size <= INT_MAX);
-    REQUIRE(0 <= scan->most_summed && scan->most_summed <= INT_MAX);
-    REQUIRE(0 <= scan->summed && scan->summed <= INT_MAX && 0 <= scan->debt && scan->debt <= LLONG_MAX / 2);
-    Candidate candidate = {.stream = stream, .is_last = is_last};
-    if (!(candidate.padded = PyMem_Malloc(stream->largest_padded)))
-        return PyErr_NoMemory();
-    candidate.thread = PyEval_SaveThread();
-    Outcome outcome = walk(scan, &candidate);
-    PyEval_RestoreThread(candidate.thread);
-    PyMem_Free(candidate.padded);
-    if (outcome != SCANNED)
-        return outcome == NO_MEMORY ? PyErr_NoMemory() : NULL;
-    return Py_BuildValue("NNnn(NiLLN)", bytes_of(&scan->frames), bytes_of(&scan->notes), scan->position,
-                         scan->needed, PyBool_FromLong(scan->hunting), scan->noted, scan->summed, scan->debt,
-                         PyBool_FromLong(scan->has_hunted));
+    REQUIRE(0 <= window->budget && window->budget <= INT_MAX);
+    REQUIRE(0 <= walk->summed && walk->summed <= LLONG_MAX / 2 && 0 <= walk->debt && walk->debt <= LLONG_MAX / 2);
+    REQUIRE(window_open(window, self, buffer, walk->position));
+    walk_window(window, walk);
+    REQUIRE(window_close(window));
+    return Py_BuildValue("NNnn(NNNiLL)", as_bytes(&walk->frames), as_bytes(&walk->notes), walk->position, walk->needed,
+                         PyBool_FromLong(walk->hunting), PyBool_FromLong(walk->has_hunted),
+                         PyBool_FromLong(walk->is_given), walk->noted, walk->summed, walk->debt);
 }
 
 static PyObject *framer_scan(PyObject *self, PyObject *arguments)
 {
-    Py_buffer buffer; /* While it is held, its owner can be neither resized nor closed. */
-    Scan scan = {.needed = 1};
-    int is_last;
-    if (!PyArg_ParseTuple(arguments, "y*nppnL(piLLp)", &buffer, &scan.position, &is_last, &scan.skips,
-                          &scan.most_frames, &scan.most_summed, &scan.hunting, &scan.noted, &scan.summed,
-                          &scan.debt, &scan.has_hunted))
+    Py_buffer buffer;
+    Window window = {0};
+    Walk walk = {0};
+    if (!PyArg_ParseTuple(arguments, "y*nppnL(pppiLL)", &buffer, &walk.position, &window.is_last, &walk.holds_back,
+                          &walk.most_frames, &window.budget, &walk.hunting, &walk.has_hunted, &walk.is_given,
+                          &walk.noted, &walk.summed, &walk.debt))
         return NULL;
-    scan.data = buffer.buf;
-    scan.size = buffer.len;
-    PyObject *result = scanned(&((Framer *)self)->stream, &scan, is_last);
-    PyMem_RawFree(scan.frames.numbers);
-    PyMem_RawFree(scan.notes.numbers);
+    PyObject *result = scanned(self, &buffer, &window, &walk);
+    PyMem_RawFree(walk.frames.numbers);
+    PyMem_RawFree(walk.notes.numbers);
     PyBuffer_Release(&buffer);
     return result;
+}
+
+static PyObject *frames_cut(PyObject *self, const Py_buffer *buffer, Py_ssize_t position, Py_ssize_t most_bytes, Numbers *spans)
+{
+    Window window = {.stream = &((Framer *)self)->stream, .data = buffer->buf, .size = buffer->len};
+    REQUIRE(window.stream->framing >= COBS && 0 <= position && position <= buffer->len && most_bytes > 0);
+    Py_ssize_t extent = cut_extent(&window, position, most_bytes), size = 0;
+    PyObject *frames = PyBytes_FromStringAndSize(NULL, extent);
+    int is_open = frames && window_open(&window, self, buffer, position);
+    if (is_open)
+        size = cut_frames(&window, &position, extent, (uint8_t *)PyBytes_AS_STRING(frames), spans);
+    if (!is_open || !window_close(&window) || _PyBytes_Resize(&frames, size) < 0) {
+        Py_XDECREF(frames);
+        return NULL;
+    }
+    return Py_BuildValue("NNn", frames, as_bytes(spans), position);
+}
+
+static PyObject *framer_cut(PyObject *self, PyObject *arguments)
+{
+    Py_buffer buffer;
+    Py_ssize_t position, most_bytes;
+    Numbers spans = {0};
+    if (!PyArg_ParseTuple(arguments, "y*nn", &buffer, &position, &most_bytes))
+        return NULL;
+    PyObject *result = frames_cut(self, &buffer, position, most_bytes, &spans);
+    PyMem_RawFree(spans.numbers);
+    PyBuffer_Release(&buffer);
+    return result;
+}
+
+static void judge_spans(Window *window, PyObject *spans, Numbers *frames, Numbers *places, Numbers *bad)
+{
+    int span[4]; /* its offset and size on the wire, and its start and size in the window */
+    for (size_t at = 0; at + sizeof span <= (size_t)PyBytes_GET_SIZE(spans) && !has_failed(window); at += sizeof span) {
+        memcpy(span, PyBytes_AS_STRING(spans) + at, sizeof span);
+        Candidate frame;
+        frame.packet = NULL;
+        if (0 <= span[2] && 0 <= span[3] && span[3] <= window->size - span[2])
+            judge(window, &frame, span[2], span[2] + span[3], 1);
+        if (frame.packet) {
+            append(window, frames, (int[]){frame.packet->kind, span[2], span[3], (int)frame.item_count}, 4);
+            append(window, places, span, 2);
+        } else {
+            append(window, bad, (int[]){span[0], span[1], (int)(places->count / 2)}, 3);
+        }
+    }
+}
+
+static PyObject *framer_judge_each(PyObject *self, PyObject *arguments)
+{
+    Py_buffer buffer;
+    PyObject *spans, *result = NULL;
+    Window window = {0};
+    Numbers frames = {0}, places = {0}, bad = {0};
+    if (!PyArg_ParseTuple(arguments, "y*S", &buffer, &spans))
+        return NULL;
+    if (window_open(&window, self, &buffer, 0)) {
+        judge_spans(&window, spans, &frames, &places, &bad);
+        if (window_close(&window))
+            result = Py_BuildValue("NNN", as_bytes(&frames), as_bytes(&places), as_bytes(&bad));
+    }
+    PyMem_RawFree(frames.numbers);
+    PyMem_RawFree(places.numbers);
+    PyMem_RawFree(bad.numbers);
+    PyBuffer_Release(&buffer);
+    return result;
+}
+
+static PyObject *framer_checksum(PyObject *self, PyObject *arguments)
+{
+    const Stream *stream = &((Framer *)self)->stream;
+    Py_ssize_t kind;
+    PyObject *frame;
+    REQUIRE(PyArg_ParseTuple(arguments, "nS", &kind, &frame));
+    REQUIRE(0 <= kind && kind < stream->packet_count && stream->packets[kind].checksum.ref.field);
+    Py_ssize_t size = PyBytes_GET_SIZE(frame);
+    REQUIRE(size >= stream->header.size + stream->footer.size);
+    const uint8_t *data = (const uint8_t *)PyBytes_AS_STRING(frame);
+    return PyLong_FromUnsignedLongLong(frame_checksum(stream, &stream->packets[kind].checksum, data, size));
+}
+
+static PyObject *framer_reads_as(PyObject *self, PyObject *arguments)
+{
+    Py_ssize_t kind, item_count;
+    PyObject *bytes;
+    REQUIRE(PyArg_ParseTuple(arguments, "Snn", &bytes, &kind, &item_count));
+    Py_buffer buffer = {.buf = PyBytes_AS_STRING(bytes), .len = Py_MIN(PyBytes_GET_SIZE(bytes), INT_MAX)};
+    Window window = {0};
+    Candidate frame;
+    REQUIRE(window_open(&window, self, &buffer, 0));
+    judge(&window, &frame, 0, buffer.len, 1);
+    REQUIRE(window_close(&window));
+    return PyBool_FromLong(frame.packet && frame.packet->kind == kind && frame.size == buffer.len && frame.item_count == item_count);
 }
 
 static PyObject *framer_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
@@ -164,15 +172,19 @@ static PyObject *framer_new(PyTypeObject *type, PyObject *arguments, PyObject *k
     return (PyObject *)framer;
 }
 
-/* Its Python functions hold only codecs, which don't know of it; so it is in no cycle. */
+/* It holds only engines, which don't know of it; so it is in no cycle. */
 static void framer_dealloc(PyObject *self)
 {
-    Py_XDECREF(((Framer *)self)->stream.owned);
+    stream_release(&((Framer *)self)->stream);
     Py_TYPE(self)->tp_free(self);
 }
 
 static PyMethodDef framer_methods[] = {
-    {"scan", framer_scan, METH_VARARGS, "As PythonFramer.scan."},
+    {"scan", framer_scan, METH_VARARGS, NULL},
+    {"cut", framer_cut, METH_VARARGS, NULL},
+    {"judge_each", framer_judge_each, METH_VARARGS, NULL},
+    {"checksum", framer_checksum, METH_VARARGS, NULL},
+    {"reads_as", framer_reads_as, METH_VARARGS, NULL},
     {0},
 };
 
@@ -185,4 +197,4 @@ static PyTypeObject FramerType = {
     .tp_methods = framer_methods,
 };
 
-int add_streams(PyObject *module) { return !PyModule_AddType(module, &FramerType); }
+int add_streams(PyObject *module) { return PyModule_AddType(module, &FramerType) == 0; }

@@ -9,167 +9,157 @@
             return verdict_; \
     } while (0)
 
-HOT uint64_t probe_read(const Probe *probe, const uint8_t *data)
+HOT const uint8_t *bytes_of(const Window *window, const Candidate *frame) { return window->data + frame->start; }
+
+static Verdict ask_python(Window *window, const Engine *engine, const uint8_t *record)
 {
-    uint64_t raw = 0;
-    for (const Slice *slice = probe->slices; slice < probe->slices + probe->count; slice++)
-        raw |= (uint64_t)(data[slice->address] >> slice->shift & slice->mask) << slice->position;
-    return raw;
+    if (window->has_raised)
+        return BAD;
+    if (window->thread)
+        PyEval_RestoreThread(window->thread);
+    int holds = record_check_in_python(engine, record);
+    window->has_raised = holds < 0;
+    if (window->thread)
+        window->thread = PyEval_SaveThread();
+    return holds > 0 ? GOOD : BAD;
 }
 
-HOT int test_passes(const FieldTest *test, const uint8_t *data)
+HOT int has_rules(const FramePart *part) { return part->engine && part->engine->checks; }
+
+HOT Verdict check_part(Window *window, const FramePart *part, const uint8_t *record)
 {
-    uint64_t raw = probe_read(&test->probe, data);
-    const Interval *last = test->raws; /* becomes the last that starts at or below `raw`, if any */
-    for (Py_ssize_t count = test->count; count > 1; count -= count / 2)
-        if (last[count / 2].low <= raw)
-            last += count / 2;
-    return test->count && last->low <= raw && raw <= last->high;
+    Checked checked = has_rules(part) ? record_check(part->engine, record) : RULES_HOLD;
+    if (UNLIKELY(checked == RULES_NEED_PYTHON))
+        return ask_python(window, part->engine, record);
+    return checked == RULES_HOLD ? GOOD : BAD;
 }
 
-HOT int all_pass(const FieldTests *all, const uint8_t *data)
+HOT Verdict await(Candidate *frame, Py_ssize_t needed)
 {
-    for (Py_ssize_t i = 0; i < all->count; i++)
-        if (!test_passes(all->tests + i, data))
-            return 0;
-    return 1;
-}
-
-/* A stored number past MOST_STORED is too large for any frame, and stays so when it is cut. */
-HOT int64_t number_read(const Number *number, const uint8_t *data)
-{
-    uint64_t raw = probe_read(&number->probe, data);
-    int is_negative = number->is_signed && raw >> (number->probe.width - 1);
-    uint64_t magnitude = is_negative ? (0 - raw) & low_ones(number->probe.width) : raw;
-    int64_t stored = (int64_t)Py_MIN(magnitude, (uint64_t)MOST_STORED);
-    return (is_negative ? -stored : stored) * number->scale + number->offset;
-}
-
-static Verdict ask_python(Candidate *candidate, const Layout *layout, const uint8_t *record, Verdict failure)
-{
-    PyEval_RestoreThread(candidate->thread);
-    PyObject *answer = PyObject_CallFunction(layout->passes, "y#", (const char *)record, layout->size);
-    Verdict verdict = !answer ? PYTHON_ERROR : answer == Py_True ? GOOD : failure;
-    Py_XDECREF(answer);
-    candidate->thread = PyEval_SaveThread();
-    return verdict;
-}
-
-/* GOOD, or else `failure`. */
-HOT Verdict check_record(Candidate *candidate, const Layout *layout, const uint8_t *record, Verdict failure)
-{
-    for (const Rule *rule = layout->rules; rule < layout->rules + layout->rule_count; rule++) {
-        if (!all_pass(&rule->conditions, record))
-            continue;
-        if (rule->coverage ? coverage_compute(rule->coverage, record) != probe_read(&rule->test.probe, record)
-                           : !test_passes(&rule->test, record))
-            return failure;
-    }
-    return layout->passes ? ask_python(candidate, layout, record, failure) : GOOD;
-}
-
-HOT Verdict await(Candidate *candidate, Py_ssize_t needed, Verdict cut_short)
-{
-    if (LIKELY(candidate->available >= needed))
+    if (LIKELY(frame->available >= needed))
         return GOOD;
-    candidate->needed = needed;
-    return candidate->is_last ? cut_short : UNFINISHED;
+    frame->needed = frame->start + needed;
+    frame->is_cut_short |= frame->is_last;
+    return frame->is_last ? BAD : UNFINISHED;
 }
 
-HOT Verdict stated_size(Candidate *candidate, const Number *length, int64_t *size)
+/* The first `wanted` bytes of the body, of which only `present` need be there: the rest are zeros. */
+HOT Verdict body_bytes(Window *window, Candidate *frame, Py_ssize_t wanted, int64_t present, const uint8_t **body)
 {
-    TRY(await(candidate, length->probe.end, BAD));
-    *size = number_read(length, candidate->data);
+    Py_ssize_t start = window->stream->header.size;
+    TRY(await(frame, start + (Py_ssize_t)Py_MIN(wanted, present)));
+    *body = bytes_of(window, frame) + start;
+    if (UNLIKELY(present < wanted)) {
+        memset(window->padded, 0, wanted);
+        *body = memcpy(window->padded, *body, present);
+    }
     return GOOD;
 }
 
-HOT Verdict match(Candidate *candidate, const Packet *packet, int *matches)
+/* A number too large for any frame is cut to one that still is. */
+HOT Verdict read_number(Window *window, Candidate *frame, const Number *number, int64_t present, int64_t *value)
 {
-    const Stream *stream = candidate->stream;
-    const FieldTests *tests = &packet->body_tests;
-    *matches = all_pass(&packet->header_tests, candidate->data);
-    if (!*matches || !tests->count || !packet->length)
+    const uint8_t *record = bytes_of(window, frame);
+    *value = 0;
+    if (number->is_in_body)
+        TRY(body_bytes(window, frame, number->ref.end, present, &record));
+    if (number->ref.field && ref_integer(&number->ref, record, value) != FIELD_READ)
+        *value = INT64_MAX;
+    *value = Py_MAX(-2 * MOST_ADDED, Py_MIN(*value, 2 * MOST_ADDED));
+    return GOOD;
+}
+
+HOT Verdict stated_size(Window *window, Candidate *frame, const Packet *packet, int64_t *size)
+{
+    const Stream *stream = window->stream;
+    if (packet->has_length) {
+        TRY(read_number(window, frame, &packet->length, INT64_MAX, size));
+        *size += packet->add;
         return GOOD;
+    }
+    if (packet->kind == stream->packet_count - 1)
+        return BAD;
+    TRY(read_number(window, frame, &packet->count, INT64_MAX, size));
+    *size = stream->header.size + packet->body.size + *size * packet->item.size + stream->footer.size;
+    return GOOD;
+}
+
+HOT Verdict find_size(Window *window, Candidate *frame, const Packet *packet, int64_t *size)
+{
+    *size = frame->available;
+    return window->stream->framing ? GOOD : stated_size(window, frame, packet, size);
+}
+
+HOT int selector_holds(const Selector *selector, const uint8_t *record)
+{
+    return set_holds(&selector->numbers, ref_raw(&selector->ref, record));
+}
+
+static Verdict match_body(Window *window, Candidate *frame, const Packet *packet, int *matches)
+{
+    const Stream *stream = window->stream;
+    const Selectors *all = &packet->body_selectors;
+    int64_t around = stream->header.size + stream->footer.size, size;
+    int64_t reach = all->each[all->count - 1].ref.end, room = reach;
+    if (stream->framing || packet->pads || (packet->has_length && !packet->length.is_in_body)) {
+        TRY(find_size(window, frame, packet, &size));
+        room = Py_MAX(0, size - around);
+    }
+    if (room < reach && !packet->pads)
+        return GOOD;
+    for (const Selector *selector = all->each; selector < all->each + all->count; selector++) {
+        const uint8_t *body;
+        TRY(body_bytes(window, frame, selector->ref.end, room, &body));
+        if (!selector_holds(selector, body))
+            return GOOD;
+    }
+    TRY(find_size(window, frame, packet, &size));
+    *matches = packet->pads || size - around >= reach;
+    return GOOD;
+}
+
+HOT Verdict match(Window *window, Candidate *frame, const Packet *packet, int *matches)
+{
+    const Selectors *all = &packet->header_selectors;
     *matches = 0;
-    int64_t size, least = tests->tests[tests->count - 1].probe.end + stream->footer.size;
-    if (packet->length->probe.end <= stream->header.size && number_read(packet->length, candidate->data) < least)
-        return GOOD;
-    for (const FieldTest *test = tests->tests; test < tests->tests + tests->count; test++) {
-        TRY(await(candidate, test->probe.end, BAD));
-        if (!test_passes(test, candidate->data))
+    for (Py_ssize_t i = 0; i < all->count; i++)
+        if (!selector_holds(all->each + i, bytes_of(window, frame)))
             return GOOD;
-    }
-    TRY(stated_size(candidate, packet->length, &size));
-    *matches = size >= least;
+    if (packet->body_selectors.count)
+        return match_body(window, frame, packet, matches);
+    *matches = 1;
     return GOOD;
 }
 
-HOT Verdict find_packet(Candidate *candidate)
+HOT Verdict suiting_size(Window *window, Candidate *frame, const Packet *packet, Py_ssize_t *found)
 {
-    const Stream *stream = candidate->stream;
-    uint64_t raw = probe_read(&stream->shortcut, candidate->data);
-    Py_ssize_t step = 0;
-    for (Py_ssize_t count = stream->low_count; count > 1; count -= count / 2)
-        if (stream->lows[step + count / 2] <= raw)
-            step += count / 2;
-    for (candidate->kind = stream->firsts[step];; candidate->kind++) {
-        int matches;
-        TRY(match(candidate, stream->packets + candidate->kind, &matches));
-        if (matches)
-            return GOOD;
+    const Stream *stream = window->stream;
+    int64_t size, stated;
+    TRY(find_size(window, frame, packet, &size));
+    if (stream->framing && packet->has_length) {
+        TRY(stated_size(window, frame, packet, &stated));
+        if (stated != size)
+            return BAD;
     }
-}
-
-HOT Verdict find_size(Candidate *candidate, const Packet *packet)
-{
-    const Stream *stream = candidate->stream;
-    int64_t size;
-    if (!packet->length)
+    Py_ssize_t body_size = !packet->pads ? packet->body.size : packet->length.is_in_body ? packet->length.ref.end : 0;
+    if (size < Py_MAX(1, stream->header.size + body_size + stream->footer.size) || size > packet->most_bytes)
         return BAD;
-    TRY(stated_size(candidate, packet->length, &size));
-    Py_ssize_t least = stream->header.size + (packet->pads ? 0 : packet->body.size);
-    least = Py_MAX(least, packet->length->probe.end) + stream->footer.size;
-    if (size < Py_MAX(least, 1) || size > packet->most_bytes)
-        return BAD;
-    candidate->size = (Py_ssize_t)size;
+    *found = (Py_ssize_t)size;
     return GOOD;
 }
 
-/* The frame's first `wanted` bytes, with zeros for any that a short body lacks. */
-HOT const uint8_t *padded(Candidate *candidate, Py_ssize_t wanted)
+/* `present` is the bytes between the header and the footer. */
+HOT Verdict count_items(Window *window, Candidate *frame, const Packet *packet, Py_ssize_t present, Py_ssize_t *found)
 {
-    Py_ssize_t present = candidate->size - candidate->stream->footer.size;
-    if (LIKELY(present >= wanted))
-        return candidate->data;
-    memcpy(candidate->padded, candidate->data, present);
-    memset(candidate->padded + present, 0, wanted - present);
-    return candidate->padded;
-}
-
-HOT Verdict find_item_count(Candidate *candidate, const Packet *packet)
-{
-    const Stream *stream = candidate->stream;
-    Py_ssize_t footer_start = candidate->size - stream->footer.size;
-    Py_ssize_t room = Py_MAX(0, footer_start - stream->header.size - packet->body.size);
-    int64_t count = packet->item.size ? room / packet->item.size : 0;
-    if (packet->count && (packet->takes_rest || room == count * packet->item.size)) {
-        int64_t fitting = count;
-        TRY(await(candidate, Py_MIN(packet->count->probe.end, footer_start), BAD));
-        count = number_read(packet->count, padded(candidate, packet->count->probe.end));
+    Py_ssize_t room = Py_MAX(0, present - packet->body.size);
+    int64_t fitting = packet->item.size ? room / packet->item.size : 0, count = fitting;
+    if (packet->count.ref.field && (packet->takes_rest || room == count * packet->item.size)) {
+        TRY(read_number(window, frame, &packet->count, present, &count));
         if (count < 0 || count > fitting)
             return BAD;
     }
-    candidate->item_count = (Py_ssize_t)count;
+    *found = (Py_ssize_t)count;
     return room > count * packet->item.size && !packet->takes_rest ? BAD : GOOD;
-}
-
-static Verdict check_next_header(Candidate *candidate)
-{
-    const Layout *header = &candidate->stream->header;
-    if (candidate->is_last && candidate->available == candidate->size)
-        return GOOD;
-    TRY(await(candidate, candidate->size + header->size, BAD));
-    return check_record(candidate, header, candidate->data + candidate->size, BAD);
 }
 
 /* An end of a Python slice, as a place in `size` bytes. */
@@ -187,68 +177,113 @@ HOT void add_run(Coverage *coverage, CoveredRun run, CoveredRun span)
         coverage->runs[coverage->run_count++] = run;
 }
 
-static Verdict verify(Candidate *candidate, const Seal *seal)
+uint64_t frame_checksum(const Stream *stream, const FrameChecksum *checksum, const uint8_t *frame, Py_ssize_t size)
 {
-    const Stream *stream = candidate->stream;
-    Py_ssize_t size = candidate->size;
-    Py_ssize_t holder_start = seal->is_in_footer ? size - stream->footer.size : 0;
-    CoveredRun span = {resolved(seal->start, size), resolved(seal->stop, size), 0xFF};
+    Py_ssize_t holder_start = checksum->is_in_footer ? size - stream->footer.size : 0;
+    CoveredRun span = {resolved(checksum->start, size), resolved(checksum->stop, size), 0xFF};
     CoveredRun runs[MOST_HOLDER_RUNS + 1];
-    Coverage coverage = seal->coverage;
+    Coverage coverage = checksum->coverage;
     coverage.runs = runs;
     coverage.run_count = 0;
-    if (seal->is_in_footer)
+    if (checksum->is_in_footer)
         add_run(&coverage, (CoveredRun){0, holder_start, 0xFF}, span);
-    for (Py_ssize_t i = 0; i < seal->coverage.run_count; i++) {
-        CoveredRun run = seal->coverage.runs[i];
+    for (Py_ssize_t i = 0; i < checksum->coverage.run_count; i++) {
+        CoveredRun run = checksum->coverage.runs[i];
         add_run(&coverage, (CoveredRun){holder_start + run.start, holder_start + run.stop, run.keep}, span);
     }
-    if (!seal->is_in_footer)
+    if (!checksum->is_in_footer)
         add_run(&coverage, (CoveredRun){stream->header.size, size, 0xFF}, span);
-    candidate->summed += Py_MAX(0, span.stop - span.start);
-    uint64_t stored = probe_read(&seal->probe, candidate->data + holder_start);
-    return coverage_compute(&coverage, candidate->data) == stored ? GOOD : BAD;
+    return coverage_compute(&coverage, frame);
 }
 
-HOT int has_rules(const Layout *layout) { return layout->rule_count || layout->passes; }
-
-HOT Verdict check_contents(Candidate *candidate, const Packet *packet, Verdict failure)
+HOT Verdict verify(const Window *window, Candidate *frame, const FrameChecksum *checksum, Py_ssize_t size)
 {
-    Py_ssize_t body_start = candidate->stream->header.size;
-    Py_ssize_t items_start = body_start + packet->body.size;
-    if (has_rules(&packet->body))
-        TRY(check_record(candidate, &packet->body, padded(candidate, items_start) + body_start, failure));
-    if (!has_rules(&packet->item))
-        return GOOD;
-    for (Py_ssize_t index = 0; index < candidate->item_count; index++) {
-        Py_ssize_t passed = index * packet->item.size;
-        Verdict verdict = check_record(candidate, &packet->item, candidate->data + items_start + passed, failure);
-        if (verdict != GOOD) {
-            candidate->summed += passed;
-            return verdict;
-        }
+    const uint8_t *data = bytes_of(window, frame);
+    frame->summed += Py_MAX(0, resolved(checksum->stop, size) - resolved(checksum->start, size));
+    uint64_t stored = ref_raw(&checksum->ref, checksum->is_in_footer ? data + size - window->stream->footer.size : data);
+    return frame_checksum(window->stream, checksum, data, size) == stored ? GOOD : BAD;
+}
+
+HOT Verdict check_contents(Window *window, Candidate *frame, const Packet *packet, Py_ssize_t present, Py_ssize_t count)
+{
+    if (has_rules(&packet->body)) {
+        const uint8_t *body;
+        TRY(body_bytes(window, frame, packet->body.size, present, &body));
+        TRY(check_part(window, &packet->body, body));
     }
+    Py_ssize_t start = window->stream->header.size + packet->body.size, passed = has_rules(&packet->item) ? 0 : count;
+    while (passed < count && check_part(window, &packet->item, bytes_of(window, frame) + start + passed * packet->item.size) == GOOD)
+        passed++;
+    frame->summed += passed * packet->item.size;
+    return passed == count ? GOOD : BAD;
+}
+
+HOT Verdict judge_as(Window *window, Candidate *frame, const Packet *packet)
+{
+    const Stream *stream = window->stream;
+    Py_ssize_t size, item_count;
+    TRY(suiting_size(window, frame, packet, &size));
+    Py_ssize_t present = size - stream->header.size - stream->footer.size;
+    TRY(count_items(window, frame, packet, present, &item_count));
+    if (!frame->claim) {
+        frame->claim = packet;
+        frame->claimed_size = size;
+    }
+    TRY(await(frame, size));
+    if (packet->refuses_zeros && !stream->framing && is_all_zeros(window, frame->start, size))
+        return BAD;
+    TRY(check_part(window, &stream->footer, bytes_of(window, frame) + size - stream->footer.size));
+    if (packet->is_checked)
+        TRY(verify(window, frame, &packet->checksum, size));
+    else if (!frame->sound_size)
+        frame->sound_size = size;
+    TRY(check_contents(window, frame, packet, present, item_count));
+    frame->packet = packet;
+    frame->size = size;
+    frame->item_count = item_count;
     return GOOD;
 }
 
-Verdict judged(Candidate *candidate, int hunting)
+HOT const Candidates *candidates_for(const Stream *stream, const uint8_t *header)
 {
-    const Stream *stream = candidate->stream;
-    candidate->summed = 0;
-    TRY(await(candidate, stream->header.size, BAD_HEADER));
-    TRY(check_record(candidate, &stream->header, candidate->data, BAD_HEADER));
-    TRY(find_packet(candidate));
-    const Packet *packet = stream->packets + candidate->kind;
-    TRY(find_size(candidate, packet));
-    TRY(find_item_count(candidate, packet));
-    int needs_next_header = hunting && !packet->seal;
-    if (needs_next_header && candidate->kind == stream->packet_count - 1)
-        return BAD;
-    TRY(await(candidate, candidate->size, BAD));
-    if (needs_next_header)
-        TRY(check_next_header(candidate));
-    TRY(check_record(candidate, &stream->footer, candidate->data + candidate->size - stream->footer.size, BAD));
-    if (packet->seal)
-        TRY(verify(candidate, packet->seal));
-    return check_contents(candidate, packet, packet->seal || hunting ? BAD : BAD_WHOLE);
+    uint64_t raw = ref_raw(&stream->dispatch, header);
+    const Candidates *found = stream->candidates;
+    for (Py_ssize_t left = stream->candidates_count; left > 1; left -= left / 2)
+        found += found[left / 2].low <= raw ? left / 2 : 0;
+    return found;
+}
+
+HOT Verdict first_good_packet(Window *window, Candidate *frame)
+{
+    const Stream *stream = window->stream;
+    TRY(await(frame, stream->header.size));
+    TRY(check_part(window, &stream->header, bytes_of(window, frame)));
+    frame->has_header = 1;
+    const Candidates *candidates = candidates_for(stream, bytes_of(window, frame));
+    int has_failures = 0;
+    /* The others come after the last candidate. They have no selectors. */
+    for (Py_ssize_t i = 0; i < candidates->count + !has_failures; i++) {
+        const Packet *packet = stream->packets + (i < candidates->count ? candidates->kinds[i] : stream->packet_count - 1);
+        int matches;
+        Verdict verdict = match(window, frame, packet, &matches);
+        if (verdict == GOOD && !matches)
+            continue;
+        if (verdict == GOOD)
+            verdict = judge_as(window, frame, packet);
+        if (verdict != BAD)
+            return verdict;
+        has_failures = 1;
+    }
+    return BAD;
+}
+
+void judge(Window *window, Candidate *frame, Py_ssize_t start, Py_ssize_t stop, int is_last)
+{
+    frame->start = start;
+    frame->available = stop - start;
+    frame->is_last = is_last;
+    frame->has_header = frame->is_cut_short = 0;
+    frame->packet = frame->claim = NULL;
+    frame->size = frame->sound_size = frame->summed = 0;
+    frame->verdict = first_good_packet(window, frame);
 }

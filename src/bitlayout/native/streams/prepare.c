@@ -1,195 +1,169 @@
-/* Reads a lowered stream, and checks that no probe or run of it can reach outside a frame. */
+/* Reads a lowered stream, and checks that nothing in it can reach outside a frame. */
 #include "framer.h"
+#include "records/plan_parts.h"
 
-#define PARSE(tuple, ...) REQUIRE(PyTuple_Check(tuple) && PyArg_ParseTuple(tuple, __VA_ARGS__))
+#define MOST_EVIDENCE (1 << 20)
 
-static void free_memory(PyObject *capsule) { PyMem_Free(PyCapsule_GetPointer(capsule, NULL)); }
-
-static void free_coverage(PyObject *capsule)
-{
-    coverage_release(PyCapsule_GetPointer(capsule, NULL));
-    free_memory(capsule);
-}
-
-/* Zeroed memory that lives as long as the stream. NULL, with an exception, if there is none. */
-static void *owned(Stream *stream, Py_ssize_t count, size_t size, PyCapsule_Destructor release)
-{
-    void *memory = PyMem_Calloc(count + 1, size);
-    if (!memory)
-        return PyErr_NoMemory();
-    PyObject *capsule = PyCapsule_New(memory, NULL, release);
-    if (!capsule) {
-        PyMem_Free(memory);
-        return NULL;
-    }
-    int failed = PyList_Append(stream->owned, capsule);
-    Py_DECREF(capsule);
-    return failed ? NULL : memory;
-}
-
-static void *array_for(Stream *stream, PyObject *tuple, size_t size)
+/* Zeroed, with one element for each of the tuple's, whose number goes to `count`. */
+static void *array_for(PyObject *tuple, size_t size, Py_ssize_t *count)
 {
     REQUIRE(PyTuple_Check(tuple));
-    return owned(stream, PyTuple_GET_SIZE(tuple), size, free_memory);
+    void *array = zeroed(PyTuple_GET_SIZE(tuple), size);
+    *count = array ? PyTuple_GET_SIZE(tuple) : 0;
+    return array;
 }
 
-/* Each of the functions below refuses what would read at or past `end`. */
-
-static int prepare_probe(Stream *stream, Probe *probe, PyObject *slices, Py_ssize_t end)
+static int prepare_part(FramePart *part, PyObject *engine)
 {
-    REQUIRE(probe->slices = array_for(stream, slices, sizeof(Slice)));
-    for (; probe->count < PyTuple_GET_SIZE(slices); probe->count++) {
-        int address, shift, width, position;
-        PARSE(PyTuple_GET_ITEM(slices, probe->count), "iiii", &address, &shift, &width, &position);
-        REQUIRE(0 <= address && address < end && 0 <= shift && shift < 8);
-        REQUIRE(1 <= width && width <= 8 - shift && position == probe->width && position + width <= 64);
-        probe->slices[probe->count] = (Slice){address, shift, (uint8_t)low_ones(width), position};
-        probe->width += width;
-        probe->end = Py_MAX(probe->end, address + 1);
-    }
-    return 1;
-}
-
-static int prepare_test(Stream *stream, FieldTest *test, PyObject *lowered, Py_ssize_t end)
-{
-    PyObject *slices, *raws;
-    PARSE(lowered, "OO", &slices, &raws);
-    REQUIRE(prepare_probe(stream, &test->probe, slices, end));
-    REQUIRE(test->raws = array_for(stream, raws, sizeof(Interval)));
-    for (; test->count < PyTuple_GET_SIZE(raws); test->count++) {
-        unsigned long long low, high;
-        PARSE(PyTuple_GET_ITEM(raws, test->count), "KK", &low, &high);
-        test->raws[test->count] = (Interval){low, high};
-    }
-    return 1;
-}
-
-static int prepare_tests(Stream *stream, FieldTests *all, PyObject *lowered, Py_ssize_t end)
-{
-    REQUIRE(all->tests = array_for(stream, lowered, sizeof(FieldTest)));
-    for (; all->count < PyTuple_GET_SIZE(lowered); all->count++)
-        REQUIRE(prepare_test(stream, all->tests + all->count, PyTuple_GET_ITEM(lowered, all->count), end));
-    return 1;
-}
-
-static int prepare_rule(Stream *stream, Rule *rule, PyObject *lowered, Py_ssize_t end)
-{
-    PyObject *conditions, *test, *coverage;
-    PARSE(lowered, "OOO", &conditions, &test, &coverage);
-    REQUIRE(prepare_tests(stream, &rule->conditions, conditions, end));
-    REQUIRE(prepare_test(stream, &rule->test, test, end));
-    if (coverage == Py_None)
+    if (engine == Py_None)
         return 1;
-    REQUIRE(rule->coverage = owned(stream, 0, sizeof(Coverage), free_coverage));
-    return coverage_prepare(rule->coverage, coverage, end);
+    REQUIRE(Py_IS_TYPE(engine, &EngineType));
+    part->engine = (const Engine *)engine;
+    part->size = part->engine->size;
+    return 1;
 }
 
-static int prepare_layout(Stream *stream, Layout *layout, PyObject *lowered)
+static int prepare_ref(FieldRef *ref, const FramePart *part, PyObject *path)
 {
-    PyObject *rules, *passes;
-    PARSE(lowered, "nOO", &layout->size, &rules, &passes);
-    REQUIRE(0 <= layout->size && layout->size <= MOST_FRAME_BYTES / 4);
-    REQUIRE(layout->rules = array_for(stream, rules, sizeof(Rule)));
-    for (; layout->rule_count < PyTuple_GET_SIZE(rules); layout->rule_count++) {
-        PyObject *rule = PyTuple_GET_ITEM(rules, layout->rule_count);
-        REQUIRE(prepare_rule(stream, layout->rules + layout->rule_count, rule, layout->size));
-    }
-    if (passes != Py_None) {
-        REQUIRE(PyList_Append(stream->owned, passes) == 0);
-        layout->passes = passes;
+    REQUIRE(part->engine && ref_prepare(ref, part->engine, path) && ref->run_count);
+    return 1;
+}
+
+static int prepare_selectors(Selectors *all, const FramePart *part, PyObject *lowered)
+{
+    REQUIRE(all->each = array_for(lowered, sizeof(Selector), &all->count));
+    for (Py_ssize_t i = 0; i < all->count; i++) {
+        Selector *selector = all->each + i;
+        PyObject *path, *numbers;
+        PARSE(PyTuple_GET_ITEM(lowered, i), "OO", &path, &numbers);
+        REQUIRE(prepare_ref(&selector->ref, part, path));
+        /* Its bits are read whether or not the field is present, since its arm's selectors are here too. */
+        selector->ref.needs_python = 0;
+        REQUIRE(ref_prepare_set(&selector->ref, &selector->numbers, numbers));
     }
     return 1;
 }
 
-static int prepare_number(Stream *stream, Number **place, PyObject *lowered, Py_ssize_t end)
+static int prepare_number(Number *number, const Stream *stream, const Packet *packet, PyObject *lowered)
 {
+    PyObject *path;
     if (lowered == Py_None)
         return 1;
-    Number *number = *place = owned(stream, 0, sizeof(Number), free_memory);
-    PyObject *slices;
-    long long scale, offset;
-    REQUIRE(number);
-    PARSE(lowered, "OpLL", &slices, &number->is_signed, &scale, &offset);
-    REQUIRE(-MOST_SCALE <= scale && scale <= MOST_SCALE && -MOST_OFFSET <= offset && offset <= MOST_OFFSET);
-    number->scale = scale;
-    number->offset = offset;
-    REQUIRE(prepare_probe(stream, &number->probe, slices, end));
-    REQUIRE(number->probe.width || !number->is_signed);
+    PARSE(lowered, "Op", &path, &number->is_in_body);
+    REQUIRE(prepare_ref(&number->ref, number->is_in_body ? &packet->body : &stream->header, path));
+    REQUIRE(!number->ref.selector_count);
     return 1;
 }
 
-static int prepare_seal(Stream *stream, Seal **place, PyObject *lowered)
+static int prepare_checksum(FrameChecksum *checksum, const Stream *stream, PyObject *lowered)
 {
-    if (lowered == Py_None)
-        return 1;
-    /* A seal starts with its coverage, so it is released as one. */
-    Seal *seal = *place = owned(stream, 0, sizeof(Seal), free_coverage);
-    PyObject *coverage, *slices;
-    REQUIRE(seal);
-    PARSE(lowered, "OOpnn", &coverage, &slices, &seal->is_in_footer, &seal->start, &seal->stop);
-    Py_ssize_t holder_size = seal->is_in_footer ? stream->footer.size : stream->header.size;
-    REQUIRE(coverage_prepare(&seal->coverage, coverage, holder_size));
-    REQUIRE(seal->coverage.run_count <= MOST_HOLDER_RUNS);
-    return prepare_probe(stream, &seal->probe, slices, holder_size);
+    PyObject *coverage, *path;
+    PARSE(lowered, "OOpnn", &coverage, &path, &checksum->is_in_footer, &checksum->start, &checksum->stop);
+    const FramePart *holder = checksum->is_in_footer ? &stream->footer : &stream->header;
+    REQUIRE(coverage_prepare(&checksum->coverage, coverage, holder->size));
+    REQUIRE(checksum->coverage.run_count <= MOST_HOLDER_RUNS);
+    return prepare_ref(&checksum->ref, holder, path);
 }
 
-static int prepare_packet(Stream *stream, Packet *packet, PyObject *lowered)
+static int prepare_packet(Packet *packet, Stream *stream, PyObject *lowered)
 {
-    PyObject *header_tests, *body_tests, *body, *item, *length, *count, *seal;
-    PARSE(lowered, "OOOOOOOnpp", &header_tests, &body_tests, &body, &item, &length, &count, &seal,
-          &packet->most_bytes, &packet->takes_rest, &packet->pads);
-    REQUIRE(packet->most_bytes <= MOST_FRAME_BYTES);
-    REQUIRE(prepare_layout(stream, &packet->body, body) && prepare_layout(stream, &packet->item, item));
-    Py_ssize_t body_end = stream->header.size + packet->body.size;
-    REQUIRE(prepare_tests(stream, &packet->header_tests, header_tests, stream->header.size));
-    REQUIRE(prepare_tests(stream, &packet->body_tests, body_tests, body_end));
-    REQUIRE(prepare_number(stream, &packet->length, length, body_end));
-    REQUIRE(prepare_number(stream, &packet->count, count, body_end));
-    if (packet->pads)
-        stream->largest_padded = Py_MAX(stream->largest_padded, body_end);
-    return prepare_seal(stream, &packet->seal, seal);
+    PyObject *body, *item, *header_selectors, *body_selectors, *length, *count, *checksum, *field;
+    PARSE(lowered, "OOOOOOO(nppp)(ippp)", &body, &item, &header_selectors, &body_selectors, &length, &count, &checksum,
+          &packet->most_bytes, &packet->takes_rest, &packet->pads, &packet->is_checked, &packet->evidence,
+          &packet->is_vague, &packet->is_telling, &packet->refuses_zeros);
+    REQUIRE(packet->most_bytes <= MOST_FRAME_BYTES && 0 <= packet->evidence && packet->evidence <= MOST_EVIDENCE);
+    REQUIRE(prepare_part(&packet->body, body) && prepare_part(&packet->item, item));
+    REQUIRE(prepare_selectors(&packet->header_selectors, &stream->header, header_selectors));
+    REQUIRE(prepare_selectors(&packet->body_selectors, &packet->body, body_selectors));
+    if ((packet->has_length = length != Py_None)) {
+        PARSE(length, "OL", &field, &packet->add);
+        REQUIRE(-MOST_ADDED <= packet->add && packet->add <= MOST_ADDED);
+        REQUIRE(prepare_number(&packet->length, stream, packet, field));
+    }
+    REQUIRE(prepare_number(&packet->count, stream, packet, count));
+    stream->largest_padded = Py_MAX(stream->largest_padded, packet->body.size);
+    REQUIRE(checksum != Py_None || !packet->is_checked);
+    return checksum == Py_None || prepare_checksum(&packet->checksum, stream, checksum);
 }
 
-static int prepare_shortcut(Stream *stream, PyObject *lowered)
+static int prepare_dispatch(Stream *stream, PyObject *path, PyObject *steps)
 {
-    PyObject *slices, *steps;
-    PARSE(lowered, "OO", &slices, &steps);
-    REQUIRE(prepare_probe(stream, &stream->shortcut, slices, stream->header.size));
-    REQUIRE(stream->lows = array_for(stream, steps, sizeof(uint64_t)));
-    REQUIRE(stream->firsts = array_for(stream, steps, sizeof(Py_ssize_t)));
-    for (; stream->low_count < PyTuple_GET_SIZE(steps); stream->low_count++) {
+    REQUIRE(path == Py_None || prepare_ref(&stream->dispatch, &stream->header, path));
+    REQUIRE(stream->candidates = array_for(steps, sizeof(Candidates), &stream->candidates_count));
+    for (Py_ssize_t i = 0; i < stream->candidates_count; i++) {
+        Candidates *candidates = stream->candidates + i;
         unsigned long long low;
-        Py_ssize_t first;
-        PARSE(PyTuple_GET_ITEM(steps, stream->low_count), "Kn", &low, &first);
-        REQUIRE(0 <= first && first < stream->packet_count);
-        stream->lows[stream->low_count] = low;
-        stream->firsts[stream->low_count] = first;
+        PyObject *kinds;
+        PARSE(PyTuple_GET_ITEM(steps, i), "KO", &low, &kinds);
+        candidates->low = low;
+        REQUIRE(candidates->kinds = array_for(kinds, sizeof(int), &candidates->count));
+        for (Py_ssize_t k = 0; k < candidates->count; k++) {
+            long kind = PyLong_AsLong(PyTuple_GET_ITEM(kinds, k));
+            REQUIRE(0 <= kind && kind < stream->packet_count);
+            candidates->kinds[k] = (int)kind;
+        }
     }
-    REQUIRE(stream->low_count > 0);
+    REQUIRE(stream->candidates_count > 0);
     return 1;
 }
 
-static int prepare_sync(Stream *stream, PyObject *lowered)
+static int prepare_sieve(Sieve *sieve, PyObject *lowered)
 {
-    Sync *sync = &stream->sync;
-    PARSE(lowered, "nbb", &sync->address, &sync->mask, &sync->bits);
-    REQUIRE(!sync->mask || (0 <= sync->address && sync->address < stream->header.size));
+    const uint8_t *values;
+    Py_ssize_t count;
+    PARSE(lowered, "ny#", &sieve->address, &values, &count);
+    REQUIRE(0 <= sieve->address && sieve->address <= MOST_FRAME_BYTES);
+    while (count--)
+        sieve->passes[values[count]] = 1;
     return 1;
 }
 
 int stream_prepare(Stream *stream, PyObject *lowered)
 {
-    PyObject *header, *footer, *packets, *shortcut, *sync;
-    REQUIRE(stream->owned = PyList_New(0));
-    PARSE(lowered, "OOOOO", &header, &footer, &packets, &shortcut, &sync);
-    REQUIRE(prepare_layout(stream, &stream->header, header) && prepare_layout(stream, &stream->footer, footer));
-    REQUIRE(stream->packets = array_for(stream, packets, sizeof(Packet)));
-    for (; stream->packet_count < PyTuple_GET_SIZE(packets); stream->packet_count++) {
-        PyObject *packet = PyTuple_GET_ITEM(packets, stream->packet_count);
-        REQUIRE(prepare_packet(stream, stream->packets + stream->packet_count, packet));
+    PyObject *header, *footer, *packets, *dispatch, *path, *steps, *sync, *telling;
+    int framing;
+    PARSE(lowered, "iOOOOOO(ipp)", &framing, &header, &footer, &packets, &dispatch, &sync, &telling,
+          &stream->header_evidence, &stream->has_firm_header, &stream->has_declared);
+    stream->lowered = Py_NewRef(lowered);
+    REQUIRE(NO_FRAMING <= framing && framing <= HDLC);
+    stream->framing = (Framing)framing;
+    stream->header_evidence = Py_MAX(0, Py_MIN(stream->header_evidence, MOST_EVIDENCE));
+    REQUIRE(prepare_part(&stream->header, header) && prepare_part(&stream->footer, footer));
+    REQUIRE((stream->packets = array_for(packets, sizeof(Packet), &stream->packet_count)) && stream->packet_count);
+    for (int kind = 0; kind < stream->packet_count; kind++) {
+        stream->packets[kind].kind = kind;
+        REQUIRE(prepare_packet(stream->packets + kind, stream, PyTuple_GET_ITEM(packets, kind)));
     }
-    REQUIRE(stream->packet_count > 0);
-    const Packet *others = stream->packets + stream->packet_count - 1;
-    REQUIRE(!others->header_tests.count && !others->body_tests.count);
-    return prepare_shortcut(stream, shortcut) && prepare_sync(stream, sync);
+    PARSE(dispatch, "OO", &path, &steps);
+    REQUIRE(prepare_dispatch(stream, path, steps) && prepare_sieve(&stream->sync, sync));
+    stream->has_telling = telling != Py_None;
+    return !stream->has_telling || prepare_sieve(&stream->telling, telling);
+}
+
+static void release_selectors(Selectors *all)
+{
+    for (Py_ssize_t i = 0; i < all->count; i++) {
+        ref_release(&all->each[i].ref);
+        PyMem_Free(all->each[i].numbers.intervals);
+    }
+    PyMem_Free(all->each);
+}
+
+void stream_release(Stream *stream)
+{
+    for (Py_ssize_t kind = 0; kind < stream->packet_count; kind++) {
+        Packet *packet = stream->packets + kind;
+        release_selectors(&packet->header_selectors);
+        release_selectors(&packet->body_selectors);
+        ref_release(&packet->length.ref);
+        ref_release(&packet->count.ref);
+        ref_release(&packet->checksum.ref);
+        coverage_release(&packet->checksum.coverage);
+    }
+    for (Py_ssize_t i = 0; i < stream->candidates_count; i++)
+        PyMem_Free(stream->candidates[i].kinds);
+    PyMem_Free(stream->candidates);
+    PyMem_Free(stream->packets);
+    ref_release(&stream->dispatch);
+    Py_XDECREF(stream->lowered);
 }

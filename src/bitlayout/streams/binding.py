@@ -1,0 +1,88 @@
+"""A stream's plan with the codecs of its layouts, and all else that depends on `check`."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from bitlayout.codec.codec import Codec, EngineName
+from bitlayout.codec.record import binding_for
+from bitlayout.compiler.plan import Plan
+from bitlayout.compiler.rules import Check
+from bitlayout.compiler.streams_dispatch import dispatch_of
+from bitlayout.compiler.streams_evidence import Sieve, layout_evidence, packet_evidence, sieve_for
+from bitlayout.compiler.streams_plan import USUAL_FRAME_BYTES, PacketPlan, StreamPlan, size_of
+
+# In bits of evidence. Noise seldom passes for a frame of a telling packet, or for a firm header.
+_TELLING, _FIRM = 9, 8
+
+
+class Packet:
+    """One packet, or the others. Its `kind` is its place in the stream."""
+
+    def __init__(self, plan: PacketPlan, kind: int, stream: "StreamBinding") -> None:
+        self.plan, self.kind, self.name = plan, kind, plan.name
+        self.title = plan.name or "a frame"
+        self.takes_rest, self.pads, self.is_vague = plan.schema.rest, plan.schema.pad, plan.is_vague
+        self.body, self.item = stream.codec(plan.body), stream.codec(plan.item)
+        self.body_size, self.item_size = size_of(plan.body), size_of(plan.item)
+        self.header_selectors = plan.selectors_in("header")
+        self.body_selectors = plan.selectors_in("body")
+        checks, length = stream.check != "none", plan.length
+        self.most_bytes = length.most if length else USUAL_FRAME_BYTES
+        if not checks:
+            self.most_bytes = max(self.most_bytes, USUAL_FRAME_BYTES)
+        # A checksum is a declared constraint, so check="none" writes it but does not verify it.
+        self.checksum = plan.checksum if checks else None
+        self.evidence = stream.header_evidence + stream.footer_evidence
+        self.evidence += packet_evidence(plan, stream.plan) if checks else 0
+        is_declared = bool(self.checksum) or not self.is_vague
+        self.is_telling = checks and is_declared and self.evidence >= _TELLING
+        # An empty message is all zeros too, where a header holds nothing but its length.
+        header = stream.plan.header
+        is_more_than_a_length = bool(length and length.field and header and len(header.fields) > 1)
+        self.refuses_zeros = checks and self.takes_rest and is_more_than_a_length
+
+
+class StreamBinding:
+    """All that the framers, the tables and `pack` know of a stream.
+
+    Only the packets `kinds` can match, which leaves out those that a preamble rules out.
+    """
+
+    def __init__(
+        self, plan: StreamPlan, check: Check, engine: EngineName, kinds: Sequence[int]
+    ) -> None:
+        self.plan, self.framing = plan, plan.schema.framing
+        self.check: Check = check
+        self.engine: EngineName = engine
+        self._unchecked: dict[Plan, Codec[Any]] = {}
+        self.header, self.footer = self.codec(plan.header), self.codec(plan.footer)
+        self.header_size, self.footer_size = size_of(plan.header), size_of(plan.footer)
+        self.header_evidence = layout_evidence(plan.header, check)
+        self.footer_evidence = layout_evidence(plan.footer, check)
+        plans = [*plan.packets, plan.others]
+        self.packets = [Packet(packet, kind, self) for kind, packet in enumerate(plans)]
+        self.others = self.packets[-1]
+        self.by_name = {packet.name: packet for packet in self.packets}
+        self.dispatch = dispatch_of(plan, kinds)
+        self.has_declared = not all(self.packets[kind].is_vague for kind in kinds)
+        self.telling = [self.packets[kind].plan for kind in kinds if self.packets[kind].is_telling]
+        self.has_firm_header = self.header_evidence >= _FIRM
+
+    @cached_property
+    def sync(self) -> Sieve:
+        """For any frame."""
+        return Sieve() if self.check == "none" else sieve_for(self.plan, [self.plan.others])
+
+    @cached_property
+    def telling_sieve(self) -> Sieve:
+        return sieve_for(self.plan, self.telling)
+
+    def codec(self, plan: Plan | None) -> Codec[Any] | None:
+        return Codec(binding_for(plan).cls, check=self.check, engine=self.engine) if plan else None
+
+    def unchecked(self, plan: Plan) -> Codec[Any]:
+        """For records that the framer has passed. It is kept, since it keeps its bulk programs."""
+        if plan not in self._unchecked:
+            self._unchecked[plan] = Codec(binding_for(plan).cls, check="none", engine=self.engine)
+        return self._unchecked[plan]
