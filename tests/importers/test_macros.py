@@ -185,6 +185,8 @@ def test_values_that_look_like_masks_are_no_fields(tmp_path):
         "{}_LSB {low}, {}_BITS {width}",
         "{}_LSB {low}, {}_MSB {high}",
         "{}_W {width}, {}_M {in_place:#x}, {}_S {low}",
+        "{}_MASK {mask:#x}, {}_OFFSET {low:#x}",
+        "{} {in_place:#x}, {}_S {low}",
         "{}_gm {in_place:#x}, {}_gp {low}",
         "{} {high}:{low}",
     ],
@@ -207,6 +209,10 @@ def test_ways_to_say_where_a_field_is(macros, tmp_path):
         "A_MASK 0xff, A_OFFSET 0x08",
         "A_MASK 0x3, A_S 1, A_U 0",
         "A_MASK 0x3, A_SHIFT 4, A_WIDTH 3",
+        "A_MASK 0xf, A_LSHIFT 8",
+        "A_MASK 0xf, A(v) (((v) & CTRL_A_MASK) << 8)",
+        "A_MODE 0x0, B_MODE 0x1, C_MODE 0x2, D_MODE 0x4",
+        "TX 0x00, RX 0x04, BAUD 0x08",
         "A_OFFSET 4, A_SIZE 8",
         "A_LSB 0x10, A_MSB 0x11",
         "A_SHIFT 2, A_SIZE 4",
@@ -234,7 +240,7 @@ def test_all_the_modes_of_a_register_are_one_field(tmp_path):
 
 
 def test_a_register_that_is_an_lvalue_is_in_the_map(tmp_path):
-    definitions = "CLK (*((volatile unsigned short *)(0x4000 + 2)))\nCLK_ON (1 << 3)\nCLK_OK 0x10"
+    definitions = "CLK (*((volatile uint16_t *)(0x4000 + 2)))\nCLK_ON (1 << 3)\nCLK_OK 0x10"
     catalog = bl.load(header(tmp_path, definitions))
     assert places(catalog) == {"CLK": {"ON": 3, "OK": 4}}
     assert [(entry.address, entry.codec.size) for entry in catalog.map] == [(0x4002, 2)]

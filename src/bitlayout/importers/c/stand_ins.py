@@ -13,8 +13,9 @@ def _definitions(macros: dict[str, str]) -> str:
     )
 
 
-# With pico-sdk's unsigned constant, and NVIDIA's range across words.
-DEFINITIONS = _definitions({**_MACROS, "_u": "(n) n##u", "MW": "(range) range"})
+_INTEGERS = {f"uint{bits}_t": f" __UINT{bits}_TYPE__" for bits in (8, 16, 32, 64)}
+# For working out values: also pico-sdk's unsigned constant, and NVIDIA's range across words.
+DEFINITIONS = _definitions({**_MACROS, **_INTEGERS, "_u": "(n) n##u", "MW": "(range) range"})
 
 _NVIDIA_TYPES = "".join(
     f"typedef __{sign}INT{bits}_TYPE__ Nv{letter}{bits};\n"

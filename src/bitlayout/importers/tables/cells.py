@@ -38,6 +38,11 @@ def says_nothing(text: str) -> bool:
     return bool(_NOTHING.fullmatch(text))
 
 
+def is_no_place(text: str) -> bool:
+    """Whether it is negative or a fraction, as no address or size is."""
+    return bool(re.fullmatch(r"[-\u2212].+|\d*[.,]\d*[1-9]\d*", text))
+
+
 def is_reserved(name: str) -> bool:
     return bool(_RESERVED.fullmatch(name))
 

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from typing import TypeVar
 
 from bitlayout.errors import Problem, SchemaError
@@ -15,11 +17,13 @@ T = TypeVar("T")
 
 _ONLY_COUNTS = re.compile(
     r"^#?$|\b(?:no|nr|num|number|id|idx|index|item|row|line|page|section|table|rev|revision|ver"
-    r"|version|since|year|spn|pgn|apid|rate|cycle|period|priority|limit|alarm|typ|typical)\b",
+    r"|version|tolerance|accuracy|nominal|example|since|year|spn|pgn|apid|rate|cycle|period|priority|limit|alarm|typ|typical)\b",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"[+-]?\d[\d.,]*(?:e[+-]?\d+)?|0x[0-9a-f_]+", re.IGNORECASE)
 _FULL_WIDTH = re.compile("[\uff01-\uff5e]+")
+_SIGN = re.compile(r"(?:un)?signed", re.IGNORECASE)
+_LABELS = re.compile(r"\d\w*\s*[=:]\s*[^\W\d]")
 _NUMERIC = ("base", "address", "byte", "dword", "mask", "stride", "reset", "register_reset")
 _FREE_TEXT = ("block", "register", "field", "unit", "values", "description", "register_description")
 
@@ -30,8 +34,10 @@ class TableColumns:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.index = dict(table.headings.index)
-        # One column names both a register, beside its address, and then its fields.
-        self.is_outline = False
+        # Where one column names both registers and their fields: the rows of the registers.
+        self.register_rows: set[int] = set()
+        # By their places, the unread columns that may change a field, and what they seem to hold.
+        self._doubtful = dict(table.headings.doubtful)
         self._hex: set[str] = set()
         self._zero_padded: set[str] = set()
 
@@ -50,8 +56,8 @@ class TableColumns:
         """Empty for a cell such as `N/A`, except among the fields, where that is reserved bits."""
         if column not in self.index:
             return ""
-        if self.is_outline and column in ("register", "field", "bits"):
-            is_register = bool(self.text(row, "address"))
+        if self.register_rows and column in ("register", "field", "bits"):
+            is_register = row.number in self.register_rows
             if is_register != (column == "register"):
                 return ""
         text = _cell(row, self.index[column])
@@ -98,20 +104,45 @@ class TableColumns:
     def doubtful(self, row: SheetRow, kind: str) -> Iterator[tuple[str, str]]:
         """The heading and text of each unread cell that may hold a `conversion` or `condition`."""
         headings = self.table.headings
-        for place, held in headings.doubtful.items():
+        for place, held in self._doubtful.items():
             text = _cell(row, place)
             if held == kind and not cells.says_nothing(text) and text.lower() != "none":
                 yield headings.cells[place], text
 
-    def unread_numbers(self) -> Iterator[str]:
-        """The headings of the columns that are not known, and hold numbers other than 0 and 1."""
+    def _unknown(self) -> Iterator[tuple[int, str, set[str]]]:
+        """The place, heading and texts of each column whose heading says nothing to us."""
         headings = self.table.headings
-        known = {*headings.index.values(), *headings.doubtful, *headings.unwanted}
+        known = {
+            *headings.index.values(),
+            *self.index.values(),
+            *self._doubtful,
+            *headings.unwanted,
+        }
         for place, heading in enumerate(headings.cells):
             if place not in known and not _ONLY_COUNTS.search(heading):
-                texts = {_cell(row, place) for row in self.table.rows} - {"", "0", "1"}
-                if texts and all(map(_NUMBER.fullmatch, texts)):
-                    yield heading
+                texts = {_cell(row, place) for row in self.table.rows}
+                if texts := {text for text in texts if not cells.says_nothing(text)}:
+                    yield place, heading, texts
+
+    def settle_unknown(self) -> None:
+        """Cells may show what their heading does not: signs, labels, or parts of a calibration."""
+        for place, _, texts in list(self._unknown()):
+            if all(map(_SIGN.fullmatch, texts)):
+                self.index.setdefault("signed", place)
+            elif all(map(_LABELS.match, texts)):
+                self.index.setdefault("values", place)
+            elif (
+                all(map(_NUMBER.fullmatch, texts))
+                and any(map(cells.is_no_place, texts))
+                and "conversion" not in self.table.headings.stated
+            ):
+                self._doubtful[place] = "conversion"
+
+    def unread_numbers(self) -> Iterator[str]:
+        """The headings of the unknown columns that hold numbers other than 0 and 1."""
+        for _, heading, texts in self._unknown():
+            if texts - {"0", "1"} and all(map(_NUMBER.fullmatch, texts)):
+                yield heading
 
     def problem(self, row: SheetRow, column: str | None, message: str) -> Problem:
         """It names the cell as a spreadsheet does."""
@@ -141,6 +172,46 @@ class TableColumns:
         has_marks = any(text.lower().startswith("0x") for text in texts)
         is_shown = not has_marks and any(map(cells.is_bare_hex, texts))
         return is_shown or "hex" in self.heading(column).lower()
+
+    def rename(self, old: str, new: str) -> None:
+        place = self.index.pop(old)
+        self.index.setdefault(new, place)
+
+    def bits_or_bytes(self, column: str, *, if_bits: str, if_bytes: str) -> SchemaError:
+        heading = self.heading(column)
+        return self.refusal(
+            f"the column {heading!r} may count bits or bytes; "
+            f"add -O columns={if_bits}:{heading} or {if_bytes}:{heading}"
+        )
+
+    def grouped_rows(self, *grouping: str) -> Iterator[tuple[tuple[str, ...], SheetRow]]:
+        """Each row, after its cells in the columns `grouping`. A blank means the cell above."""
+        above = dict.fromkeys(grouping, "")
+        for row in self.table.rows:
+            above = {one: self.text(row, one) or above[one] for one in grouping}
+            yield tuple(above.values()), row
+
+    def differs_within(self, column: str, *grouping: str) -> bool:
+        first_texts: dict[tuple[str, ...], str] = {}
+        for key, row in self.grouped_rows(*grouping):
+            text = self.text(row, column)
+            if text and first_texts.setdefault(key, text) != text:
+                return True
+        return False
+
+    def neighbours(self, offset: str, size: str) -> Iterator[tuple[tuple[int, int], ...]]:
+        """The offset and size of each field, and of the next one in its register."""
+        registers: dict[str, list[tuple[int, int]]] = {}
+        register, is_hex = "", self.is_hex(offset)
+        for row in self.table.rows:
+            register = self.text(row, "register") or register
+            with suppress(ValueError):
+                place = cells.number(self.text(row, offset), is_hex=is_hex)
+                registers.setdefault(register, []).append(
+                    (place, cells.count(self.text(row, size)))
+                )
+        for fields in registers.values():
+            yield from pairwise(sorted(fields))
 
     def _is_zero_padded(self, column: str) -> bool:
         return any(re.fullmatch(r"0\d+", text) for text in self.texts(column))

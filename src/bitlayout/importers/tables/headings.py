@@ -12,7 +12,8 @@ _HEADINGS = {
     "register": "register registername reg regname registers",
     "base": "base baseaddress baseaddr",
     "address": "address addr registeraddress regaddress regaddr hexaddress addresshex",
-    "offset": "offset addressoffset addroffset registeroffset regoffset offsethex",
+    "offset": "offset addressoffset addroffset registeroffset regoffset offsethex "
+    "registeraddressoffset",
     "byte": "byte startbyte byteoffset offsetbytes offsetbyte bytenumber",
     "dword": "dword dw doubleword",
     "layout": "layout",
@@ -39,11 +40,12 @@ _HEADINGS = {
     "type": "type datatype",
     "byte_order": "byteorder endianness endian",
     "unit": "unit units",
-    "signed": "signed sign signedness issigned unsigned signedunsigned unsignedsigned",
+    "signed": "signed sign signedness issigned unsigned signedunsigned unsignedsigned su "
+    "twoscomplement 2scomplement",
     "format": "format encoding coding representation dataformat numberformat valuetype",
     "scale": "scale factor faktor scaling scalefactor scalingfactor multiplier slope resolution "
     "lsbvalue lsbweight lsbsize perbit unitsperbit",
-    "value_offset": "valueoffset scaleoffset scalingoffset physicaloffset intercept",
+    "value_offset": "valueoffset scaleoffset scalingoffset physicaloffset intercept bias adder",
     "conversion": "conversionformula formula calibration conversion equation",
     "min": "min minimum minvalue minimumvalue",
     "max": "max maximum maxvalue maximumvalue",
@@ -134,7 +136,7 @@ class Headings:
         # The places of the columns that an option leaves unread.
         self.unwanted: set[int] = set()
         self.is_itos = self.is_packet = False
-        if any(_NUMBERS.fullmatch(cell) for cell in cells):
+        if any(_NUMBERS.fullmatch(cell) and _plain(cell) not in _COLUMN_OF for cell in cells):
             return  # A row of data, whose field may well be called SIZE.
         words = [_plain(cell) for cell in cells]
         self.is_itos = _ITOS.issubset(words)

@@ -30,6 +30,7 @@ def add_layouts(
             late = (field.origin for field in register.fields if field.end > limits.RECORD_BITS)
             message = f"ends too late: {limits.RECORD_TOO_LARGE}"
             raise SchemaError([next(late, register.origin).problem(message)])
+    stated_widths = {id(register) for register in registers if register.width}
     settle_widths(imported, registers, is_big=byte_order == "big", is_msb0=bit_order == "msb0")
     described = {register.name for register in registers if register.fields}
     layouts: dict[int, str] = {}
@@ -39,29 +40,38 @@ def add_layouts(
             layouts[id(register)] = imported.add_layout(register.name, keys, register.origin)
             imported.note_renamed(register.origin, register.name, layouts[id(register)])
     addresses = sorted(one.address for one in registers if one.address is not None)
+    are_words = not any(address % 4 for address in addresses)
     for register in registers:
         if register.address is None:
             continue
         layout = layouts.get(id(register)) or str(register.layout)
         if register.indexed:
-            _place_array(imported, register, layout, addresses)
+            # At multiples of 4, narrow registers may well be 4 addresses apart.
+            may_have_gaps = are_words and id(register) not in stated_widths
+            _place_array(imported, register, layout, addresses, may_have_gaps=may_have_gaps)
         else:
             name = layouts.get(id(register), register.name)
             imported.place(name, register.address, layout, register.origin)
 
 
 def _place_array(
-    imported: Imported, register: TableRegister, layout: str, addresses: list[int]
+    imported: Imported,
+    register: TableRegister,
+    layout: str,
+    addresses: list[int],
+    *,
+    may_have_gaps: bool,
 ) -> None:
     """With no stride, registers follow each other, unless something suggests a wider spacing."""
     assert register.indexed and register.address is not None
     first, length, after = register.address, register.indexed.length, register.indexed.after
     stride = register.stride or (register.width or USUAL_WIDTH) // 8
-    next_one = bisect_right(addresses, first)
-    has_room = addresses[next_one : next_one + 1] >= [first + length * stride] or next_one == len(
-        addresses
+    index = bisect_right(addresses, first)
+    gap = addresses[index] - first - length * stride if index < len(addresses) else None
+    is_in_doubt = (
+        after or first % stride or (gap or 0) < 0 or (may_have_gaps and stride < 4 and gap != 0)
     )
-    if not register.stride and (after or first % stride or not has_room):
+    if is_in_doubt and not register.stride:
         message = "left out all but the first; add a column Stride, or write 0x10 + 4*n"
         imported.warn(register.origin, message)
         length = 1

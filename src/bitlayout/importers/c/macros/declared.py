@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from string import digits
 
+from bitlayout.importers.c.compiler import Definition
 from bitlayout.importers.c.macros.masks import (
     BIT_CALL,
     MASK_SUFFIX,
@@ -15,19 +16,33 @@ from bitlayout.importers.c.macros.masks import (
     prefixes,
     share_bits,
 )
+from bitlayout.importers.c.macros.plain_numbers import is_a_quantity
 from bitlayout.importers.c.macros.suffixes import ShiftedFields
 from bitlayout.importers.c.macros.values import Macro
 
-_SHIFTED = re.compile(r"(?:[a-z_]\w*?_t|unsigned)?(0x[0-9a-f]+|\d+)[ul]*<<(\w+)", re.IGNORECASE)
+_SHIFTED = re.compile(
+    r"(?:[a-z_]\w*?_t|(?:unsigned|int|long|short|char)+)?(0x[0-9a-f]+|\d+)[ul]*<<(\w+)",
+    re.IGNORECASE,
+)
+_LIKE_A_SHIFT = re.compile(
+    r"(.+?)_(?:(?:BITS?|FIELD|START|LOW)_?)?(?:[LR]?SHIFT|POS|OFFSET|LSB|IDX|INDEX|LOC)(?:_?[A-Z]+)?"
+)
+# As in `((v) & X_MASK) << 8` and `((r) >> 8) & X_MASK`.
+_MASKED_BESIDE_A_SHIFT = re.compile(
+    r"&[\s(]*(\w+)[\s)]*<<[\s(]*[1-9]|>>[\s(]*[1-9]\w*[\s)]*&[\s(]*(\w+)"
+)
 
 
 def declared_masks(
-    macros: dict[str, Macro], extracted: set[str], omissions: Omissions
+    macros: dict[str, Macro], definitions: list[Definition], omissions: Omissions
 ) -> dict[str, Mask]:
-    """By stem, in the order of their macros. `extracted` are fields that only a call gives."""
+    """By stem, in the order of their macros."""
     shifted = ShiftedFields(macros, omissions)
     masks = shifted.masks
     taken = {name for mask in masks.values() for name in mask.macros}
+    calls = [one for one in definitions if one.takes_arguments]
+    extracted = {one.name for one in calls if ">>" in one.body}
+    moved = _moved_stems(macros, calls)
     shifts = dict.fromkeys(extracted, 0) | shifted.widthless
     flags = _shifted_ones(macros)
     for name, macro in macros.items():
@@ -42,6 +57,10 @@ def declared_masks(
             mask = mask_of(macro, stem, is_certain=is_certain)
             if macro.is_constant and not is_certain and stem in macros and macros[stem].is_constant:
                 continue  # In a list of registers: IRQ, IRQ_MASK.
+            if stem != name and mask.bits & 1 and (mover := moved.get(stem) or moved.get(name)):
+                reason = f"it starts at bit 0, but {mover} may shift it"
+                omissions.doubt([name, mover], reason)
+                continue
             if not is_one_run(mask.bits):
                 omissions.doubt([name], "its bits are not one run")
                 continue
@@ -50,6 +69,18 @@ def declared_masks(
             masks[stem] = mask
     places = {name: place for place, name in enumerate(macros)}
     return dict(sorted(masks.items(), key=lambda item: places[item[1].macros[0]]))
+
+
+def _moved_stems(macros: dict[str, Macro], calls: list[Definition]) -> dict[str, str]:
+    """For each stem or mask, a macro that seems to shift it, in a way that is not read."""
+    moved = {}
+    for name, macro in macros.items():
+        if macro.is_decimal and 0 < macro.value < 64 and (match := _LIKE_A_SHIFT.fullmatch(name)):
+            moved[match[1]] = name
+    for call in calls:
+        for match in _MASKED_BESIDE_A_SHIFT.finditer(call.body):
+            moved[match[1] or match[2]] = call.name
+    return moved
 
 
 def _stem_of(macro: Macro, macros: dict[str, Macro]) -> str | None:
@@ -107,7 +138,9 @@ def _shifted_ones(macros: dict[str, Macro]) -> set[str]:
         if not macro.value & others[parent.rstrip(digits)]
     ]
     # One alone is as likely a size.
-    under = Counter(prefix for name in flags for prefix in prefixes(name))
+    under = Counter(
+        prefix for name in flags if not is_a_quantity(macros[name]) for prefix in prefixes(name)
+    )
     return {
         name
         for name in flags

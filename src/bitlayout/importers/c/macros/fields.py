@@ -50,8 +50,7 @@ class Registers:
         self._omissions = omissions
         self._macros = {macro.name: macro for macro in macros}
         self._is_member = is_member
-        extracted = {one.name for one in definitions if one.takes_arguments and ">>" in one.body}
-        self._masks = declared_masks(self._macros, extracted, omissions)
+        self._masks = declared_masks(self._macros, definitions, omissions)
         self._placed = registers_by_place(self._masks, [one.name for one in definitions])
         self._above_certain: set[str] = set()
         self._whole_modes: set[str] = set()

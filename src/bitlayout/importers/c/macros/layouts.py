@@ -15,11 +15,12 @@ from bitlayout.importers.c.macros.masks import (
     prefixes,
 )
 from bitlayout.importers.c.macros.ranges import RangeFields, range_probes
-from bitlayout.importers.c.macros.values import evaluate
+from bitlayout.importers.c.macros.values import Macro, evaluate
 from bitlayout.importers.imported import Imported, Origin
 from bitlayout.wording import counted
 
 _NUMBER = re.compile(r"\(*(?:0x[0-9a-f]+|\d+|\(?1[ul]*\s*<<\s*\d+)[ul]*\)*", re.IGNORECASE)
+_ACCESS = re.compile(r"[( ]*(?:\*|\w*(?:REG|MMIO|SFR)\w*\s*\()")
 _PLACE = re.compile(r"_(?:LSB|S|SHIFT|Pos|BIT_OFFSET)$")
 
 
@@ -72,6 +73,7 @@ def add_macros(
         and macro.name in names
         and fields.keys().isdisjoint([macro.name, *prefixes(macro.name)])
     ]
+    numbers += _unevaluated_registers(definitions, macros)
     registers = Registers(
         numbers, everything, lambda name: spelled_plainly(name) in members, omissions
     )
@@ -97,6 +99,17 @@ def add_macros(
         message = f"left out {len(left):,} of {counted(len(definitions), 'macro')}"
         imported.note(origin, f"{message}; -O macros=list names them, and says why")
     return builder.names
+
+
+def _unevaluated_registers(definitions: list[Definition], macros: list[Macro]) -> list[Macro]:
+    """`REG32(0x40)` names a register even where `REG32` is unknown."""
+    known = {macro.name for macro in macros}
+    parents = {prefix for name in known for prefix in prefixes(name)} - known
+    return [
+        Macro(one.name, 0, one.body, "", None)
+        for one in definitions
+        if one.name in parents and not one.takes_arguments and _ACCESS.match(one.body)
+    ]
 
 
 def _warn_of_doubts(

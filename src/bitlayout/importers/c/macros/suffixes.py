@@ -5,6 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from bitlayout.compiler.patterns import ones
+from bitlayout.importers.c.macros.groups import REGISTER_WORD
 from bitlayout.importers.c.macros.masks import (
     BIT_CALL,
     MASK_SUFFIX,
@@ -120,7 +121,12 @@ class ShiftedFields:
         if word in _OFFSETS and family.stem in self._registers:
             return False
         if mask is None:
-            is_bit = family.bare and _is_bits(family.bare) and word in ("S", "LSB")
+            is_bit = (
+                family.bare
+                and (_is_bits(family.bare) or family.bare.is_hex)
+                and word in ("S", "LSB")
+                and not shift.is_hex
+            )
             return bool(is_bit or family.width(shift.value)) and word not in ("BIT", "LO", "OFF")
         if not mask.value & 1:
             return (word in ("S", "LSB") and word in self._proven) or lowest_bit(
@@ -138,7 +144,8 @@ class ShiftedFields:
             )
         )
         may_be_a_label = has_labels and shift.value <= mask.value
-        may_be_an_address = word in _OFFSETS and shift.is_hex
+        is_in_a_register = any(map(REGISTER_WORD.fullmatch, prefixes(family.stem)))
+        may_be_an_address = word in _OFFSETS and shift.is_hex and not is_in_a_register
         if word in self._proven or not (may_be_a_label or may_be_an_address):
             return True
         if shift.value and word not in ("OFF", "LO"):
@@ -149,14 +156,22 @@ class ShiftedFields:
 
     def _add(self, family: _Family, word: str, shift: Macro) -> None:
         macro, width = family.mask(), family.width(shift.value)
-        if macro is None and family.bare and (word in _SURE_SHIFTS or _is_bits(family.bare)):
+        if (
+            macro is None
+            and family.bare
+            and (word in (*_SURE_SHIFTS, "S", "LSB") or _is_bits(family.bare))
+        ):
             # Beside a width, the bare name may be a value, or the mask once more.
             macro = None if width and self._counts_bits(word, shift, *width) else family.bare
         if macro:
             mask = mask_of(macro, family.stem, is_certain=True)
             if (
                 mask.shift == 0
-                and (macro is not family.bare or MASK_SUFFIX.search(macro.name))
+                and (
+                    macro is not family.bare
+                    or MASK_SUFFIX.search(macro.name)
+                    or (word == "S" and not _is_bits(macro))
+                )
                 and _fits(shift.value, mask.bits.bit_length())
             ):
                 mask.bits <<= shift.value  # It is for the value after that is shifted down.
