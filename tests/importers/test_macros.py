@@ -206,7 +206,6 @@ def test_ways_to_say_where_a_field_is(macros, tmp_path):
     "definitions",
     [
         "A_MASK 0x3, A_PLACE 8, B_MASK 0x7, B_PLACE 12",
-        "A_MASK 0xff, A_OFFSET 0x08",
         "A_MASK 0x3, A_S 1, A_U 0",
         "A_MASK 0x3, A_SHIFT 4, A_WIDTH 3",
         "A_MASK 0xf, A_LSHIFT 8",
@@ -225,6 +224,12 @@ def test_numbers_that_place_no_field(definitions, tmp_path):
     lines = [f"CTRL_{one}" for one in ("EN BIT(31)", *definitions.split(", "))]
     catalog = bl.load(header(tmp_path, "\n".join(["CTRL 0x10", *lines])))
     assert places(catalog) == {"CTRL": {"EN": 31}}
+
+
+def test_an_offset_in_hex_may_be_a_registers_address(tmp_path):
+    path = header(tmp_path, "SPI 0x40\nSPI_EN BIT(31)\nSPI_DATA_MASK 0xff\nSPI_DATA_OFFSET 0x08")
+    catalog = bl.load(path)
+    assert places(catalog) == {"SPI": {"EN": 31}} and warned(catalog, "may be a shift")
 
 
 def test_a_doubt_is_told_to_whoever_decodes_its_register(tmp_path):

@@ -389,3 +389,23 @@ def test_too_many_fields_are_refused_before_any_is_compiled(tmp_path, monkeypatc
     monkeypatch.setattr("bitlayout.schema.limits.FIELDS", 2)
     path = written(tmp_path, "t.csv", "name,width\na,1\nb,1\nc,1")
     assert "t.csv:1: t: has more than" in str(problems(path)[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("Field,Bits,Step\na,7:0,0.5", {"a_raw": 0x80}),
+        ("Field,Bits,Kind\na,7:0,signed", {"a": -128}),
+        ("Field,Bits,2's Complement\na,7:0,yes", {"a": -128}),
+        ("Field,Bits,Offset\na,7:0,-40", {"a": 88}),
+        ("Field,Bit,Type\na,0,u4\nb,4,u4", {"a": 0, "b": 8}),
+        ("Offset,Name,Bits\n0x4,t,7:0\n0x4,a,3:0\n0x4,b,7:4", {"a": 0, "b": 8}),
+    ],
+)
+def test_cells_show_what_a_heading_does_not(text, values, tmp_path):
+    assert bl.load(written(tmp_path, "t.csv", text))["t"].unpack_dict(b"\x80") == values
+
+
+def test_narrow_registers_at_multiples_of_four_need_a_stride(tmp_path):
+    catalog = bl.load(written(tmp_path, "t.csv", "register,offset,field,bits\nCH[0..3],16,a,7:0"))
+    assert len(catalog.map) == 1 and warned(catalog, "all but the first")

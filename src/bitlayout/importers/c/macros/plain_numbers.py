@@ -84,8 +84,8 @@ def modes_among(siblings: list[Macro]) -> set[str]:
     mixed = 3 if numbers == {0, 1, 2} else 0
     # Beside a zero, these are a list: offsets of words, or names that end alike, as in FAST_MODE.
     endings = {macro.name.rpartition("_")[2] for macro in siblings}
-    are_offsets = 4 in numbers and not any(number % 4 for number in numbers)
-    if 0 in numbers and len(numbers) > 2 and (are_offsets or len(endings) == 1):
+    are_offsets = {4, 8} <= numbers and not any(number % 4 for number in numbers)
+    if 0 in numbers and len(siblings) == len(numbers) > 2 and (are_offsets or len(endings) == 1):
         return {macro.name for macro in siblings}
     earlier = masked = 0
     for macro in siblings:
