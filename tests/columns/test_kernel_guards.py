@@ -6,7 +6,7 @@ from support import needs_native
 
 from bitlayout.columns.allocation import Output, recipe_for
 from bitlayout.columns.machine.instructions import ONE_BIT, Demand, Instruction
-from bitlayout.columns.rows import Rows
+from bitlayout.columns.record_buffer import RecordBuffer
 from bitlayout.engines.storage import native
 
 pytestmark = needs_native
@@ -95,7 +95,7 @@ def offsets(*values):
     return np.array(values + (0,) * (9 - len(values)), np.int64)
 
 
-ROWS = Rows(bytearray(9 * 16), 16, 9, 16)
+ROWS = RecordBuffer(bytearray(9 * 16), 16, 9, 16)
 ARRAYS = (bytearray(18), bytearray(2), bytes(18))
 GOOD_RUN = {"rows": ROWS, "arrays": ARRAYS, "suspects": bytearray(9), "start": 0, "stop": 9}
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 
 _CACHE_LINE = 64
 _HUGE_PAGE = 2 << 20

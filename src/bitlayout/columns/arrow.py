@@ -12,7 +12,7 @@ import pyarrow as pa
 from bitlayout.columns import texts
 from bitlayout.columns.arrow_dictionary import Dictionary
 from bitlayout.columns.column import Column
-from bitlayout.columns.rows import Array, Rows
+from bitlayout.columns.record_buffer import Array, RecordBuffer
 from bitlayout.columns.unpack import Parts, Unpacker
 from bitlayout.compiler.fast_forms import TextForm
 from bitlayout.compiler.plan import Plan
@@ -30,7 +30,7 @@ class Tabler:
         self._unpacker, self._metadata = unpacker, _notes(plan.schema) or None
         self._builders = [_ArrayBuilder(column, labels) for column in unpacker.columns]
 
-    def table(self, rows: Rows, threads: int | None) -> Any:
+    def table(self, rows: RecordBuffer, threads: int | None) -> Any:
         parts = self._unpacker.parts(rows, threads)
         arrays = [builder.array(parts, rows.length) for builder in self._builders]
         pairs = zip(self._builders, arrays, strict=True)

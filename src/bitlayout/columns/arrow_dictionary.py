@@ -10,7 +10,7 @@ import pyarrow as pa
 from bitlayout.columns.column import Column
 from bitlayout.columns.labels import numbers_by_place
 from bitlayout.columns.limbs import joined
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 
 # Few enough to stay in the cache between two passes.
 _BLOCK_ROWS = 1 << 15

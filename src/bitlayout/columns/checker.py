@@ -8,7 +8,7 @@ import numpy as np
 from bitlayout.columns.lowering import NoFastForm
 from bitlayout.columns.lowering.unpacking import unpacking
 from bitlayout.columns.program_runner import ProgramRunner
-from bitlayout.columns.rows import Array, Rows
+from bitlayout.columns.record_buffer import Array, RecordBuffer
 from bitlayout.compiler.rules import Rule
 from bitlayout.engines.checks import broken_rules, data_error
 from bitlayout.engines.python import PythonEngine
@@ -29,7 +29,7 @@ class Checker:
     def is_fast(self) -> bool:
         return self._runner is not None
 
-    def failing(self, rows: Rows, threads: int | None = None) -> Array:
+    def failing(self, rows: RecordBuffer, threads: int | None = None) -> Array:
         """A bool for each row."""
         failing = np.zeros(rows.length, bool)
         if self._runner is None:
@@ -38,7 +38,7 @@ class Checker:
             self._runner.run(rows, (), failing, threads)
         return failing
 
-    def require(self, rows: Rows, threads: int | None) -> None:
+    def require(self, rows: RecordBuffer, threads: int | None) -> None:
         """Raise the first bad row's error."""
         for row in map(int, np.flatnonzero(self.failing(rows, threads))):
             if fault := self._fault(rows, row):
@@ -46,7 +46,7 @@ class Checker:
                 error.row = row
                 raise error
 
-    def _fault(self, rows: Rows, row: int) -> Fault | None:
+    def _fault(self, rows: RecordBuffer, row: int) -> Fault | None:
         engine = self._engine
         if self._rules is engine.rules and engine.runner is not engine:
             with suppress(DecodeError):  # C accepts a good record far sooner.

@@ -9,7 +9,7 @@ import numpy as np
 
 from bitlayout.columns.column import Column
 from bitlayout.columns.machine.vectors import Words, words
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 
 _MOST_IN_A_TABLE = 1 << 17
 

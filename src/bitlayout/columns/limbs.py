@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 
 
 def joined(limbs: Array, signed: bool) -> list[int]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bitlayout.columns.column import Column
-from bitlayout.columns.rows import Array, Rows
+from bitlayout.columns.record_buffer import Array, RecordBuffer
 from bitlayout.columns.unpack import Unpacker, values_of
 from bitlayout.engines.dlpack import host_array, is_tensor
 from bitlayout.errors import DecodeError
@@ -17,7 +17,7 @@ from bitlayout.wording import shown, suggestion
 _INPUT = ""
 
 
-def checked_out(out: Mapping[str, Any], unpacker: Unpacker, rows: Rows) -> dict[str, Array]:
+def checked_out(out: Mapping[str, Any], unpacker: Unpacker, rows: RecordBuffer) -> dict[str, Array]:
     """With each tensor as an array on its memory."""
     if not isinstance(out, Mapping):
         raise DecodeError(f"out must map column names to arrays, not be {shown(out)}")
@@ -65,7 +65,7 @@ def _first_overlap(arrays: list[tuple[str, Array]]) -> tuple[str, str] | None:
 
 
 def unpack_into(
-    out: Mapping[str, Array], unpacker: Unpacker, rows: Rows, threads: int | None
+    out: Mapping[str, Array], unpacker: Unpacker, rows: RecordBuffer, threads: int | None
 ) -> dict[str, Array]:
     """For arrays and records that have passed their checks."""
     _give_own_masks(out)

@@ -15,7 +15,7 @@ from bitlayout.columns.given.tables import given_columns
 from bitlayout.columns.lowering import NoFastForm
 from bitlayout.columns.lowering.packing import Source, packing
 from bitlayout.columns.program_runner import ProgramRunner
-from bitlayout.columns.rows import Array, Rows
+from bitlayout.columns.record_buffer import Array, RecordBuffer
 from bitlayout.engines.buffers import byte_view
 from bitlayout.engines.gaps import GapCheck
 from bitlayout.engines.given import no_such_field
@@ -57,7 +57,7 @@ class Packer:
         length, bases = _length(given, buffers, size), buffers.get("base")
         for name, value in scalars.items():
             given[name] = ScalarColumn(value, self._columns.get(name), length)
-        rows = Rows(aligned_bytes(size * length).data, size, length, size)
+        rows = RecordBuffer(aligned_bytes(size * length).data, size, length, size)
         if length:
             self._pack_singly(rows, self._pack_at_once(rows, given, bases, threads), given, bases)
         if out is None:
@@ -75,7 +75,7 @@ class Packer:
 
     def _pack_at_once(
         self,
-        rows: Rows,
+        rows: RecordBuffer,
         given: Mapping[str, GivenColumn],
         bases: memoryview | None,
         threads: int | None,
@@ -102,7 +102,7 @@ class Packer:
 
     def _pack_singly(
         self,
-        rows: Rows,
+        rows: RecordBuffer,
         numbers: Array,
         given: Mapping[str, GivenColumn],
         bases: memoryview | None,

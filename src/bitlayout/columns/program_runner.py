@@ -8,7 +8,7 @@ from typing import Any
 
 from bitlayout.columns.machine.instructions import Instruction, Listing
 from bitlayout.columns.machine.numpy_program import NumPyProgram
-from bitlayout.columns.rows import Array, Rows
+from bitlayout.columns.record_buffer import Array, RecordBuffer
 from bitlayout.engines.python import PythonEngine
 from bitlayout.engines.storage import native
 
@@ -26,7 +26,7 @@ class ProgramRunner:
         self._program = self.native or NumPyProgram(listing)
 
     def run(
-        self, rows: Rows, arrays: Sequence[Any], suspects: Array | None, threads: int | None
+        self, rows: RecordBuffer, arrays: Sequence[Any], suspects: Array | None, threads: int | None
     ) -> bool:
         """True if the program reported a row. Each such row is marked in `suspects`."""
         if not rows.length:

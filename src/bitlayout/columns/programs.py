@@ -8,7 +8,7 @@ from bitlayout.columns.checker import Checker
 from bitlayout.columns.column import Columns
 from bitlayout.columns.out import checked_out, unpack_into
 from bitlayout.columns.pack import Packer
-from bitlayout.columns.rows import Array, Rows, locate
+from bitlayout.columns.record_buffer import Array, RecordBuffer, locate
 from bitlayout.columns.unpack import Unpacker
 from bitlayout.engines.python import PythonEngine
 from bitlayout.extras import require
@@ -53,7 +53,7 @@ class Programs:
         return tabler
 
     def unpack_columns(
-        self, rows: Rows, names: Names, out: Mapping[str, Any] | None, threads: int | None
+        self, rows: RecordBuffer, names: Names, out: Mapping[str, Any] | None, threads: int | None
     ) -> dict[str, Array]:
         if out is None:
             unpacker = self.unpacker(names)

@@ -8,13 +8,13 @@ import numpy as np
 from bitlayout.columns.column import Column
 from bitlayout.columns.limbs import as_limbs
 from bitlayout.columns.lowering.unpacking import Target
-from bitlayout.columns.rows import Array, Rows
+from bitlayout.columns.record_buffer import Array, RecordBuffer
 from bitlayout.compiler.patterns import Image
 from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.errors import DecodeError
 
 
-def parts_of(column: Column, rows: Rows, target: Target) -> dict[Any, Array]:
+def parts_of(column: Column, rows: RecordBuffer, target: Target) -> dict[Any, Array]:
     """What a program would give, but always with plain values and a mask."""
     plan, field, name = column.leaf.plan, column.leaf.field, column.name
     images = (plan.shape.order.shuffle(rows.record(row)) for row in range(rows.length))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 from bitlayout.compiler.fast_forms import TextForm
 
 _LAST_ASCII, _SPACE = 0x7F, ord(" ")

@@ -12,7 +12,7 @@ from bitlayout.columns.column import Column
 from bitlayout.columns.lowering import NoFastForm
 from bitlayout.columns.lowering.unpacking import Target, unpacking
 from bitlayout.columns.program_runner import ProgramRunner
-from bitlayout.columns.rows import Array, Rows
+from bitlayout.columns.record_buffer import Array, RecordBuffer
 from bitlayout.compiler.fast_forms import TextForm
 from bitlayout.compiler.plan import Plan
 from bitlayout.engines.python import PythonEngine
@@ -57,7 +57,7 @@ class Unpacker:
         parts: Parts | None = self._native.unpack(buffer, self._recipe)
         return parts if parts is None or self._parts_are_columns else self.arrays(parts)
 
-    def parts(self, rows: Rows, threads: int | None, into: Parts | None = None) -> Parts:
+    def parts(self, rows: RecordBuffer, threads: int | None, into: Parts | None = None) -> Parts:
         """`into` has arrays to use for some of the values, in place of new ones."""
         into = into or {}
         parts = new_arrays([one for one in self._outputs if one.key not in into], rows.length)

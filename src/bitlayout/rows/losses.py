@@ -61,7 +61,7 @@ class Losses:
 
     def in_arrow(self, block: Block, table: Any) -> None:
         """`table` is from `unpack_arrow`, and must have every field while `watches_fields`."""
-        from bitlayout.columns.rows import locate
+        from bitlayout.columns.record_buffer import locate
 
         if self._watches_undeclared:
             rows = locate(self._codec.plan, block.data, **block.placing)

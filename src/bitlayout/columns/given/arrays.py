@@ -11,7 +11,7 @@ from bitlayout.columns.given.feeds import Feed, GivenColumn, any_or_none
 from bitlayout.columns.given.lists import ListColumn, element_feed
 from bitlayout.columns.lowering.encoding import takes
 from bitlayout.columns.machine import floats
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 from bitlayout.compiler.fast_forms import BytesForm, TextForm
 from bitlayout.errors import EncodeError
 

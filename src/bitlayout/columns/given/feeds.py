@@ -9,7 +9,7 @@ import numpy as np
 from bitlayout.columns.column import Column
 from bitlayout.columns.lowering.packing import Source
 from bitlayout.columns.machine.instructions import ONE_BIT, WORD_ONES
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 
 # A program that has a table inside is made anew for each table. With this many rows, that pays.
 _LEAST_FOR_A_TABLE = 1 << 16

@@ -14,7 +14,7 @@ from bitlayout.columns.given import cells
 from bitlayout.columns.given.feeds import Feed, GivenColumn, any_or_none
 from bitlayout.columns.limbs import as_limbs
 from bitlayout.columns.lowering.encoding import EXACT_IN_A_REAL, takes
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 from bitlayout.compiler.conversions import Refusal
 from bitlayout.compiler.fast_forms import BytesForm, TextForm
 from bitlayout.numeric import round_up_div

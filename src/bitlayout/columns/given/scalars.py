@@ -10,7 +10,7 @@ import numpy as np
 from bitlayout.columns.column import Column
 from bitlayout.columns.given.feeds import Feed, GivenColumn
 from bitlayout.columns.given.lists import ListColumn
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 
 
 def is_scalar(value: object, column: Column | None) -> bool:

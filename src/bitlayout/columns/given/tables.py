@@ -15,7 +15,7 @@ from bitlayout.columns.given.arrays import ArrayColumn
 from bitlayout.columns.given.feeds import GivenColumn, any_or_none
 from bitlayout.columns.given.lists import CodedColumn, ListColumn
 from bitlayout.columns.given.scalars import is_scalar
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 from bitlayout.engines.dlpack import host_array, is_tensor
 from bitlayout.errors import EncodeError
 from bitlayout.extras import require

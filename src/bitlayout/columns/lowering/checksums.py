@@ -17,7 +17,7 @@ from bitlayout.columns.machine.instructions import WORD_BITS, WORD_ONES
 from bitlayout.columns.machine.runs import runs_of_bits
 from bitlayout.columns.machine.steps import Operand, Register, Step
 from bitlayout.columns.machine.vectors import Reals, Words, constant
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 from bitlayout.compiler.leaves import LeafField
 from bitlayout.compiler.patterns import ones
 

@@ -8,7 +8,7 @@ from bitlayout.columns.machine.assembler import Assembler
 from bitlayout.columns.machine.instructions import WORD_BITS
 from bitlayout.columns.machine.steps import Operand, Register, Step
 from bitlayout.columns.machine.vectors import Words, constant, words
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 from bitlayout.compiler.number_sets import NumberSet
 
 # A look-up or a search costs about as much as comparing with this many intervals.

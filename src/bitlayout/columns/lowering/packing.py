@@ -23,7 +23,7 @@ from bitlayout.columns.machine.arithmetic import Digits
 from bitlayout.columns.machine.assembler import Assembler
 from bitlayout.columns.machine.instructions import ONE_BIT, WORD_BITS, WORD_ONES, Demand, Listing
 from bitlayout.columns.machine.vectors import Words, constant
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 from bitlayout.compiler.fast_forms import BytesForm, TextForm
 from bitlayout.compiler.leaves import LeafField, checksum_leaves, leaves
 from bitlayout.compiler.patterns import Pattern, ones

@@ -13,7 +13,7 @@ from bitlayout.columns.machine.instructions import WORD_BITS
 from bitlayout.columns.machine.planes import Planes
 from bitlayout.columns.machine.runs import Runs, in_word_order, runs_of_bits
 from bitlayout.columns.machine.vectors import Words, constant
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 from bitlayout.compiler.fast_forms import BytesForm, Coding, TextForm
 from bitlayout.compiler.leaves import LeafField
 from bitlayout.compiler.number_sets import NumberSet

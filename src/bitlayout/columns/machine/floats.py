@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from bitlayout.columns.machine.instructions import REFUSED
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 from bitlayout.compiler.fast_forms import FloatForm
 from bitlayout.numeric import FloatFormat
 

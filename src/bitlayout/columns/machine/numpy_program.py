@@ -7,7 +7,7 @@ import numpy as np
 
 from bitlayout.columns.machine import floats
 from bitlayout.columns.machine.instructions import ONE_BIT, Instruction, Listing, rotated
-from bitlayout.columns.rows import Array, Rows
+from bitlayout.columns.record_buffer import Array, RecordBuffer
 
 _TILE_WORDS = 1 << 21
 _U32, _U64 = np.uint32, np.uint64
@@ -67,7 +67,12 @@ class NumPyProgram:
         self._steps = [_Step(instruction) for instruction in listing.instructions]
 
     def run(
-        self, rows: Rows, arrays: Sequence[Any], suspects: Array | None, start: int, stop: int
+        self,
+        rows: RecordBuffer,
+        arrays: Sequence[Any],
+        suspects: Array | None,
+        start: int,
+        stop: int,
     ) -> bool:
         """Work through rows `start` (a multiple of 8) to `stop`. True if it reported any.
 
@@ -76,7 +81,7 @@ class NumPyProgram:
         buffers = [rows]
         for array, (size, _) in zip(arrays, self._listing.demands[1:], strict=True):
             data = np.frombuffer(array, np.uint8).data
-            buffers.append(Rows(data, size, rows.length, size))
+            buffers.append(RecordBuffer(data, size, rows.length, size))
         pitch = max(8, _TILE_WORDS // max(self._listing.planes, 1) // 8 * 8)
         reported = False
         with np.errstate(all="ignore"):
@@ -91,7 +96,7 @@ class NumPyProgram:
 
 
 class _Tile:
-    def __init__(self, buffers: list[Rows], planes: int, start: int, stop: int) -> None:
+    def __init__(self, buffers: list[RecordBuffer], planes: int, start: int, stop: int) -> None:
         self.reported = np.zeros(stop - start, bool)
         self._buffers, self._start, self._stop = buffers, start, stop
         self._planes = np.zeros((planes, stop - start), _U32)

@@ -7,7 +7,7 @@ from bitlayout.columns.machine.instructions import WORD_BITS, WORD_ONES, rotated
 from bitlayout.columns.machine.runs import Runs, composed
 from bitlayout.columns.machine.steps import Operand, Register, Step
 from bitlayout.columns.machine.vectors import Words, moves
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 from bitlayout.numeric import round_up_div
 
 # Rows are loaded and stored four words at a time.
@@ -15,7 +15,7 @@ _QUAD_WORDS = 4
 
 
 class Planes:
-    """Rows of `size` bytes, whose words are big-endian if `swapped`.
+    """RecordBuffer of `size` bytes, whose words are big-endian if `swapped`.
 
     They start with no content. Those that `will_change` are copied from at each read.
     """

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bitlayout.columns.machine.instructions import WORD_BITS, rotated
-from bitlayout.columns.rows import Array
+from bitlayout.columns.record_buffer import Array
 
 HOST_IS_BIG_ENDIAN = sys.byteorder == "big"
 # Flipping these bits of a bit's place reverses the bytes of its word.

@@ -14,7 +14,7 @@ from bitlayout.wording import counted, shown
 Array = NDArray[Any]
 
 
-class Rows(NamedTuple):
+class RecordBuffer(NamedTuple):
     """`length` records of `size` bytes: at `offsets`, or else `stride` apart from byte 0."""
 
     data: memoryview
@@ -43,12 +43,12 @@ def locate(
     stride: object = None,
     count: object = None,
     offsets: Any = None,
-) -> Rows:
+) -> RecordBuffer:
     view, size = byte_view(buffer), plan.shape.size
     start, step, wanted = spacing(plan, offset, stride, count)
     if offsets is None:
         length = record_count(plan, len(view), start, step, wanted)
-        return Rows(view[start:], size, length, step if length > 1 else size)
+        return RecordBuffer(view[start:], size, length, step if length > 1 else size)
     if stride is not None or count is not None:
         raise DecodeError("offsets places every record, so it can't go with stride or count")
     record_count(plan, len(view), start, size, 0)
@@ -61,7 +61,9 @@ def locate(
             f"{shown(int(places[row]) + start)}, which is outside the buffer of {len(view)}",
             row=row,
         )
-    return Rows(view[start:], size, len(places), size, np.ascontiguousarray(places, np.int64))
+    return RecordBuffer(
+        view[start:], size, len(places), size, np.ascontiguousarray(places, np.int64)
+    )
 
 
 def _integers(offsets: Any) -> Array:
