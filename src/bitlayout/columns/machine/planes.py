@@ -15,7 +15,7 @@ _QUAD_WORDS = 4
 
 
 class Planes:
-    """RecordBuffer of `size` bytes, whose words are big-endian if `swapped`.
+    """Records of `size` bytes, whose words are big-endian if `swapped`.
 
     They start with no content. Those that `will_change` are copied from at each read.
     """
