@@ -8,6 +8,8 @@ BUILD_INPUTS := pyproject.toml setup.py $(wildcard src/bitlayout/native/*.[ch] s
 BENCHMARKS ?= records columns layouts cliffs streams stream_limits streaming loading
 FUZZ_SECONDS ?= 60
 FUZZ := $(BIN)/python tests/fuzz/run.py $$target -max_total_time=$(FUZZ_SECONDS)
+# Without cached bytecode, each process that a test starts would compile the whole package.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-all test-sanitized test-uncompiled test-lowest test-free-threaded test-aarch64 \
 	fuzz bench

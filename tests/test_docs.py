@@ -39,6 +39,7 @@ def has_examples(page):
     return re.search("^```(pycon|console)", text_of(page), re.MULTILINE)
 
 
+@pytest.mark.slow
 @needs("cc")
 @pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=name_of)
 def test_a_pages_examples(page, tmp_path, monkeypatch, source_on_the_path):

@@ -9,7 +9,7 @@ import sys
 import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
-from support import run, written
+from support import draws, run, written
 from support.random_layouts import random_layout, randoms
 
 import bitlayout as bl
@@ -30,7 +30,7 @@ def layout(tmp_path):
     return written(tmp_path, "layout.json", json.dumps({"layouts": {"a": {"fields": FIELDS}}}))
 
 
-@settings(max_examples=40)
+@settings(max_examples=draws(40))
 @given(randoms)
 def test_every_format_reads_back_what_it_wrote(tmp_path, rng):
     layout = random_layout(rng)

@@ -9,7 +9,7 @@ import pandas
 import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
-from support import model_rules, run, written
+from support import draws, model_rules, run, written
 from support.random_layouts import random_layout, randoms
 
 import bitlayout as bl
@@ -91,7 +91,7 @@ def valid_records(folder, rng):
     return written(folder, "a.json", json.dumps({"layouts": {"a": layout}})), data
 
 
-@settings(max_examples=40)
+@settings(max_examples=draws(40))
 @given(randoms)
 def test_raw_rows_keep_every_bit_of_valid_records(tmp_path, rng):
     source, data = valid_records(tmp_path, rng)
@@ -99,7 +99,7 @@ def test_raw_rows_keep_every_bit_of_valid_records(tmp_path, rng):
         assert round_trip(source, data, extension, "--raw") == (data, [])
 
 
-@settings(max_examples=40)
+@settings(max_examples=draws(40))
 @given(randoms)
 def test_other_rows_warn_exactly_when_bits_would_change(tmp_path, rng):
     source, data = valid_records(tmp_path, rng)

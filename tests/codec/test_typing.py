@@ -10,6 +10,7 @@ from support import ROOT, written
     "checker",
     [["mypy", "--strict", "--follow-imports=silent"], ["pyright", "--pythonpath", sys.executable]],
 )
+@pytest.mark.slow
 def test_a_checker_sees_the_fields_with_no_plug_in(checker, tmp_path, source_on_the_path):
     text = (ROOT / "tests/samples/typed.py").read_text()
     command = [sys.executable, "-m", *checker, written(tmp_path, "typed.py", text)]

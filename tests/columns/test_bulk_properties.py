@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import draws
 from support.bulk import flattened, one_at_a_time, outcome, same, same_in_arrow, varied_records
 from support.random_layouts import random_layout, randoms
 
@@ -17,7 +18,7 @@ from bitlayout.columns.lowering import NoFastForm
 CHECKS = st.sampled_from(["declared", "strict", "none"])
 
 
-@settings(max_examples=25)
+@settings(max_examples=draws(25))
 @given(randoms)
 def test_columns_hold_each_records_values(kernels, rng):
     layout = random_layout(rng, constraints=True, lossy=True)
@@ -38,7 +39,7 @@ def test_columns_hold_each_records_values(kernels, rng):
             assert same_in_arrow(cells[name], wanted), name
 
 
-@settings(max_examples=25)
+@settings(max_examples=draws(25))
 @given(randoms, CHECKS)
 def test_the_same_rows_are_refused_in_the_same_words(kernels, rng, check):
     layout = random_layout(rng, constraints=True, lossy=True)
@@ -53,7 +54,7 @@ def test_the_same_rows_are_refused_in_the_same_words(kernels, rng, check):
     assert outcome(lambda: codec.unpack_columns(data, fields=[]) or data) == wanted
 
 
-@settings(max_examples=18)
+@settings(max_examples=draws(18))
 @given(randoms, CHECKS)
 def test_columns_pack_as_each_records_values_do(kernels, rng, check):
     layout = random_layout(rng, constraints=True, lossy=True)
@@ -76,7 +77,7 @@ def test_columns_pack_as_each_records_values_do(kernels, rng, check):
     assert outcome(codec.pack_columns, columns, base=data) == wanted
 
 
-@settings(max_examples=35)
+@settings(max_examples=draws(35))
 @given(randoms, CHECKS)
 def test_some_columns_of_other_records_pack_as_they_do_row_by_row(kernels, rng, check):
     """Arms, defaults, views, nulls and checksums all come into play."""
@@ -106,7 +107,7 @@ def test_some_columns_of_other_records_pack_as_they_do_row_by_row(kernels, rng, 
         assert packed(codec, [*good[:3], row]) == (*wanted[row][:3], len(good[:3]))
 
 
-@settings(max_examples=25)
+@settings(max_examples=draws(25))
 @given(randoms)
 def test_slices_and_chunks_of_a_table_pack_as_its_rows(rng):
     layout = random_layout(rng, views=False)

@@ -25,6 +25,7 @@ def records(count):
     return b"".join(struct.pack("<BQBB", i % 3, 2**63 + i, i % 256, 7) for i in range(count))
 
 
+@pytest.mark.slow
 def test_two_worker_processes_read_a_glob(tmp_path):
     for name, count in (("a.bin", 1000), ("b.bin", 10), ("c.bin", 0)):
         written(tmp_path, name, b"HEAD" + records(count))

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 from hypothesis import given, settings
-from support import problems
+from support import draws, problems
 from support.random_layouts import randoms
 
 import bitlayout as bl
@@ -105,7 +105,7 @@ def test_a_broken_field_causes_no_errors_in_those_after_it():
     assert [problem.path for problem in problems({"fields": fields})] == ["fields.a.widht"]
 
 
-@settings(max_examples=300)
+@settings(max_examples=draws(300))
 @given(randoms)
 def test_overlaps_are_exactly_the_pairs_that_can_coexist_on_a_bit(rng):
     fields = {"s": {"at": "41:40"}, "t": {"at": 42, "when": {"s": [1, 2]}}, "u": {"at": 43}}

@@ -8,7 +8,7 @@ from typing import get_args
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ENGINES, model, model_rules
+from support import ENGINES, draws, model, model_rules
 from support.model import comparable
 from support.random_layouts import random_layout, randoms
 
@@ -79,7 +79,7 @@ def passes(call, *arguments):
     return True
 
 
-@settings(max_examples=250)
+@settings(max_examples=draws(250))
 @given(randoms, checks)
 def test_a_record_passes_exactly_when_the_model_says_so(rng, check):
     layout = any_layout(rng)
@@ -95,7 +95,7 @@ def test_a_record_passes_exactly_when_the_model_says_so(rng, check):
                 assert passes(one.pack, one.overlay(data)) == verdict
 
 
-@settings(max_examples=150)
+@settings(max_examples=draws(150))
 @given(randoms)
 def test_a_new_record_has_the_models_bits(rng):
     layout = any_layout(rng)
@@ -119,7 +119,7 @@ def without_checksums(layout, values):
     return {n: inner(v, fields[n].get("type")) for n, v in values.items() if "checksum" not in fields[n]}  # fmt: skip
 
 
-@settings(max_examples=200)
+@settings(max_examples=draws(200))
 @given(randoms)
 def test_values_are_written_back_and_checksums_computed(rng):
     layout = random_layout(rng, constraints=True, views=False)
@@ -136,7 +136,7 @@ def test_values_are_written_back_and_checksums_computed(rng):
             )
 
 
-@settings(max_examples=200)
+@settings(max_examples=draws(200))
 @given(randoms)
 def test_what_was_read_can_be_written_though_other_bits_read_alike(rng):
     layout = random_layout(rng, lossy=True)
@@ -150,7 +150,7 @@ def test_what_was_read_can_be_written_though_other_bits_read_alike(rng):
             assert comparable(codec.unpack_dict(codec.pack(values))).keys() == values.keys()
 
 
-@settings(max_examples=250)
+@settings(max_examples=draws(250))
 @given(randoms)
 def test_an_assignment_at_any_depth_brings_checksums_up_to_date(rng):
     layout = random_layout(rng, constraints=True, views=False)
@@ -183,7 +183,7 @@ def test_an_assignment_at_any_depth_brings_checksums_up_to_date(rng):
             assert buffer == (expected if check == "none" else model_rules.sealed(layout, expected))
 
 
-@settings(max_examples=150)
+@settings(max_examples=draws(150))
 @given(randoms)
 def test_write_value_makes_each_access_idle(rng):
     layout = any_layout(rng)

@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ENGINES, model, model_rules, needs_native
+from support import ENGINES, draws, model, model_rules, needs_native
 from support.model import comparable
 from support.random_layouts import ORDERS, random_layout, randoms
 
@@ -21,7 +21,7 @@ def as_dict(record, layout):
     return {name: plain(getattr(record, name), field) for name, field in present.items()}
 
 
-@settings(max_examples=400)
+@settings(max_examples=draws(400))
 @given(
     st.integers(1, 200), st.integers(0, 135), st.integers(0, 17), st.sampled_from(ORDERS),
     st.booleans(), st.data(),
@@ -53,7 +53,7 @@ def test_one_integer_anywhere(width, at, after, orders, signed, data):
             assert outcome(codec.pack_tuple, [outside])[0] is bl.EncodeError
 
 
-@settings(max_examples=250)
+@settings(max_examples=draws(250))
 @given(randoms)
 def test_every_feature_reads_and_writes_as_the_model_does(rng):
     layout = random_layout(rng)
@@ -73,7 +73,7 @@ def test_every_feature_reads_and_writes_as_the_model_does(rng):
         assert comparable(model.decode(layout, bytes(edited))) == expected
 
 
-@settings(max_examples=150)
+@settings(max_examples=draws(150))
 @given(randoms)
 def test_an_assignment_changes_only_its_own_bits(rng):
     layout = random_layout(rng)
@@ -106,7 +106,7 @@ ODD_VALUES = [
 
 
 @needs_native
-@settings(max_examples=250)
+@settings(max_examples=draws(250))
 @given(randoms, st.sampled_from(["declared", "strict", "none"]))
 def test_engines_agree_bit_for_bit_and_message_for_message(rng, check):
     layout = random_layout(rng, constraints=True, lossy=rng.random() < 0.5)

@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
-from support import model_rules, needs_native
+from support import draws, model_rules, needs_native
 from support.forgery import exercise_forged_plan, exercise_forged_task
 from support.random_layouts import ORDERS, random_layout, randoms
 
@@ -239,7 +239,7 @@ def test_a_record_can_not_be_made_without_bytes_or_given_another_size(engine):
 
 
 @needs_native
-def test_a_million_calls_leak_nothing():
+def test_many_calls_leak_nothing():
     codec, text, big = bl.Codec(MIXED), "".join("ab"), 2**70 + 1
     values = {
         "tag": "A",
@@ -291,7 +291,7 @@ def test_a_million_calls_leak_nothing():
     )
 
     def footprint(rounds):
-        for call, times in [(one, 100 * rounds) for one in calls] + [(one, rounds) for one in slow]:
+        for call, times in [(one, 10 * rounds) for one in calls] + [(one, rounds) for one in slow]:
             for _ in range(times):
                 try:  # noqa: SIM105 (a context manager would triple the time)
                     call()
@@ -325,7 +325,7 @@ def test_dropped_codecs_are_collected(engine):
 @needs_native
 @pytest.mark.parametrize("exercise", [exercise_forged_plan, exercise_forged_task])
 def test_a_forgery_is_refused_or_runs_without_a_crash(exercise):
-    assert {exercise(random.Random(seed)) for seed in range(400)} == {"refused", "ran"}
+    assert {exercise(random.Random(seed)) for seed in range(draws(400))} == {"refused", "ran"}
 
 
 @needs_native

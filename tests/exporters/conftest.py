@@ -14,6 +14,7 @@ from bitlayout.codec.catalog import compiled_of
 from bitlayout.exporters.kinds import exported
 
 SVD_FILES = ["k210", "ATSAMD21G18A", "esp32c3", "psoc63", "rp2040"]
+CHIPS = [pytest.param(name, marks=pytest.mark.slow) for name in SVD_FILES]
 MADE_UP = ["awkward", "edges", "random"]
 
 
@@ -58,13 +59,13 @@ def sources():
     return {}
 
 
-@pytest.fixture(params=[*CATALOGS, *SVD_FILES, *MADE_UP])
+@pytest.fixture(params=[*CATALOGS, *CHIPS, *MADE_UP])
 def source(request, sources):
     """Every built-in catalog, every vendor's SVD, and three made-up files."""
     return _source(request, sources)
 
 
-@pytest.fixture(params=[*CATALOGS, SVD_FILES[0], *MADE_UP])
+@pytest.fixture(params=[*CATALOGS, CHIPS[0], *MADE_UP])
 def small_source(request, sources):
     """The same with one SVD, for checks that are slow on a whole chip."""
     return _source(request, sources)

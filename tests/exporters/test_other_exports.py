@@ -56,6 +56,7 @@ def test_python_classes_give_the_same_bytes(source, tmp_path):
 
 
 @awkward
+@pytest.mark.slow
 def test_python_classes_pass_strict_mypy(source, tmp_path, source_on_the_path):
     sources = [source.name, "nvme", "pci", "floats", "x86", "elf", "sensors"]
     paths = [

@@ -2,7 +2,7 @@ import random
 
 import pytest
 from hypothesis import given, settings
-from support import ENGINES, needs_native
+from support import ENGINES, draws, needs_native
 from support.random_layouts import random_layout, randoms
 from support.streams import RandomProtocol, chunked, damaged, events, stream_of
 
@@ -11,7 +11,7 @@ import bitlayout as bl
 pytestmark = pytest.mark.filterwarnings("ignore:.*no checksum")
 
 
-@settings(max_examples=60)
+@settings(max_examples=draws(60))
 @given(randoms)
 def test_good_frames_are_read_tabled_and_packed_again(rng):
     protocol = RandomProtocol(rng)
@@ -36,7 +36,7 @@ def test_good_frames_are_read_tabled_and_packed_again(rng):
         assert rows == {f.offset: (m[0], *m[2:]) for f, m in zip(frames, made, strict=True)}
 
 
-@settings(max_examples=120)
+@settings(max_examples=draws(120))
 @given(randoms)
 def test_damage_is_accounted_for_alike_by_each_engine_and_in_any_chunks(rng):
     protocol = RandomProtocol(rng)
@@ -62,7 +62,7 @@ def test_damage_is_accounted_for_alike_by_each_engine_and_in_any_chunks(rng):
         assert caught.value.offset - bad[0][0] in (0, *early)
 
 
-@settings(max_examples=60)
+@settings(max_examples=draws(60))
 @given(randoms)
 def test_with_a_32_bit_crc_the_undamaged_frames_all_come_back(rng):
     protocol = RandomProtocol(rng, algorithms=["CRC-32/ISO-HDLC"])
@@ -99,7 +99,7 @@ def near_misses(rng, record, count):
 
 
 @needs_native
-@settings(max_examples=100)
+@settings(max_examples=draws(100))
 @given(randoms)
 def test_the_native_framer_keeps_the_rules_of_any_layout(rng):
     layout = random_layout(rng, constraints=True)

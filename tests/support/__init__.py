@@ -1,10 +1,13 @@
 """What several test files share."""
 
 import csv
+import os
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import pytest
+import typer.testing
 from typer.testing import CliRunner
 
 import bitlayout as bl
@@ -16,6 +19,15 @@ CATALOGS = sorted(path.stem for path in (ROOT / "layouts").glob("*.yaml"))
 ENGINES = ["native", "python"] if native else ["python"]
 needs = pytest.mark.needs
 needs_native = pytest.mark.skipif(native is None, reason="installed without a C compiler")
+
+
+# The runner would build every command anew for each call, which takes longer than most commands.
+typer.testing._get_command = cache(typer.testing._get_command)
+
+
+def draws(most):
+    """How many random cases to try: all under the sanitizers, and otherwise a third."""
+    return most if os.environ.get("BITLAYOUT_BUILD") == "sanitize" else most // 3
 
 
 def csv_rows(path):
