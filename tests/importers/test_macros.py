@@ -427,6 +427,12 @@ def test_a_device_header_gives_a_map_when_asked(tmp_path):
     assert (catalog["PORT1.CR1"].from_int(4).RX_EN, "PORT_TypeDef" in catalog) == (1, True)
 
 
+def test_a_command_that_names_no_struct_reads_the_macros(tmp_path):
+    path = header(tmp_path, "A_CR_EN BIT(1)", "struct s { char c; };")
+    assert run("decode", f"{path}:A_CR", "2", "--format", "json").stdout == '{"EN": 1}\n'
+    assert "-O macros=true" in run("list", path).stderr
+
+
 def test_the_option(tmp_path):
     path = header(tmp_path, "A_B BIT(1)", "#include <stdint.h>")
     assert next(iter(bl.load(path))) == "A"

@@ -37,6 +37,8 @@ def list_layouts(
 ) -> None:
     """List a source's layouts, map and streams, or every built-in layout."""
     found = find(source, options) if source else None
+    if found:
+        found.warn_of_omissions()
     listing = _listing_of(found) if found else _built_in_listing(options)
     if format is ReportFormat.JSON:
         print_json(_as_data(listing))

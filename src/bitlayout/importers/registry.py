@@ -45,7 +45,9 @@ _C_EXTENSIONS = (".h", ".hh", ".hpp", ".hxx", ".elf", ".o", ".so", ".axf", ".out
 _TABLE_EXTENSIONS = (".csv", ".tsv", ".xlsx", ".md")
 _TABLE_OPTIONS = ("columns", "byte_order", "bit_order", "encoding")
 
-_C = Importer("c.importer", "c", "reading C", _C_EXTENSIONS, ("macros", "chars"), runs=True)
+_C = Importer(
+    "c.importer", "c", "reading C", _C_EXTENSIONS, ("macros", "chars"), runs=True, selects=True
+)
 _IPXACT = Importer("ipxact.importer", "ipxact", "reading IP-XACT", ())
 _SVD = Importer("svd.importer", "svd", "reading SVD", (".svd",), selects=True)
 _XTCE = Importer("xtce.importer", "xtce", "reading XTCE", (".xtce",))

@@ -21,8 +21,13 @@ _CHAR_ARRAYS: dict[str, Keys] = {
 }
 
 
-def read(paths: list[Path], macros: bool | str | None = None, chars: str = "text") -> Imported:
-    """By default, macros are read if the headers have no struct of their own."""
+def read(
+    paths: list[Path],
+    macros: bool | str | None = None,
+    chars: str = "text",
+    only: str | None = None,
+) -> Imported:
+    """By default, macros are read if the headers have no struct of their own, or `only` is none."""
     macros = None if macros is None else _choice("macros", macros, ["true", "false", "list"])
     imported = ImportedFromC(paths)
     structs = Structs(imported, _CHAR_ARRAYS[_choice("chars", chars, list(_CHAR_ARRAYS))])
@@ -35,6 +40,8 @@ def read(paths: list[Path], macros: bool | str | None = None, chars: str = "text
             _read_headers(structs, compiler)
             if macros in ("true", "list"):
                 from_macros = add_macros(imported, compiler, lists_left=macros == "list")
+            elif macros is None and structs.own and _names_no_struct(only, imported):
+                from_macros = add_macros(imported, compiler, only_own=True)
             elif macros is None and structs.own:
                 point_to_macros(imported, compiler)
             elif macros is None:
@@ -48,6 +55,11 @@ def read(paths: list[Path], macros: bool | str | None = None, chars: str = "text
     imported.borrowed = imported.layouts.keys() - first.keys() if first else structs.reserved()
     imported.layouts = first | imported.layouts
     return imported
+
+
+def _names_no_struct(selection: str | None, imported: Imported) -> bool:
+    first = (selection or "").partition(".")[0]
+    return first.isidentifier() and first not in imported.layouts
 
 
 def _choice(option: str, value: object, choices: list[str]) -> str:

@@ -22,14 +22,17 @@ _NVIDIA_TYPES = "".join(
     for bits in (8, 16, 32, 64)
     for sign, letter in (("U", "U"), ("U", "V"), ("", "S"))
 )
-# Only its size matters: whole words of the narrowest kind that holds the field, up to its last bit.
+# Only its size and types matter: whole words of the narrowest kind that holds the field.
 _CUTE_BIT_FIELD = """
+#define CUTE_HOST_DEVICE
 namespace cute {
 class dummy_type {};
 template <unsigned Start, unsigned Width, class Value = dummy_type> struct bit_field {
   static constexpr unsigned apart = Start ^ (Start + Width - 1);
   static constexpr unsigned word = apart < 8 ? 1 : apart < 16 ? 2 : apart < 32 ? 4 : 8;
   alignas(word) unsigned char bytes[((Start + Width - 1) / (8 * word) + 1) * word];
+  constexpr unsigned long long get() const { return 0; }
+  constexpr void set(unsigned long long) {}
 };
 }
 """

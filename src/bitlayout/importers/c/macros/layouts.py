@@ -25,7 +25,7 @@ _PLACE = re.compile(r"_(?:LSB|S|SHIFT|Pos|BIT_OFFSET)$")
 
 
 def point_to_macros(imported: Imported, compiler: CCompiler) -> None:
-    """Says so if the headers seem to describe registers with macros, which were not asked for."""
+    """Warns if the headers seem to describe registers with macros, which were not asked for."""
     own = {one.name: one.body for one in _definitions(compiler, only_own=True)}
     numbers = {name for name, body in own.items() if _NUMBER.fullmatch(body)}
     masks = [
@@ -42,7 +42,7 @@ def point_to_macros(imported: Imported, compiler: CCompiler) -> None:
             f"left out its macros, of which {len(masks):,} may describe fields of registers; "
             "-O macros=true reads them"
         )
-        imported.note(Origin("", str(compiler.headers[-1])), message)
+        imported.warn(Origin("", str(compiler.headers[-1])), message)
 
 
 def add_macros(
