@@ -8,7 +8,7 @@ from typing import Any
 
 from bitlayout.compiler.patterns import Pattern
 from bitlayout.compiler.plan import Plan
-from bitlayout.compiler.rules import UndeclaredRule
+from bitlayout.compiler.rules import RequiresRule, UndeclaredRule
 from bitlayout.engines.lowered_fields import (
     Lowered,
     LoweredField,
@@ -17,6 +17,7 @@ from bitlayout.engines.lowered_fields import (
     lowered_pattern,
     site_of,
 )
+from bitlayout.engines.lowered_terms import IN_PYTHON, lowered_term
 from bitlayout.engines.python import PythonEngine
 from bitlayout.engines.storage import native
 
@@ -29,6 +30,12 @@ def native_twin(engine: PythonEngine) -> Any:
     fields = tuple(lowered_field(engine, field, index) for field in plan.fields.values())
     twins = [inner.runner for inner in engine.inners.values()]
     is_strict = any(isinstance(rule, UndeclaredRule) for rule in engine.rules)
+    requires = [
+        # A raw plan's rules read the values of another's fields.
+        IN_PYTHON if plan.interpreted else lowered_term(rule.requirement.expression.term)
+        for rule in engine.rules
+        if isinstance(rule, RequiresRule)
+    ]
     return native.Engine(
         python=engine,
         cls=engine.binding.cls,
@@ -50,8 +57,8 @@ def native_twin(engine: PythonEngine) -> Any:
         python_packs=any(
             field.inner and field.inner.with_arm_defaults for field in plan.with_arm_defaults
         ),
-        python_checks=bool(plan.requires and engine.rules)
-        or any(field.rules and field.rules.in_python for field in fields)
+        requires=tuple(requires),
+        python_checks=any(field.rules and field.rules.in_python for field in fields)
         or any(twin.python_checks for twin in twins),
     )
 

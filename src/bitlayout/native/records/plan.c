@@ -80,7 +80,7 @@ static void add_checked_words(Engine *engine, const Site *site)
 
 static void find_checked_words(Engine *engine)
 {
-    int reads_all = engine->strict || engine->checks_checksums;
+    int reads_all = engine->strict || engine->checks_checksums || engine->requires.count;
     engine->first_checked_word = reads_all ? 0 : engine->words - 2;
     engine->last_checked_word = reads_all ? engine->words - 2 : 0;
     for (Py_ssize_t index = 0; index < engine->checked.count; index++) {
@@ -112,7 +112,8 @@ static int link_fields(Engine *engine)
     }
     engine->has_checksums = engine->checksum_count || engine->sealed_inners.count;
     REQUIRE(engine->tracks_given || !(engine->varying || engine->with_arm_defaults.count || engine->has_checksums));
-    engine->checks = engine->checked.count || engine->checks_checksums || engine->strict || engine->python_checks;
+    engine->checks = engine->checked.count || engine->checks_checksums || engine->strict || engine->python_checks ||
+                     engine->requires.count;
     find_checked_words(engine);
     return 1;
 }
@@ -165,15 +166,16 @@ int plan_read(Engine *engine, PyObject *args, PyObject *keywords)
 {
     static char *keys[] = {"python", "cls", "size", "order", "fields", "preset", "undeclared",
         "with_arm_defaults", "tracks_given", "python_reads", "python_packs", "python_checks",
-        "inner_selectors", "checksums", "reseals", "views", NULL};
+        "inner_selectors", "checksums", "reseals", "views", "requires", NULL};
     PyObject *python, *cls, *fields, *preset, *undeclared, *with_arm_defaults;
-    PyObject *selectors = args, *checksums = args; /* empty, unless given */
+    PyObject *selectors = args, *checksums = args, *requires = args; /* empty, unless given */
     int tracks_given, reads, packs, checks, reseals = 0, views = 1;
     REQUIRE(PyTuple_GET_SIZE(args) == 0);
-    REQUIRE(PyArg_ParseTupleAndKeywords(args, keywords, "OO!n(pi)O!OOO!pppp|O!O!pp", keys, &python,
+    REQUIRE(PyArg_ParseTupleAndKeywords(args, keywords, "OO!n(pi)O!OOO!pppp|O!O!ppO", keys, &python,
         &PyType_Type, &cls, &engine->size, &engine->order.reverse, &engine->order.flip,
         &PyTuple_Type, &fields, &preset, &undeclared, &PyTuple_Type, &with_arm_defaults, &tracks_given,
-        &reads, &packs, &checks, &PyTuple_Type, &selectors, &PyTuple_Type, &checksums, &reseals, &views));
+        &reads, &packs, &checks, &PyTuple_Type, &selectors, &PyTuple_Type, &checksums, &reseals, &views,
+        &requires));
     engine->python = Py_NewRef(python);
     engine->cls = (PyTypeObject *)Py_NewRef(cls);
     engine->tracks_given = (char)tracks_given;
@@ -189,7 +191,8 @@ int plan_read(Engine *engine, PyObject *args, PyObject *keywords)
     engine->words = image_words(engine->size);
     return read_initial(engine, preset) && read_fields(engine, fields, selectors) &&
            read_field_list(engine, &engine->with_arm_defaults, with_arm_defaults) &&
-           read_undeclared(engine, undeclared) && read_checksums(engine, checksums) && link_fields(engine);
+           read_undeclared(engine, undeclared) && read_checksums(engine, checksums) &&
+           read_terms(&engine->requires, requires) && link_fields(engine);
 }
 
 int plan_traverse(Engine *engine, visitproc visit, void *arg)
@@ -212,6 +215,7 @@ void plan_free(Engine *engine)
         free_field(engine->fields + i);
     for (Py_ssize_t i = 0; i < engine->checksum_count; i++)
         coverage_release(&engine->checksums[i].coverage);
+    free_terms(&engine->requires);
     PyMem_Free(engine->fields);
     PyMem_Free(engine->slots);
     PyMem_Free(engine->checksums);

@@ -2,6 +2,7 @@
 #ifndef BITLAYOUT_PLAN_H
 #define BITLAYOUT_PLAN_H
 
+#include "expressions/terms.h"
 #include "field.h"
 #include "shared/coverage.h"
 
@@ -10,6 +11,9 @@ typedef enum { FAILED = -1, DEFER = 0, DONE = 1 } Outcome;
 
 /* Python is needed for a rule that C can't run, and where memory ran out. */
 typedef enum { RULES_HOLD, RULE_BROKEN, RULES_NEED_PYTHON } Checked;
+
+/* Where one rule needs Python, a broken one still settles the matter. */
+HOT Checked both(Checked first, Checked second) { return second == RULES_HOLD ? first : second; }
 
 typedef struct {
     const Field **fields;
@@ -38,6 +42,7 @@ struct Engine {
     PyObject *template; /* name to None, for unpack_dict to copy */
     uint64_t *initial;
     FieldList with_arm_defaults, checked;
+    TermList requires;
     Py_ssize_t first_checked_word, last_checked_word; /* the rules read no others */
 
     /* If `strict`: the bits that are always declared, the reset, and the fields that add to them. */
@@ -79,13 +84,20 @@ HOT size_t slot_of(const Engine *engine, const PyObject *name)
     return (size_t)((uintptr_t)name * 0x9E3779B97F4A7C15u >> 40) & engine->slot_mask;
 }
 
-/* NULL, with no exception, for anything but a field's name. */
-HOT const Field *find_field(const Engine *engine, PyObject *name)
+/* It needs no GIL. */
+HOT const Field *field_interned(const Engine *engine, PyObject *name)
 {
     for (size_t slot = slot_of(engine, name); engine->slots[slot]; slot = (slot + 1) & engine->slot_mask)
         if (LIKELY(engine->slots[slot]->name == name))
             return engine->slots[slot];
-    return find_field_by_text(engine, name);
+    return NULL;
+}
+
+/* NULL, with no exception, for anything but a field's name. */
+HOT const Field *find_field(const Engine *engine, PyObject *name)
+{
+    const Field *field = field_interned(engine, name);
+    return LIKELY(field) ? field : find_field_by_text(engine, name);
 }
 
 #endif

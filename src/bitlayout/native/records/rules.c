@@ -2,6 +2,7 @@
 #include "rules.h"
 
 #include "core.h"
+#include "operands.h"
 
 static int matches(const Pattern *pattern, const uint64_t *image)
 {
@@ -11,9 +12,6 @@ static int matches(const Pattern *pattern, const uint64_t *image)
     return 1;
 }
 
-/* Where one rule needs Python, a broken one still settles the matter. */
-HOT Checked both(Checked first, Checked second) { return second == RULES_HOLD ? first : second; }
-
 static Checked check_fields(const Engine *engine, const uint64_t *image)
 {
     Checked checked = RULES_HOLD;
@@ -22,6 +20,8 @@ static Checked check_fields(const Engine *engine, const uint64_t *image)
         if (is_present(field, image) && (checked = both(checked, check_field(field, image))) == RULE_BROKEN)
             return RULE_BROKEN;
     }
+    if (engine->requires.count && (checked = both(checked, check_requires(engine, image))) == RULE_BROKEN)
+        return RULE_BROKEN;
     return engine->checks_checksums ? both(checked, check_checksums(engine, image)) : checked;
 }
 
@@ -141,6 +141,8 @@ HOT Checked check_in_c(const Engine *engine, const uint64_t *image)
     Checked checked = both(engine->python_checks ? RULES_NEED_PYTHON : RULES_HOLD, check_fields(engine, image));
     return engine->strict && checked != RULE_BROKEN ? both(checked, check_undeclared(engine, image)) : checked;
 }
+
+Checked check_without_gil(const Engine *engine, const uint64_t *image) { return check_in_c(engine, image); }
 
 Checked record_check(const Engine *engine, const uint8_t *record)
 {

@@ -9,6 +9,8 @@ Outcome check_image(const Engine *engine, const uint64_t *image);
 
 /* The rest need no GIL. A checksum's own rule is not among a field's, since sealing sees to it. */
 Checked check_field(const Field *field, const uint64_t *image);
+/* The image needs to hold only the words that the engine checks. */
+Checked check_without_gil(const Engine *engine, const uint64_t *image);
 
 /* seal.c. Whether each of this layout's own checksums is right. */
 Checked check_checksums(const Engine *engine, const uint64_t *image);

@@ -22,16 +22,19 @@ HOT Py_ssize_t without_last_nuls(const uint8_t *data, Py_ssize_t size, int unit)
     return size;
 }
 
-static PyObject *decode_utf8(Padding padding, const uint8_t *data, Py_ssize_t size)
+Py_ssize_t unpadded_size(Padding padding, const uint8_t *data, Py_ssize_t size)
 {
-    uint8_t filler = padding == SPACE_PADDED ? ' ' : 0, any_bits = 0;
+    uint8_t filler = padding == SPACE_PADDED ? ' ' : 0;
     if (padding == NUL_TERMINATED)
         size = up_to_nul(data, size, 1);
     while (size && (!data[size - 1] || data[size - 1] == filler))
         size--;
-    for (Py_ssize_t i = 0; i < size; i++)
-        any_bits |= data[i];
-    if (any_bits > 0x7F || size < 2) /* Python keeps the shortest strings ready. */
+    return size;
+}
+
+PyObject *decode_utf8(const uint8_t *data, Py_ssize_t size)
+{
+    if (size < 2 || !is_ascii((Bytes){data, size})) /* Python keeps the shortest strings ready. */
         return PyUnicode_DecodeUTF8((const char *)data, size, "surrogateescape");
     PyObject *text = PyUnicode_New(size, 0x7F);
     if (text)
@@ -55,7 +58,7 @@ static PyObject *decode_charset(const TextForm *form, const uint8_t *data, Py_ss
 
 PyObject *decode_text(const TextForm *form, const uint8_t *data, Py_ssize_t size)
 {
-    return form->charset ? decode_charset(form, data, size) : decode_utf8(form->padding, data, size);
+    return form->charset ? decode_charset(form, data, size) : decode_utf8(data, unpadded_size(form->padding, data, size));
 }
 
 static int pad(const TextForm *form, const uint8_t *text, Py_ssize_t length, uint8_t *data, Py_ssize_t size)

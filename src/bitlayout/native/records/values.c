@@ -248,6 +248,17 @@ HOT double stored_as_double(const Field *field, uint64_t raw)
     return (double)(to_binary(&field->coding, raw) ^ field->coding.sign) - (double)field->coding.sign;
 }
 
+int decode_real(const Field *field, uint64_t raw, double *real)
+{
+    if (field->kind == SCALED)
+        *real = stored_as_double(field, raw) * field->scaled.scale + field->scaled.offset;
+    else if (field->kind == POLYNOMIAL)
+        *real = polynomial_at(field, stored_as_double(field, raw));
+    else
+        *real = field->kind == FLOAT ? finite_value(field, raw) : Py_NAN;
+    return !isnan(*real);
+}
+
 PyObject *decode_element(const Engine *engine, const Field *field, const uint64_t *image, Py_ssize_t element)
 {
     uint64_t raw = field->site.width <= 64 ? read_raw(field, image, element) : 0;

@@ -56,6 +56,9 @@ PyObject *decode_element(const Engine *engine, const Field *field, const uint64_
 /* `raw` has room for twice image_words() of the field's bytes. */
 Outcome encode_element(const Engine *engine, const Field *field, PyObject *value, uint64_t *raw);
 
+/* Of a SCALED, a POLYNOMIAL or a FLOAT, with no GIL. False for any other kind, a NaN or an infinite FLOAT. */
+int decode_real(const Field *field, uint64_t raw, double *real);
+
 /* An element of any width, to and from an image of its own that starts with `pad` zero bits. */
 void gather(const Field *field, const uint64_t *image, Py_ssize_t element, uint64_t *raw);
 void scatter(const Field *field, uint64_t *image, Py_ssize_t element, const uint64_t *raw);
@@ -66,6 +69,10 @@ void wrap(const Field *field, uint64_t *image, Py_ssize_t element, uint64_t *inn
 
 /* text.c. `data` is the field's bytes in memory order. */
 PyObject *decode_text(const TextForm *form, const uint8_t *data, Py_ssize_t size);
+/* How many of those are the text, where a code unit is one byte. */
+Py_ssize_t unpadded_size(Padding padding, const uint8_t *data, Py_ssize_t size);
+/* All of them, with those that are no UTF-8 kept as surrogates. */
+PyObject *decode_utf8(const uint8_t *data, Py_ssize_t size);
 /* `text` is a str. False, with no exception, leaves it to Python. */
 int encode_text(const TextForm *form, PyObject *text, uint8_t *data, Py_ssize_t size);
 
