@@ -1,0 +1,93 @@
+"""What packing works out, and what it refuses."""
+
+import pytest
+
+import bitlayout as bl
+
+N = {"width": 8}
+FIXED = {"fields": {"a": N}}
+
+
+def blob(size, **keys):
+    return {"type": "bytes", "size": size, **keys}
+
+
+def packed(fields, given, engine, requires=()):
+    codec = bl.Codec({"sequential": True, "fields": fields, "requires": requires}, engine=engine)
+    return codec.pack(given).hex(" ")
+
+
+@pytest.mark.parametrize(
+    ("fields", "given", "data"),
+    [
+        ({"n": {**N, "default": 9}, "x": blob("n")}, {"x": b"a"}, "01 61"),
+        ({"n": N, "x": blob("n")}, {"n": 2}, "02 00 00"),
+        ({"n": N, "x": blob("n - 2")}, {}, "02"),
+        ({"n": N, "x": blob("10 - n")}, {"x": b"a"}, "09 61"),
+        ({"n": {**N, "type": "pow2"}, "x": blob("n")}, {"x": b"ab"}, "01 61 62"),
+        ({"n": {**N, "scale": 4}, "x": {"type": FIXED, "size": "n", "rest": True}}, {}, "01 00 00 00 00"),
+        ({"n": N, "x": {**N, "count": "n", "default": 7}, "y": blob("n")}, {"y": b"ab"}, "02 07 07 61 62"),
+        ({"n": N, "x": {**N, "count": "n", "default": [1, 2]}}, {}, "02 01 02"),
+        ({"x": {**N, "fill": 2, "const": 5}}, {}, "05 05"),
+        ({"n": N, "x": blob("n", const="cafe")}, {}, "02 ca fe"),
+        ({"w": {**N, "default": 1}, "n": N, "x": blob("n * w")}, {"x": b"ab"}, "01 02 61 62"),
+        ({"big": N, "n": N, "x": blob("n * (2 if big else 1)")}, {"x": b"ab"}, "00 02 61 62"),
+        ({"h": {"type": FIXED}, "x": blob("h.a")}, {"x": b"ab"}, "02 61 62"),
+        ({"n": N, "x": {"type": "text", "size": "n", "encoding": "nul_terminated"}}, {"x": "a"}, "02 61 00"),
+        ({"x": {"type": "text", "size": 3, "encoding": "space_padded"}}, {"x": "a"}, "61 20 20"),
+        ({"f": N, "a": {**N, "when": "f"}, "b": {**N, "when": {"f": 3}}}, {"b": 9}, "03 00 09"),
+        ({"f": N, "a": {**N, "when": {"f": [1, 2]}}, "b": {**N, "when": {"f": [2, 3]}}}, {"a": 8, "b": 9}, "02 08 09"),
+        ({"f": N, "g": {**N, "when": {"f": 1}}, "b": {**N, "when": {"g": 2}}}, {"b": 9}, "01 02 09"),
+        ({"t": blob(1), "b": {**N, "when": {"t": "10"}}}, {"b": 9}, "10 09"),
+        ({"n": {"width": 16}, "a": {**N, "when": "n > 1000"}, "x": {"value": "n"}, "y": blob("n * 0")}, {"a": 1}, "e9 03 01"),
+        ({"n": N, "a": {**N, "when": "n > 2"}, "x": {"type": FIXED, "size": "n", "rest": True}}, {"a": 1}, "03 01 00 00 00"),
+        ({"a": N, "b": {**N, "when": "remaining() > 0"}}, {"b": 2}, "00 02"),
+        ({"a": N, "b": {**N, "when": "remaining() > 0"}}, {}, "00"),
+        ({"x": {"size": 3, "type": {"sequential": True, "fields": {"a": N, "b": blob("remaining()")}}}}, {}, "00 00 00"),
+        ({"n": {"encoding": "leb128"}, "x": blob("n - position()")}, {"x": bytes(127)}, "81 01" + " 00" * 127),
+    ],
+)  # fmt: skip
+def test_what_is_worked_out(fields, given, data, engine):
+    assert packed(fields, given, engine) == data
+
+
+def test_an_equality_solves_the_field_that_stands_alone(engine):
+    fields = {"total": N, "a": N, "b": N}
+    assert packed(fields, {"a": 2}, engine, ["a + b == total"]) == "02 02 00"
+    assert packed(fields, {"total": 5, "a": 2}, engine, ["a < 9 and total == a + b"]) == "05 02 03"
+    assert packed(fields, {}, engine, ["total == position()"]) == "03 00 00"
+
+
+@pytest.mark.parametrize(
+    ("fields", "given", "words"),
+    [
+        ({"n": N, "x": blob("n")}, {"n": 2, "x": b"a"}, "x: has 1 byte, but its size, n, is 2"),
+        ({"n": N, "x": blob("n // 2")}, {"x": b"a"}, "x: has 1 byte, but its size is 0"),
+        ({"n": N, "m": N, "x": blob("n + m")}, {"x": b"a"}, "x: has 1 byte"),
+        ({"n": N, "x": blob("n"), "y": blob("n")}, {"x": b"a", "y": b"ab"}, "y: has 2 bytes"),
+        ({"n": {**N, "max": 1}, "x": blob("n")}, {"x": b"ab"}, "n: can't hold"),
+        ({"n": {**N, "missing": 1}, "x": blob("n")}, {"x": b"a"}, "missing"),
+        ({"n": {"width": 64}, "x": blob("n")}, {"n": 2**40}, "1 GiB"),
+        ({"n": {"width": 64}, "x": {**N, "count": "n"}}, {"n": 2**40}, "1 GiB"),
+        (
+            {"f": N, "a": {**N, "when": "f == 1"}},
+            {"a": 1},
+            "a: exists only when f == 1, but f is 0",
+        ),
+        ({"f": N, "a": {**N, "when": {"f": [1, 2]}}}, {"a": 1}, "a: exists only when"),
+        ({"x": {"type": "text", "terminator": "00"}}, {"x": "a\0b"}, "holds its terminator"),
+        ({"x": {"type": "bytes", "terminator": "61 61"}}, {"x": b"ba"}, "holds its terminator"),
+        ({"x": {"type": "text", "size": 1, "charset": "ascii"}}, {"x": "é"}, "ascii can't store"),
+        ({"x": {**N, "until": "item == 0"}}, {"x": [1, 2]}, "could not be read back"),
+        ({"x": {**N, "until": "item == 0"}}, {"x": [0, 0]}, "with 1 element, not 2"),
+        ({"x": blob("remaining()"), "y": N}, {"x": b"a"}, "could not be read back"),
+        ({"k": N, "x": {"switch": "k", "cases": {0: None}}}, {"x": 1}, "takes no value"),
+        ({"k": N, "x": {"switch": "k", "cases": {1: N}}}, {"x": 1}, "no case for k 0"),
+        ({"x": {**N, "count": {"prefix": 8}}}, {"x": "ab"}, "needs a list"),
+        ({"x": blob(1)}, {"y": 1}, "has no field 'y'"),
+        ({"x": N, "c": {**N, "checksum": "CRC-8"}}, {"x": 1, "c": 0}, "leave it out"),
+    ],
+)
+def test_what_is_refused(fields, given, words, engine):
+    with pytest.raises(bl.EncodeError, match=words):
+        packed(fields, given, engine)
