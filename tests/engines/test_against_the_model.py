@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from support import ENGINES, draws, model, model_rules
 from support.model import comparable
 from support.random_layouts import random_layout, randoms
+from support.random_sequences import RandomSequence
 
 import bitlayout as bl
 from bitlayout.checksums import Kind
@@ -50,9 +51,10 @@ def drawn_fields(drawn):
 def test_every_key_of_the_schema_is_drawn(drawn, drawn_fields):
     checksums = [f["checksum"] for f in drawn_fields if isinstance(f.get("checksum"), dict)]
     crcs = [keys["algorithm"] for keys in checksums if isinstance(keys["algorithm"], dict)]
+    sequences = [one for seed in range(60) for one in RandomSequence(random.Random(seed)).layouts.values()]  # fmt: skip
     for schema, mappings in (
-        (bl.LayoutSchema, drawn),
-        (bl.FieldSchema, drawn_fields),
+        (bl.LayoutSchema, drawn + sequences),
+        (bl.FieldSchema, drawn_fields + [f for one in sequences for f in one["fields"].values()]),
         (ChecksumSchema, checksums),
         (CrcSchema, crcs),
     ):

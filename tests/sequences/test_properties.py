@@ -3,12 +3,12 @@
 import random
 
 import pytest
-from support import ENGINES
+from support import ENGINES, draws
 from support.random_sequences import RandomSequence, damaged
 
 import bitlayout as bl
 
-SEEDS = range(60)
+SEEDS = range(draws(150))
 
 
 def holds(values, given):
@@ -30,19 +30,6 @@ def outcome(call, *arguments):
 def drawn(seed):
     world = RandomSequence(random.Random(seed))
     return world, [bl.load(world.document, engine=engine)["top"] for engine in ENGINES]
-
-
-def test_every_key_is_drawn():
-    layouts = [
-        one for seed in SEEDS for one in RandomSequence(random.Random(seed)).layouts.values()
-    ]
-    fields = [field for layout in layouts for field in layout["fields"].values()]
-    assert {key for layout in layouts for key in layout} >= {"sequential", "align", "requires"}
-    assert {field.get("encoding") for field in fields} >= {"leb128", "zigzag", "vlq"}
-    assert {key for field in fields for key in field} >= {
-        "size", "rest", "count", "fill", "until", "terminator", "when", "switch", "cases", "align",
-        "value", "seek", "origin", "charset", "skip", "checksum",
-    }  # fmt: skip
 
 
 @pytest.mark.parametrize("seed", SEEDS)

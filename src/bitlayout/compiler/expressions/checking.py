@@ -55,8 +55,8 @@ def typed(stated: int | str, names: Names) -> Typed:
     if isinstance(stated, int):
         return Typed(Constant(stated), "integer")
     found = _Checker(names).value(parsed(stated))
-    # `a < b < c` holds b twice, so nesting that could double the work at each level.
-    if any(islice(subterms(found.term), limits.EXPRESSION_LENGTH, None)):
+    # `a[i][-1]` holds i twice, and that too could be nested.
+    if any(islice(subterms(found.term), 2 * limits.EXPRESSION_LENGTH, None)):
         raise ValueError(limits.EXPRESSION_TOO_DEEP)
     return found
 
@@ -89,8 +89,13 @@ def _not_allowed(node: ast.AST, hint: str = "") -> ValueError:
 class _Checker:
     def __init__(self, names: Names) -> None:
         self._names = names
+        self._visits = 0
 
     def value(self, node: ast.expr) -> Typed:
+        # `a < b < c` holds b twice, so nesting that could double the work at each level.
+        self._visits += 1
+        if self._visits > 2 * limits.EXPRESSION_LENGTH:
+            raise ValueError(limits.EXPRESSION_TOO_DEEP)
         match node:
             case ast.Constant(value=int() | float() | str() | bytes() as value):
                 return Typed(Constant(value), KINDS[type(value)])

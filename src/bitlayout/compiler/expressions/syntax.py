@@ -27,13 +27,13 @@ def parsed(text: str) -> ast.expr:
         )
     try:
         with warnings.catch_warnings(action="ignore"):  # Such as Python's on '\d' or `1if`.
-            # In brackets it may run over several lines, as it does in a YAML block.
-            tree = ast.parse(f"({text}\n)", mode="eval").body
+            # It may run over several lines, as it does in a YAML block.
+            tree = ast.parse(text.strip().replace("\r", " ").replace("\n", " "), mode="eval").body
     except (RecursionError, MemoryError):
         raise ValueError(limits.EXPRESSION_TOO_DEEP) from None
     except (SyntaxError, ValueError) as error:
         raise ValueError(f"{shown(text)} is not an expression; {_hint(text, error)}") from None
-    level = [tree]
+    level: list[ast.expr] = [tree]
     for _ in range(limits.EXPRESSION_DEPTH):
         level = [
             child
