@@ -44,8 +44,10 @@ def test_an_expression_has_the_value_that_python_gives_it(seed, engine):
             if by_python(text, numbers):
                 assert codec.pack(codec.unpack_dict(data)) == data
             else:
-                pytest.raises(bl.DecodeError, codec.unpack, data)
-                pytest.raises(bl.EncodeError, codec.pack, numbers)
+                with pytest.raises(bl.DecodeError):
+                    codec.unpack(data)
+                with pytest.raises(bl.EncodeError):
+                    codec.pack(numbers)
 
 
 FIELDS = {
@@ -148,7 +150,8 @@ def test_rules_are_inherited_nested_and_not_checked_by_an_assignment(engine):
         "pair[1]: one is needed: requires a or b (a is False, b is False)",
     ]
     assert bytes(bl.Codec(Outer, check="none", engine=engine).unpack(b"\3")) == b"\3"
-    pytest.raises(bl.DecodeError, codec.raw.unpack, b"\3")
+    with pytest.raises(bl.DecodeError):
+        codec.raw.unpack(b"\x03")
 
 
 def test_a_layout_that_names_its_parent_is_checked_where_it_is_nested():
