@@ -60,6 +60,59 @@ layouts:
       ihl: {width: 4, const: 5, unit: words, description: Header size in 32-bit words}
       checksum: {width: 16, checksum: internet, display: hex, description: Over the header}
 
+  ipv4_with_options:
+    description: IPv4 header with its options. Follows RFC 791, RFC 2474 and RFC 3168.
+    sequential: true
+    byte_order: big
+    bit_order: msb0
+    fields: &ipv4_with_options
+      <<: *ipv4
+      options: {type: ipv4_option, fill: ihl * 4 - 20, until: item.kind == 'END'}
+
+  ipv4_with_options_checked:
+    description: >-
+      IPv4 header with its options, and its checksum computed and checked.
+      Follows RFC 791 and RFC 1071.
+    sequential: true
+    byte_order: big
+    bit_order: msb0
+    fields:
+      <<: *ipv4_with_options
+      checksum: {width: 16, checksum: internet, display: hex, description: Over the header}
+
+  ipv4_option:
+    description: One option of an IPv4 header. Follows RFC 791 and RFC 2113.
+    sequential: true
+    byte_order: big
+    bit_order: msb0
+    fields:
+      kind:
+        width: 8
+        enum: {END: 0, NOP: 1, RECORD_ROUTE: 7, TIMESTAMP: 68, SECURITY: 130, LOOSE_ROUTE: 131,
+               STREAM_ID: 136, STRICT_ROUTE: 137, ROUTER_ALERT: 148}
+        description: The copied flag, the class and the number together
+      length: &option_length
+        {width: 8, min: 2, when: {kind: {min: 2}}, unit: bytes, description: Of the whole option}
+      value:
+        when: {kind: {min: 2}}
+        size: length - 2
+        switch: kind
+        cases:
+          RECORD_ROUTE: ipv4_route
+          LOOSE_ROUTE: ipv4_route
+          STREAM_ID: {width: 16}
+          STRICT_ROUTE: ipv4_route
+          ROUTER_ALERT: {width: 16}
+
+  ipv4_route:
+    description: The value of an option that records or sets a route. Follows RFC 791.
+    sequential: true
+    byte_order: big
+    bit_order: msb0
+    fields:
+      pointer: {width: 8, default: 4, description: "The next address's byte in the option, from 1"}
+      addresses: {width: 32, fill: remaining(), display: ipv4}
+
   ipv6:
     description: IPv6 header. Follows RFC 8200.
     byte_order: big
@@ -78,7 +131,7 @@ layouts:
     description: TCP header without its options. Follows RFC 9293.
     byte_order: big
     bit_order: msb0
-    fields:
+    fields: &tcp
       source_port: {width: 16}
       destination_port: {width: 16}
       sequence_number: {width: 32}
@@ -95,6 +148,53 @@ layouts:
       window: {width: 16, description: Room to receive; before any window scaling}
       checksum: {width: 16, description: Stored and not computed}
       urgent_pointer: {width: 16}
+
+  tcp_with_options:
+    description: TCP header with its options. Follows RFC 9293.
+    sequential: true
+    byte_order: big
+    bit_order: msb0
+    fields:
+      <<: *tcp
+      options: {type: tcp_option, fill: data_offset * 4 - 20, until: item.kind == 'END'}
+
+  tcp_option:
+    description: One option of a TCP header. Follows RFC 9293, RFC 2018 and RFC 7323.
+    sequential: true
+    byte_order: big
+    bit_order: msb0
+    fields:
+      kind:
+        width: 8
+        enum: {END: 0, NOP: 1, MSS: 2, WINDOW_SCALE: 3, SACK_PERMITTED: 4, SACK: 5, TIMESTAMPS: 8,
+               MD5_SIGNATURE: 19, USER_TIMEOUT: 28, AUTHENTICATION: 29, MULTIPATH: 30, FAST_OPEN: 34}
+      length: *option_length
+      value:
+        when: {kind: {min: 2}}
+        size: length - 2
+        switch: kind
+        cases:
+          MSS: {width: 16, unit: bytes}
+          WINDOW_SCALE: {width: 8, description: The window is shifted left by this}
+          SACK_PERMITTED: null
+          SACK: {type: tcp_sack_block, fill: remaining()}
+          TIMESTAMPS: tcp_timestamps
+
+  tcp_sack_block:
+    description: A run of bytes that has arrived. Follows RFC 2018.
+    byte_order: big
+    bit_order: msb0
+    fields:
+      left_edge: {width: 32, description: Its first sequence number}
+      right_edge: {width: 32, description: The sequence number after its last}
+
+  tcp_timestamps:
+    description: The value of the timestamps option. Follows RFC 7323.
+    byte_order: big
+    bit_order: msb0
+    fields:
+      value: {width: 32, description: The sender's clock}
+      echo_reply: {width: 32, description: The last value that it received}
 
   udp:
     description: UDP header. Follows RFC 768.
