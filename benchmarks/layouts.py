@@ -41,7 +41,7 @@ def codecs() -> Iterator[tuple[str, bl.Codec[Any]]]:
     seen = []  # A catalog also has the layouts of those that it includes.
     for source in built_in_catalogs():
         for name, codec in bl.load(source).items():
-            if (name, codec.schema) not in seen:
+            if codec.size is not None and (name, codec.schema) not in seen:
                 seen.append((name, codec.schema))
                 yield f"{source}:{name}", codec
     for name, fields in OTHER_SHAPES.items():

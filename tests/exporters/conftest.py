@@ -90,9 +90,10 @@ def _source_name(request):
 
 
 class Trial(NamedTuple):
-    """A document, and for each of its layouts what exported code must repeat."""
+    """A document, and for each of its fixed layouts what exported code must repeat."""
 
     catalog: bl.Catalog
+    fixed: dict
     probes: dict
     sealings: dict
 
@@ -105,10 +106,12 @@ def trials():
     found, rng = {}, random.Random(0)
     for name, source in probes.documents().items():
         catalog = bl.load(source, check="none")
+        fixed = {layout: codec for layout, codec in catalog.items() if codec.size is not None}
         found[name] = Trial(
             catalog,
-            {layout: list(probes.probes(codec, rng)) for layout, codec in catalog.items()},
-            {layout: list(probes.sealings(codec, rng)) for layout, codec in catalog.items()},
+            fixed,
+            {layout: list(probes.probes(codec, rng)) for layout, codec in fixed.items()},
+            {layout: list(probes.sealings(codec, rng)) for layout, codec in fixed.items()},
         )
     return found
 

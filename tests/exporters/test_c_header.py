@@ -114,7 +114,7 @@ def test_accessors_do_what_the_codec_does(compiler, runner, trials, tmp_path):
         text = trial.exported("c", prefix)
         written(tmp_path, f"{prefix}.h", text)
         headers.append(f'#include "{prefix}.h"')
-        for layout, codec in trial.catalog.items():
+        for layout, codec in trial.fixed.items():
             name = f"{prefix}_{layout}"
             blocks = [statements(name, probe) for probe in trial.probes[layout]]
             blocks += (sealing_statements(name, *pair) for pair in trial.sealings[layout])

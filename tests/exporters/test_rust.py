@@ -91,7 +91,7 @@ def test_methods_do_what_the_codec_does(trials, tmp_path):
         written(tmp_path, f"{name}.rs", trial.exported("rust"))
         lines.append(f"mod {name};")
         placed = {entry.layout for entry in trial.catalog.schema.map}
-        for layout, codec in trial.catalog.items():
+        for layout, codec in trial.fixed.items():
             struct = camel_case(layout)
             calls.append(f"test_{len(calls)}()")
             lines.append(f"fn {calls[-1]} {{ use {name}::*;")

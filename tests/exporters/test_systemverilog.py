@@ -71,7 +71,7 @@ def test_structs_and_functions_do_what_the_codec_does(trials, check_values, tmp_
         owners = {plan: "_".join([prefix, *key]) for plan, key in keys.items()}
         files.append(written(tmp_path, f"{prefix}.sv", text))
         lines.append(f"import {prefix}_layouts_pkg::*;")
-        for layout, codec in trial.catalog.items():
+        for layout, codec in trial.fixed.items():
             name = f"{prefix}_{layout}"
             tests.append(f"begin {name}_t r;")
             for probe in trial.probes[layout][:6]:

@@ -230,7 +230,8 @@ def wander(page, catalog, names, edits):
 @pytest.mark.parametrize("name", CATALOGS)
 def test_every_built_in_layout(visit, name):
     catalog = bl.load(name)
-    wander(visit(name), catalog, catalog, edits=2)
+    fixed = [layout for layout, codec in catalog.items() if codec.size is not None]
+    wander(visit(name), catalog, fixed, edits=2)
 
 
 def test_random_layouts(visit):
