@@ -4,13 +4,16 @@ from dataclasses import dataclass, field
 from functools import reduce
 from itertools import accumulate
 from operator import xor
-from typing import Literal, assert_never
+from typing import Literal, assert_never, cast, get_args
 
 from bitlayout.checksums import crc_tables
 
-Kind = Literal[
+# The kinds that C, exported code and the page can compute too.
+FastKind = Literal[
     "crc", "sum", "negated_sum", "inverted_sum", "xor", "internet", "fletcher8", "fletcher16"
 ]
+# Any other kind is computed in Python, and so is all else of a layout that has one.
+Kind = Literal[FastKind]
 Data = bytes | bytearray | memoryview
 
 
@@ -27,6 +30,10 @@ class Algorithm:
     reflect_in: bool = False
     reflect_out: bool = False
     xor_out: int = 0
+
+    @property
+    def fast_kind(self) -> FastKind | None:
+        return cast(FastKind, self.kind) if self.kind in get_args(FastKind) else None
 
     def compute(self, data: Data) -> int:
         ones = (1 << self.width) - 1

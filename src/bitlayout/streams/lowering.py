@@ -29,7 +29,7 @@ class _NeedsPython(Exception):
 
 
 def framer_for(stream: StreamBinding) -> Framer:
-    """The native one, unless a length, a count or a selector is past 64 bits."""
+    """The native one, unless a length, count or selector is past 64 bits or a checksum has no C."""
     if native and stream.engine != "python":
         with suppress(_NeedsPython):
             framer: Framer = native.Framer(lowered(stream))
@@ -70,6 +70,8 @@ def _packet(packet: Packet) -> Lowered:
 
 
 def _engine(codec: Codec[Any] | None) -> Any:
+    if codec and codec.engine != "native":
+        raise _NeedsPython
     return engine_of(codec).runner if codec else None
 
 
@@ -98,6 +100,8 @@ def _number(field: PartField | None) -> Lowered | None:
 def _checksum(checksum: FrameChecksum) -> Lowered:
     field = checksum.field
     coverage = checksum.coverage(range(field.layout.shape.size), holder_start=0)
+    if coverage.algorithm.fast_kind is None:
+        raise _NeedsPython
     stop = MOST_FRAME_BYTES if checksum.stop is None else checksum.stop
     return coverage.lowered(), _path(field), field.part == "footer", checksum.start, stop
 

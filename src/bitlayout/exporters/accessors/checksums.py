@@ -15,7 +15,7 @@ from bitlayout.compiler.leaves import LeafField, checksum_leaves
 from bitlayout.compiler.patterns import ones
 from bitlayout.compiler.plan import Plan
 from bitlayout.exporters.accessors import walks
-from bitlayout.exporters.accessors.fields import BYTE_INDEX, Accessor, integer_places
+from bitlayout.exporters.accessors.fields import BYTE_INDEX, Accessor, Inexpressible, integer_places
 from bitlayout.exporters.accessors.walks import BitRun, Move, Places, Walk
 
 _Part = TypeVar("_Part", Move, BitRun)
@@ -44,7 +44,7 @@ class ChecksumField:
 
     def __init__(self, leaf: LeafField, coverage: Coverage) -> None:
         self.accessor = Accessor(leaf)
-        self.loop = _byte_loop(coverage.algorithm)
+        self.loop = _byte_loop(leaf, coverage.algorithm)
         self.prefix, self.suffix = coverage.prefix, coverage.suffix
         self._leaf, self._runs = leaf, coverage.runs
         fed = len(self.prefix) + len(self.suffix) + sum(r.stop - r.start for r in self._runs)
@@ -99,9 +99,11 @@ def kept(byte: str, stretch: Stretch[_Part], literal: Callable[[int], str]) -> s
     return byte if stretch.keep == ALL_BITS else f"{byte} & {literal(stretch.keep)}"
 
 
-def _byte_loop(algorithm: Algorithm) -> ByteLoop:
+def _byte_loop(leaf: LeafField, algorithm: Algorithm) -> ByteLoop:
     every_bit = ones(algorithm.width)
-    match algorithm.kind:
+    match kind := algorithm.fast_kind:
+        case None:
+            raise Inexpressible(leaf, f"is a checksum {algorithm.name}, which only Python computes")
         case "crc":
             arguments = algorithm.width, algorithm.poly, int(algorithm.reflect_in)
             return ByteLoop(
@@ -122,4 +124,4 @@ def _byte_loop(algorithm: Algorithm) -> ByteLoop:
         case "fletcher16":
             return ByteLoop("fletcher", (255,))
         case _:
-            assert_never(algorithm.kind)
+            assert_never(kind)

@@ -9,6 +9,7 @@ from bitlayout.compiler import rules
 from bitlayout.compiler.patterns import Pattern
 from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.diagrams import captions
+from bitlayout.errors import LayoutError
 from bitlayout.exporters.html.form_data import Data, form_data, integer_data, set_data, stated
 
 
@@ -136,6 +137,8 @@ def _rule_data(rule: rules.FieldRule) -> Data:
 
 def _coverage_data(coverage: Coverage) -> Data:
     algorithm = coverage.algorithm
+    if algorithm.fast_kind is None:
+        raise LayoutError(f"no page can compute the checksum {algorithm.name}")
     return {
         "algorithm": {
             "kind": algorithm.kind,

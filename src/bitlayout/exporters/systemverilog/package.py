@@ -41,6 +41,8 @@ def render(compiled: Compiled, prefix: str = "") -> str:
             refusals.add(name, f"is too wide for SystemVerilog, where {limit}; export its parts")
         else:
             accessors(plan, refusals)
+            with refusals:
+                checksum_fields(plan)
     refusals.raise_any()
     body = indented(_Package(compiled, prefix).lines())
     lines = [_INTRODUCTION, f"package {prefix}layouts_pkg;", *body, "", "endpackage"]
