@@ -12,8 +12,7 @@ from bitlayout.codec.codec import Codec
 from bitlayout.columns.batches import rows_from
 from bitlayout.columns.spacing import record_count, spacing, whole_number
 from bitlayout.compiler.leaves import LeafField, leaves
-from bitlayout.compiler.plan import Plan
-from bitlayout.compiler.streams_plan import Part, column_name
+from bitlayout.compiler.streams_plan import column_name, fixed_start
 from bitlayout.errors import DecodeError, UnknownLayoutError
 from bitlayout.extras import require
 from bitlayout.streams.stream import Stream, splitting, table_maker
@@ -164,14 +163,12 @@ def _record_fields(codec: Codec[Any]) -> dict[str, LeafField]:
 
 
 def _packet_fields(stream: Stream, packet: str) -> dict[str, LeafField]:
-    parts: dict[Part, Plan | None] = {
-        "header": stream.plan.header,
-        "body": next(plan.body for plan in stream.plan.packets if plan.name == packet),
-        "footer": stream.plan.footer,
-    }
+    """Those that are at a fixed place."""
+    body = next(plan.body for plan in stream.plan.packets if plan.name == packet)
+    parts = {**stream.plan.parts, "preamble": None, "body": body}
     return {
         column_name(part, leaf.name): leaf
-        for part, plan in parts.items()
-        if plan
+        for part, layout in parts.items()
+        if (plan := fixed_start(layout))
         for leaf in leaves(plan)
     }

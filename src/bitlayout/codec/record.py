@@ -27,7 +27,7 @@ from bitlayout.engines.python import PythonEngine, is_attribute
 from bitlayout.engines.storage import storage
 from bitlayout.errors import DecodeError, LayoutError, Problem, SchemaError
 from bitlayout.schema.faults import KeyPath, schema_error
-from bitlayout.schema.layouts import BitOrder, Endianness, LayoutSchema
+from bitlayout.schema.layouts import BitOrder, ClassSchema, Endianness, LayoutSchema
 from bitlayout.sequences.binding import SequenceBinding
 from bitlayout.sequences.engine import SequenceEngine, sequence_engine_for
 from bitlayout.sequences.views import view_of
@@ -263,7 +263,9 @@ def binding_for(plan: Plan) -> Binding: ...
 @overload
 def binding_for(plan: SequencePlan) -> SequenceBinding: ...
 def binding_for(plan: Plan | SequencePlan) -> AnyBinding:
-    """The binding of a plan that no class declared, with a record class made for it."""
+    """That of the class which a mapping gave as the layout, or else of one made for it."""
+    if isinstance(plan.schema, ClassSchema) and not plan.interpreted and plan.schema.record_class:
+        return binding_of(plan.schema.record_class)
     binding = _made[plan]() if plan in _made else None
     if binding is None:
         namespace = {"__declaration__": Declaration({}, {}, plan)}

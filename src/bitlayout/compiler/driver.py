@@ -60,6 +60,16 @@ class Compiler:
             return None
         return self.compile(self._named[layout], layout, ("layouts", layout))
 
+    def resolve_either(
+        self, layout: str | LayoutSchema, name: str, path: KeyPath
+    ) -> Plan | SequencePlan | None:
+        """The same, where a sequential layout will do too."""
+        if isinstance(layout, LayoutSchema):
+            return self.either(layout, layout.class_name or name, path)
+        if layout in self._named:
+            return self.either(self._named[layout], layout, ("layouts", layout))
+        return self.resolve(layout, name, path)
+
     def compile(self, layout: LayoutSchema, name: str, path: KeyPath = ()) -> Plan | None:
         """The plan of a fixed layout; None if that, or one inside it, has a fault."""
         if layout.sequential:
@@ -68,17 +78,17 @@ class Compiler:
         key = name if self._named.get(name) is layout else id(layout)
         return self._guarded(key, layout, name, path)
 
-    def sequence(
-        self, layout: LayoutSchema, name: str, path: KeyPath = (), outer: SequencePlan | None = None
-    ) -> SequencePlan | None:
-        """The same for a sequential layout. Its `parent` may be an `outer` that it follows."""
-        plan, faults = self.sequences.compile(layout, name, path, outer)
+    def sequence(self, layout: LayoutSchema, name: str, path: KeyPath = ()) -> SequencePlan | None:
+        """The same for a sequential layout."""
+        plan, faults = self.sequences.compile(layout, name, path)
         # A layout that is compiled at several places has its own faults at each.
         self.faults += [fault for fault in dict.fromkeys(faults) if fault not in self.faults]
         return plan
 
-    def either(self, layout: LayoutSchema, name: str) -> Plan | SequencePlan | None:
-        return self.sequence(layout, name) if layout.sequential else self.compile(layout, name)
+    def either(
+        self, layout: LayoutSchema, name: str, path: KeyPath = ()
+    ) -> Plan | SequencePlan | None:
+        return (self.sequence if layout.sequential else self.compile)(layout, name, path)
 
     def _fixed_type(self, kind: str | LayoutSchema, name: str, path: KeyPath) -> Plan | None:
         if isinstance(kind, str) and kind not in self._named:
@@ -169,8 +179,8 @@ def compile_document(
         if not layout.sequential and (plan := compiler.compile(layout, name, ("layouts", name)))
     }
     sequences = _compile_sequences(document, compiler)
-    streams, stream_faults = _compile_streams(document, compiler)
-    faults = [*compiler.faults, *stream_faults, *_map_faults(document)]
+    streams = _compile_streams(document, compiler)
+    faults = [*compiler.faults, *_map_faults(document)]
     return Compiled(document, plans, [], streams, sequences=sequences), faults
 
 
@@ -191,19 +201,13 @@ def _compile_sequences(document: DocumentSchema, compiler: Compiler) -> dict[str
     return plans
 
 
-def _compile_streams(
-    document: DocumentSchema, compiler: Compiler
-) -> tuple[dict[str, "StreamPlan"], list[Fault]]:
-    plans: dict[str, StreamPlan] = {}
-    faults: list[Fault] = []
-    for name, stream in document.streams.items():
-        from bitlayout.compiler.streams import compile_stream
+def _compile_streams(document: DocumentSchema, compiler: Compiler) -> dict[str, "StreamPlan"]:
+    if not document.streams:
+        return {}
+    from bitlayout.compiler.streams import compile_stream
 
-        plan, own_faults = compile_stream(name, stream, compiler.resolve)
-        faults += own_faults
-        if plan:
-            plans[name] = plan
-    return plans, faults
+    plans = {name: compile_stream(name, one, compiler) for name, one in document.streams.items()}
+    return {name: plan for name, plan in plans.items() if plan}
 
 
 def _map_faults(document: DocumentSchema) -> Iterator[Fault]:

@@ -5,22 +5,24 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bitlayout.compiler.streams_plan import PacketSelector, PartField, StreamPlan
+from bitlayout.compiler.streams_plan import FrameField, PacketSelector, PartField, StreamPlan
+
+# C takes the numbers that a walk gives as 64-bit integers with a sign.
+_WALKED_BITS = 63
 
 
 class Dispatch(NamedTuple):
-    """While the field's raw bits are from `lows[i]` up to the next low, only `kinds[i]` can match.
+    """While the field's number is from `lows[i]` up to the next low, only `kinds[i]` can match.
 
     A packet's kind is its place in the stream. With no field, there is one list of them.
     """
 
-    field: PartField | None
+    field: FrameField | None
     lows: list[int]
     kinds: list[tuple[int, ...]]
 
-    def candidates(self, header: bytes) -> tuple[int, ...]:
-        raw = self.field.raw(header) if self.field else 0
-        return self.kinds[bisect_right(self.lows, raw) - 1]
+    def candidates(self, number: int) -> tuple[int, ...]:
+        return self.kinds[bisect_right(self.lows, max(0, number)) - 1]
 
 
 def dispatch_of(stream: StreamPlan, kinds: Sequence[int]) -> Dispatch:
@@ -31,7 +33,8 @@ def dispatch_of(stream: StreamPlan, kinds: Sequence[int]) -> Dispatch:
     field = Counter(selector.field for selector in distinct).most_common(1)[0][0]
     spans = [span for one in distinct if one.field == field for span in one.numbers.intervals]
     edges = {0, *(low for low, _ in spans), *(high + 1 for _, high in spans)}
-    lows = sorted(edge for edge in edges if edge < 1 << field.plan.site.width)
+    bits = field.plan.site.width if isinstance(field, PartField) else _WALKED_BITS
+    lows = sorted(edge for edge in edges if edge < 1 << bits)
     lists: list[list[int]] = [[] for _ in lows]
     for kind, own in selectors.items():
         admitted = (one.numbers.intervals for one in own if one.field == field)
@@ -42,6 +45,11 @@ def dispatch_of(stream: StreamPlan, kinds: Sequence[int]) -> Dispatch:
 
 
 def _is_plain(selector: PacketSelector) -> bool:
-    """Whether it is on a header field whose stored number is its raw bits."""
-    encoding = selector.field.plan.conversion.encoding
-    return selector.field.part == "header" and encoding.code == "binary" and not encoding.signed
+    """Whether it is on a header's number that is its field's raw bits, or is a walk's result."""
+    field, numbers = selector
+    if field.part != "header" or numbers.least < 0:
+        return False
+    if not isinstance(field, PartField):
+        return numbers.intervals[-1][0] < 1 << _WALKED_BITS
+    encoding = field.conversion.encoding
+    return encoding.code == "binary" and not encoding.signed

@@ -9,15 +9,25 @@ from math import log2
 from typing import NamedTuple
 
 from bitlayout.compiler import rules
+from bitlayout.compiler.conversions import Conversion
 from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.compiler.patterns import Pattern, merged
-from bitlayout.compiler.plan import FieldPlan, Plan
-from bitlayout.compiler.streams_plan import PacketPlan, StreamPlan, size_of
+from bitlayout.compiler.plan import Plan
+from bitlayout.compiler.streams_plan import (
+    Layout,
+    PacketPlan,
+    PartField,
+    StreamPlan,
+    fixed_start,
+    size_of,
+)
 
 # For each byte of a frame that has some, the mask of its known bits, and those bits.
 KnownBits = dict[int, tuple[int, int]]
 
 _MOST_SIEVED_BYTES = 256
+# The width that is taken for a number that has none of its own.
+_BYTE = 8
 # What a zero that a sieve lets through costs, beside any other byte.
 _COST_OF_A_ZERO = 64
 
@@ -29,17 +39,23 @@ class Sieve(NamedTuple):
     values: bytes = bytes(range(256))
 
 
-def layout_evidence(plan: Plan | None, check: rules.Check) -> int:
+def layout_evidence(layout: Layout | None, check: rules.Check) -> int:
+    plan = fixed_start(layout)
     return int(sum(map(_of_rule, rules.rules_of(plan, check)))) if plan else 0
 
 
 def packet_evidence(packet: PacketPlan, stream: StreamPlan) -> int:
     """What its selectors, its size and its checksum add to that of the header and the footer."""
-    bits = sum(_of_set(field.plan, numbers) for field, numbers in packet.selectors)
+    bits = sum(
+        _of_set(one.field.conversion, one.numbers)
+        for one in packet.selectors
+        if one.field.part != "preamble"
+    )
     length, schema = packet.length, packet.schema
     has_one_size = not (schema.rest or schema.pad) and (packet.count or not packet.item)
-    if length and length.field and has_one_size:
-        bits += length.field.plan.site.width
+    if length and length.field and has_one_size and not packet.contents:
+        field = length.field
+        bits += field.plan.site.width if isinstance(field, PartField) else _BYTE
     # Noise may pass for any of the packets.
     bits = max(0, bits - log2(len(stream.packets) or 1))
     # Patterns in a payload pass selectors far more often than chance says, but no checksum.
@@ -53,7 +69,7 @@ def _of_rule(rule: rules.Rule) -> float:
         case rules.ConstRule(pattern=pattern):
             return pattern.mask.bit_count() / (1 if pattern.bits else 2)
         case rules.AmongRule():
-            return _of_set(rule.field, rule.allowed)
+            return _of_set(rule.field.conversion, rule.allowed)
         case rules.ChecksumRule():
             return rule.field.site.width
         case rules.InnerRule():
@@ -61,15 +77,18 @@ def _of_rule(rule: rules.Rule) -> float:
     return 0
 
 
-def _of_set(field: FieldPlan, numbers: NumberSet) -> float:
-    possible = numbers & NumberSet.between(*field.conversion.encoding.extent)
-    count = sum(high + 1 - low for low, high in possible.intervals)
-    return max(0, field.site.width - log2(count or 1)) / (2 if 0 in possible else 1)
+def _of_set(conversion: Conversion | None, numbers: NumberSet) -> float:
+    if conversion:
+        numbers &= NumberSet.between(*conversion.encoding.extent)
+    count = sum(high + 1 - low for low, high in numbers.intervals)
+    width = conversion.encoding.bits if conversion else _BYTE
+    return max(0, width - log2(count or 1)) / (2 if 0 in numbers else 1)
 
 
 def sieve_for(stream: StreamPlan, packets: Sequence[PacketPlan]) -> Sieve:
     """The byte that best tells where a frame of one of `packets` can't start."""
-    sync = _in_memory(stream.header, _constants(stream.header), 0)
+    header = fixed_start(stream.header)
+    sync = _in_memory(header, _constants(header), 0)
     known = [sync | _selected_bits(packet, stream) for packet in packets]
     sieves = [Sieve()]
     for address in known[0] if known else ():
@@ -89,17 +108,20 @@ def _constants(plan: Plan | None) -> Iterator[Pattern]:
 
 
 def _selected_bits(packet: PacketPlan, stream: StreamPlan) -> KnownBits:
-    known = _in_memory(stream.header, _fixed_selectors(packet, "header"), 0)
-    if not packet.schema.pad:
-        known |= _in_memory(packet.body, _fixed_selectors(packet, "body"), size_of(stream.header))
+    known = _in_memory(fixed_start(stream.header), _fixed_selectors(packet, "header"), 0)
+    if not packet.schema.pad and stream.header is fixed_start(stream.header):
+        known |= _in_memory(
+            fixed_start(packet.body), _fixed_selectors(packet, "body"), size_of(stream.header)
+        )
     return known
 
 
 def _fixed_selectors(packet: PacketPlan, part: str) -> Iterator[Pattern]:
     for field, numbers in packet.selectors:
-        encoding = field.plan.conversion.encoding
-        is_plain = encoding.is_one_to_one and not encoding.flaw
-        if field.part == part and is_plain and numbers.least == numbers.most:
+        if field.part != part or not isinstance(field, PartField) or numbers.least != numbers.most:
+            continue
+        encoding = field.conversion.encoding
+        if encoding.is_one_to_one and not encoding.flaw:
             yield field.plan.site.pattern(encoding.raw(numbers.least))
 
 

@@ -1,33 +1,56 @@
 """The compiled form of a stream."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from bitlayout.checksums import Algorithm, Coverage, cover
+from bitlayout.compiler.conversions import Conversion
+from bitlayout.compiler.expressions.terms import Expression
 from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.compiler.plan import FieldPlan, Plan
+from bitlayout.compiler.sequences.tree import SequencePlan
+from bitlayout.schema.layouts import LayoutSchema
 from bitlayout.schema.streams import PacketSchema, StreamSchema
 
 Part = Literal["preamble", "header", "body", "footer"]
+Layout: TypeAlias = Plan | SequencePlan
 
 # A frame's size, unless its length field states a `max`; and what no `max` can lift.
 USUAL_FRAME_BYTES = 1 << 20
 MOST_FRAME_BYTES = 1 << 30
-# The columns that tables have beside those of the layouts.
-OFFSET, SIZE, ITEMS, REST = "frame.offset", "frame.size", "frame.items", "frame.rest"
+# Columns that every table has beside those of the layouts.
+OFFSET, SIZE = "frame.offset", "frame.size"
 
 
 @dataclass(frozen=True)
-class PartField:
-    """A single field in one part of a frame. If it is nested, `path` is the way to it."""
-
+class _FrameField:
     part: Part
+    # The names that lead to it, through nested layouts.
+    path: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.path)
+
+    @property
+    def column(self) -> str:
+        return column_name(self.part, self.name)
+
+
+@dataclass(frozen=True)
+class PartField(_FrameField):
+    """A single field that is at the same place in every frame's part."""
+
+    # The part or, if that is sequential, the run of fixed fields that it starts with.
     layout: Plan
     # With its dotted name, and its site in `layout`.
     plan: FieldPlan = field(compare=False)
-    path: tuple[str, ...]
+
+    @property
+    def conversion(self) -> Conversion:
+        return self.plan.conversion
 
     @cached_property
     def masks(self) -> dict[int, int]:
@@ -48,29 +71,36 @@ class PartField:
         shape = self.layout.shape
         return self.plan.read(shape.order.shuffle(record[: shape.size].ljust(shape.size, b"\0")))
 
-    @property
-    def name(self) -> str:
-        return self.plan.name
+
+@dataclass(frozen=True)
+class WalkedField(_FrameField):
+    """A number that takes a walk to find: the `value` at a step of the stream's `head` or, if it is
+    the body's, of its packet's `opening`. An expression of several fields has no path."""
+
+    step: int
+    expression: Expression = field(compare=False)
+    # If the number is a field's stored one.
+    conversion: Conversion | None = field(default=None, compare=False)
 
     @property
-    def column(self) -> str:
-        return column_name(self.part, self.name)
+    def name(self) -> str:
+        return ".".join(self.path) or self.expression.text
+
+
+FrameField: TypeAlias = PartField | WalkedField
 
 
 class PacketSelector(NamedTuple):
     """A packet matches only while the field's stored number is one of `numbers`."""
 
-    field: PartField
+    field: FrameField
     numbers: NumberSet
-
-    def holds(self, record: bytes) -> bool:
-        return self.field.plan.conversion.stored(self.field.raw(record)) in self.numbers
 
 
 class FrameLength(NamedTuple):
     """A frame's bytes: the field's value, if there is a field, plus `add`."""
 
-    field: PartField | None
+    field: FrameField | None
     add: int
     most: int
 
@@ -99,13 +129,24 @@ class PacketPlan:
 
     name: str | None
     schema: PacketSchema
-    selectors: tuple[PacketSelector, ...]
-    body: Plan | None
-    item: Plan | None
-    count: PartField | None
+    selectors: tuple[PacketSelector, ...] = ()
+    body: Layout | None = None
+    item: Layout | None = None
+    count: FrameField | None = None
     # None where the framing or the frame's parts say where it ends; for others, perhaps nothing.
-    length: FrameLength | None
-    checksum: FrameChecksum | None
+    length: FrameLength | None = None
+    checksum: FrameChecksum | None = None
+    # The header and the start of the body, if a selector or the length takes a walk into that.
+    opening: SequencePlan | None = None
+    # All of the frame but its footer, if the body or the items are sequential.
+    contents: SequencePlan | None = None
+    # How few of the body's bytes `pack` may keep, as the stream's `head` sees it.
+    trim: Expression | None = None
+
+    @property
+    def parts(self) -> Mapping[str, Layout | None]:
+        """By the keys that declare them."""
+        return {"body": self.body, "items": self.item}
 
     @property
     def is_vague(self) -> bool:
@@ -115,7 +156,7 @@ class PacketPlan:
     def selectors_in(self, part: Part) -> tuple[PacketSelector, ...]:
         """In the order of their bytes, so that a mismatch is seen before more bytes are awaited."""
         own = (selector for selector in self.selectors if selector.field.part == part)
-        return tuple(sorted(own, key=lambda selector: selector.field.end))
+        return tuple(sorted(own, key=lambda one: getattr(one.field, "end", MOST_FRAME_BYTES)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,38 +164,64 @@ class StreamPlan:
     name: str
     schema: StreamSchema
     preamble: Plan | None
-    header: Plan | None
-    footer: Plan | None
+    header: Layout | None
+    footer: Layout | None
     packets: tuple[PacketPlan, ...]
     others: PacketPlan
+    # The header, if it is sequential or a length is worked out from it.
+    head: SequencePlan | None
+    # The header and then the footer, if either is sequential.
+    ends: SequencePlan | None
 
     @property
-    def layouts(self) -> tuple[Plan, ...]:
+    def parts(self) -> Mapping[str, Layout | None]:
+        """Those that all packets share, by the keys that declare them."""
+        return {"preamble": self.preamble, "header": self.header, "footer": self.footer}
+
+    @property
+    def layouts(self) -> tuple[Layout, ...]:
         """Every layout that the stream names or holds, once each."""
-        return tuple(dict.fromkeys(plan for _, plan in self._uses() if plan))
+        return tuple(dict.fromkeys(layout for _, layout in self._uses()))
 
     @property
-    def named_layouts(self) -> tuple[Plan, ...]:
+    def named_layouts(self) -> tuple[Layout, ...]:
         """Those of them that are declared elsewhere, and not in place."""
-        named = (plan for stated, plan in self._uses() if plan and isinstance(stated, str))
-        return tuple(dict.fromkeys(named))
+        return tuple(dict.fromkeys(one for stated, one in self._uses() if isinstance(stated, str)))
 
-    def _uses(self) -> Iterator[tuple[object, Plan | None]]:
-        yield self.schema.preamble, self.preamble
-        yield self.schema.header, self.header
-        yield self.schema.footer, self.footer
-        for packet in self.packets:
-            yield packet.schema.body, packet.body
-            yield packet.schema.items, packet.item
+    def _uses(self) -> Iterator[tuple[object, Layout]]:
+        holders: list[StreamPlan | PacketPlan] = [self, *self.packets]
+        for holder in holders:
+            parts = holder.parts.items()
+            yield from ((getattr(holder.schema, key), layout) for key, layout in parts if layout)
 
     def __repr__(self) -> str:
         return f"<plan of the stream {self.name!r}>"
 
 
-def column_name(part: Part, name: str) -> str:
+def column_name(part: str, name: str) -> str:
     return name if part == "body" else f"{part}.{name}"
 
 
-def size_of(plan: Plan | None) -> int:
-    """The bytes of a part that may be left out."""
-    return plan.shape.size if plan else 0
+def size_of(layout: Layout | None) -> int:
+    """The bytes of a part that may be left out; of a sequential one, no more than its fewest."""
+    if isinstance(layout, SequencePlan):
+        return layout.least_bits // 8
+    return layout.shape.size if layout else 0
+
+
+def fixed_start(layout: Layout | None) -> Plan | None:
+    """The fields that are at the same place in every record."""
+    if not isinstance(layout, SequencePlan):
+        return layout
+    first = layout.steps[0]
+    return first.run.plan if first.run and not (first.when or first.skip) else None
+
+
+def still_named(layouts: Iterable[Layout | None]) -> dict[str, LayoutSchema]:
+    """The layouts that their schemas name, since those hold themselves."""
+    sequences = (layout for layout in layouts if isinstance(layout, SequencePlan))
+    return {name: schema for layout in sequences for name, schema in layout.named.items()}
+
+
+def field_names(layout: Layout) -> Mapping[str, object]:
+    return layout.fields if isinstance(layout, Plan) else layout.declared.fields

@@ -4,6 +4,7 @@ from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.streams_plan import (
     FrameChecksum,
     FrameLength,
+    Layout,
     PacketPlan,
     StreamPlan,
     size_of,
@@ -15,6 +16,7 @@ from bitlayout.wording import counted
 def stream_facts(plan: StreamPlan) -> dict[str, str]:
     """What the stream states, apart from its packets."""
     facts = {
+        "framing": plan.schema.framing or "",
         "preamble": _layout(plan.preamble),
         "header": _layout(plan.header),
         "length": _length(plan.others.length),
@@ -48,15 +50,19 @@ def _row(packet: PacketPlan, stream: StreamPlan) -> dict[str, str]:
 def _size(packet: PacketPlan, stream: StreamPlan) -> str:
     terms = [str(size_of(stream.header) + size_of(packet.body) + size_of(stream.footer))]
     if packet.item:
-        terms.append(f"{size_of(packet.item)}n")
+        terms.append(f"{size_of(packet.item)}n" if isinstance(packet.item, Plan) else "items")
     if packet.schema.rest:
         terms.append("rest")
     text = " + ".join(terms)
-    return f"{text}, or less" if packet.schema.pad else text
+    if packet.schema.pad:
+        return f"{text}, or less"
+    varies = stream.ends or (packet.body and not isinstance(packet.body, Plan))
+    return f"{text}, or more" if varies else text
 
 
-def _layout(plan: Plan | None) -> str:
-    return f"{plan.name}, {counted(plan.shape.size, 'byte')}" if plan else ""
+def _layout(layout: Layout | None) -> str:
+    or_more = "" if isinstance(layout, Plan) else " or more"
+    return f"{layout.name}, {counted(size_of(layout), 'byte')}{or_more}" if layout else ""
 
 
 def _length(length: FrameLength | None) -> str:

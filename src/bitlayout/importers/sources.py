@@ -50,7 +50,8 @@ def compile_source(source: object, options: Mapping[str, Any], only: str | None 
     for file in (*loaded, *files.all):
         if file.part:
             file.part.includes = _parts(file.includes)
-    return _joined(loaded, files.problems)._replace(warnings=warnings, files=paths)
+    joined = _joined(loaded, files.problems)
+    return joined._replace(warnings=warnings + joined.warnings, files=paths)
 
 
 def _loaded(source: object, files: SourceFiles) -> list[SourceFile]:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import combinations
 
+from bitlayout.compiler.expressions.terms import Selected
 from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.compiler.plan import Plan
-from bitlayout.compiler.streams_plan import PacketPlan, PartField, StreamPlan
+from bitlayout.compiler.streams_plan import FrameField, Layout, PacketPlan, StreamPlan, WalkedField
 from bitlayout.inspection.changes import Change, Fact, Pairing, changed_facts
 from bitlayout.schema.sets import members_text
 
@@ -14,22 +15,19 @@ CompareLayouts = Callable[[Plan, Plan], Iterable[Change]]
 
 def stream_changes(old: StreamPlan, new: StreamPlan, layouts: CompareLayouts) -> Iterator[Change]:
     """Names start at the stream's parts and packets; a change to the whole stream has none."""
-    framing = list(changed_facts("stream", "", _framing(old.others), _framing(new.others)))
-    yield from framing
-    yield from changed_facts("stream", "", _described(old), _described(new))
-    for part in ("preamble", "header", "footer"):
-        yield from _part_changes(part, getattr(old, part), getattr(new, part), layouts)
-    inherited = {(change.aspect, change.old, change.new) for change in framing}
+    shared = list(changed_facts("stream", "", _extent_facts(old.others), _extent_facts(new.others)))
+    yield from shared
+    yield from changed_facts("stream", "", _stream_facts(old), _stream_facts(new))
+    for part, layout in old.parts.items():
+        yield from _part_changes(part, layout, new.parts[part], layouts)
+    inherited = {(change.aspect, change.old, change.new) for change in shared}
 
     def of_packet(name: str, before: PacketPlan, after: PacketPlan) -> Iterator[Change]:
         for change in changed_facts("packet", name, _packet_facts(before), _packet_facts(after)):
             if (change.aspect, change.old, change.new) not in inherited:
                 yield change
-        for part, plans in (
-            ("body", (before.body, after.body)),
-            ("items", (before.item, after.item)),
-        ):
-            yield from _part_changes(f"{name}.{part}", *plans, layouts)
+        for part, layout in before.parts.items():
+            yield from _part_changes(f"{name}.{part}", layout, after.parts[part], layouts)
 
     before, after = ({str(one.name): one for one in stream.packets} for stream in (old, new))
     pairing = Pairing(before, after, _selection)
@@ -38,24 +36,33 @@ def stream_changes(old: StreamPlan, new: StreamPlan, layouts: CompareLayouts) ->
 
 
 def _part_changes(
-    name: str, old: Plan | None, new: Plan | None, layouts: CompareLayouts
+    name: str, old: Layout | None, new: Layout | None, layouts: CompareLayouts
 ) -> Iterator[Change]:
-    if old and new:
+    if isinstance(old, Plan) and isinstance(new, Plan):
         yield from (change.within(name) for change in layouts(old, new))
-    elif old or new:  # A part that comes or goes changes every frame.
-        sizes = (f"{plan.shape.width} bits" if plan else None for plan in (old, new))
-        yield Change("changed", "layout", name, True, "size", *sizes)
+    elif (old and old.schema) != (new and new.schema):  # That changes every frame.
+        yield Change("changed", "layout", name, True, "size", _size_text(old), _size_text(new))
+
+
+def _size_text(layout: Layout | None) -> str | None:
+    if isinstance(layout, Plan):
+        return f"{layout.shape.width} bits"
+    return f"{layout.least_bits} bits or more" if layout else None
 
 
 def _described(holder: StreamPlan | PacketPlan) -> dict[str, Fact]:
     return {"description": Fact(holder.schema.description, holder.schema.description, False)}
 
 
-def _field_text(field: PartField) -> str:
-    return ".".join((field.part, *field.path))
+def _stream_facts(stream: StreamPlan) -> dict[str, Fact]:
+    return {"framing": Fact(stream.schema.framing, stream.schema.framing), **_described(stream)}
 
 
-def _framing(packet: PacketPlan) -> dict[str, Fact]:
+def _field_text(field: FrameField) -> str:
+    return f"{field.part}.{field.name}" if field.path else field.name
+
+
+def _extent_facts(packet: PacketPlan) -> dict[str, Fact]:
     facts = {"length": Fact(None, None), "checksum": Fact(None, None)}
     if length := packet.length:
         text = f"{_field_text(length.field)} + {length.add}" if length.field else str(length.add)
@@ -73,7 +80,12 @@ def _admitted(packet: PacketPlan) -> dict[str, NumberSet]:
 
 
 def _selection(packet: PacketPlan) -> Hashable:
-    return frozenset(_admitted(packet).items())
+    """A selector of text or bytes is only a test, so its values are taken from that."""
+    terms = (
+        one.field.expression.term for one in packet.selectors if isinstance(one.field, WalkedField)
+    )
+    texts = tuple((term.members, term.negated) for term in terms if isinstance(term, Selected))
+    return frozenset(_admitted(packet).items()), texts
 
 
 def _when_text(packet: PacketPlan) -> str | None:
@@ -85,10 +97,11 @@ def _packet_facts(packet: PacketPlan) -> dict[str, Fact]:
     schema = packet.schema
     return {
         "condition": Fact(_selection(packet), _when_text(packet)),
-        **_framing(packet),
+        **_extent_facts(packet),
         "count": Fact(schema.count, schema.count),
         "rest": Fact(schema.rest, str(schema.rest).lower()),
         "pad": Fact(schema.pad, str(schema.pad).lower()),
+        "trim": Fact(schema.trim, None if schema.trim is None else str(schema.trim)),
         **_described(packet),
     }
 

@@ -34,7 +34,22 @@ def compile_parts(loaded: Sequence[Part]) -> Compiled:
     own = {name for part in loaded if part.schema for name in part.schema.layouts}
     borrowed = frozenset(compiled.layouts.keys() - own if own else ())
     title = next((part.title for part in parts if part.title), "")
-    return compiled._replace(borrowed=borrowed, omissions=_omissions(joined, parts), title=title)
+    omissions, doubts = _omissions(joined, parts), _doubts(compiled, joined)
+    if doubts:
+        omissions[None] = [*omissions.get(None, ()), *doubts]
+    return compiled._replace(borrowed=borrowed, omissions=omissions, title=title, warnings=doubts)
+
+
+def _doubts(compiled: Compiled, joined: Joined) -> list[Problem]:
+    problems: list[Problem] = []
+    for name, stream in compiled.streams.items():
+        from bitlayout.compiler.streams_doubts import unmatchable
+
+        locate = joined.stream_provenance[name].declared.part.locate
+        problems += (
+            schema_error(faults, locate).problems if (faults := [*unmatchable(stream)]) else ()
+        )
+    return problems
 
 
 def _omissions(joined: Joined, parts: list[Part]) -> dict[str | None, Sequence[Problem]]:

@@ -9,6 +9,7 @@ from dask.dataframe.extensions import make_array_nonempty
 from dask.dataframe.utils import UNKNOWN_CATEGORIES
 
 from bitlayout.compiler.leaves import LeafField
+from bitlayout.compiler.streams_plan import OFFSET, SIZE
 from bitlayout.rows.arrow_strings import with_text_escaped
 
 # pandas numbers this many categories with 32 bits, which is the most that any partition needs.
@@ -21,18 +22,19 @@ def empty_frame(table: Any, fields: Mapping[str, LeafField]) -> Any:
     for name in frame.select_dtypes("category"):
         # A partition adds a category for each number without a label, so they are unknown. Dask
         # sizes a Parquet column's indices by how many there are here.
-        count = 1 << min(fields[name].field.site.width, _MANY_CATEGORIES_BITS)
+        width = fields[name].field.site.width if name in fields else _MANY_CATEGORIES_BITS
+        count = 1 << min(width, _MANY_CATEGORIES_BITS)
         frame[name] = frame[name].cat.set_categories([UNKNOWN_CATEGORIES, *map(str, range(count))])
     return frame
 
 
 def data_frame(table: Any, first_row: int, fields: Mapping[str, LeafField]) -> Any:
     """NumPy dtypes where they lose nothing; Arrow's for what can be absent or is no number."""
-    nullable = {name for name, leaf in fields.items() if leaf.is_nullable}
+    never_null = {OFFSET, SIZE, *(name for name, leaf in fields.items() if not leaf.is_nullable)}
     table, series = with_text_escaped(table), {}
     for name, array in zip(table.column_names, table.columns, strict=True):
         kind = array.type
-        if pa.types.is_dictionary(kind) or (pa.types.is_primitive(kind) and name not in nullable):
+        if pa.types.is_dictionary(kind) or (pa.types.is_primitive(kind) and name in never_null):
             series[name] = array.to_pandas()
         elif _is_unparsable(kind):
             series[name] = pd.Series(_ObjectsInFiles(array))

@@ -1,15 +1,17 @@
 """The models of a layout. They check each key alone; the compiler checks how keys fit together."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import (
     BeforeValidator,
     Discriminator,
     Field,
+    PrivateAttr,
     Tag,
     ValidationInfo,
     field_validator,
+    model_validator,
 )
 
 from bitlayout.numeric.floats import FLOAT_FORMATS, Overflow, Rounding
@@ -253,6 +255,19 @@ class LayoutSchema(Model):
     fields: Annotated[dict[Name, FieldSchema], ordered.FIELDS, Frozen]
 
     @property
+    def class_name(self) -> str | None:
+        return None
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _take_a_class(cls, value: Any, validate: Callable[[Any], Any]) -> Any:
+        if not isinstance(value, type):
+            return validate(value)
+        if getattr(value, "__binding__", None) is None:
+            raise ValueError(f"{value.__name__} is not a layout; a Record class with fields is one")
+        return ClassSchema.of(value)
+
+    @property
     def messages(self) -> Mapping[str, str | None]:
         """Each rule of `requires`, with its message if it has one."""
         rules = self.requires
@@ -273,6 +288,33 @@ class LayoutSchema(Model):
             if isinstance(keys, Mapping) and "at" in keys:
                 marked[name] = {**keys, "at": _marked(keys["at"])}
         return marked
+
+
+class ClassSchema(LayoutSchema):
+    """A `Record` class's layout, where a mapping names the class. Its records are of that class."""
+
+    _class: Any = PrivateAttr(None)
+
+    @classmethod
+    def of(cls, record_class: Any) -> "ClassSchema":
+        own = record_class.__binding__.plan.schema
+        schema = cls.model_construct(own.model_fields_set, **dict(own))
+        schema._class = record_class
+        return schema
+
+    @property
+    def record_class(self) -> Any:
+        """None once a patch has changed the layout."""
+        return self._class if self._class and self == self._class.__binding__.plan.schema else None
+
+    @property
+    def class_name(self) -> str | None:
+        return self._class.__name__ if self.record_class else None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, LayoutSchema) and vars(self) == vars(other)
+
+    __hash__ = LayoutSchema.__hash__
 
 
 def _with_text_selectors(keys: Any, fields: Mapping[Any, Any]) -> Any:

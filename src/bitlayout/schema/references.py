@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from bitlayout.schema.base import Model
 from bitlayout.schema.frozen import FrozenDict
-from bitlayout.schema.layouts import BUILT_IN_TYPES, FieldSchema, LayoutSchema
+from bitlayout.schema.layouts import BUILT_IN_TYPES, ClassSchema, FieldSchema, LayoutSchema
 from bitlayout.schema.streams import PacketSchema, StreamSchema
 
 _M = TypeVar("_M", bound=Model)
@@ -13,6 +13,7 @@ _M = TypeVar("_M", bound=Model)
 # Each of these keys holds a layout's name, a model, or a mapping of models.
 _KEYS: dict[type[Model], tuple[str, ...]] = {
     LayoutSchema: ("fields",),
+    ClassSchema: ("fields",),
     FieldSchema: ("type", "cases"),
     StreamSchema: ("preamble", "header", "footer", "packets"),
     PacketSchema: ("body", "items"),

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag
 from bitlayout.schema import literals, ordered
 from bitlayout.schema.base import INLINE_TAG, NAMED_TAG, Frozen, Model
 from bitlayout.schema.checksums import AlgorithmOrName
+from bitlayout.schema.expressions import ExtentExpression
 from bitlayout.schema.frozen import FrozenDict
 from bitlayout.schema.layouts import LayoutSchema
 from bitlayout.schema.scalars import Flag, HexBytes, Integer, Name, Text
@@ -21,7 +22,7 @@ TOO_MANY_PACKETS = f"more than {MOST_PACKETS:,} packets, the limit for a stream"
 
 
 def _scalar_or_mapping(value: Any) -> str:
-    return INLINE_TAG if isinstance(value, (Mapping, Model)) else NAMED_TAG
+    return INLINE_TAG if isinstance(value, (Mapping, Model, type)) else NAMED_TAG
 
 
 def _false(value: Any) -> bool:
@@ -64,7 +65,7 @@ LayoutOrName = Annotated[
     Discriminator(_scalar_or_mapping),
 ]
 Length = Annotated[
-    Annotated[Integer, Tag(NAMED_TAG)] | Annotated[LengthSchema, Tag(INLINE_TAG)],
+    Annotated[ExtentExpression, Tag(NAMED_TAG)] | Annotated[LengthSchema, Tag(INLINE_TAG)],
     Discriminator(_scalar_or_mapping),
 ]
 ChecksumOrFalse = Annotated[
@@ -88,6 +89,9 @@ class PacketSchema(Model):
     count: Name | None = Field(None, description="The body's field that counts the items.")
     rest: Flag = Field(False, description="Loose bytes may come before the footer.")
     pad: Flag = Field(False, description="A short body is filled with zeros.")
+    trim: ExtentExpression | None = Field(
+        None, description="Packing cuts the zeros from the body's end, but keeps so many bytes."
+    )
     length: Length | None = Field(None, description="In place of the stream's.")
     checksum: ChecksumOrFalse | None = Field(
         None, description="Keys in place of the stream's, or false for no checksum."

@@ -56,6 +56,8 @@ class Walker:
         self.root = Part(self, engine.top, None, 0, 8 * start)
         # With a list here, what breaks a declared constraint is noted and not raised.
         self.flaws: list[Flaw] | None = None
+        # After an error for want of bytes at the end of the record's window: the byte to reach.
+        self.wanted = 0
         self.follow = Seeker(self).follow
         self._empty_parts = 0
         self._depth = 0
@@ -101,6 +103,10 @@ class Walker:
                 raise decode_error(flaw)
             self.flaws.append(flaw)
 
+    def _want(self, bit: int, limit: int) -> None:
+        if limit == self.window[1]:
+            self.wanted = round_up_to(bit, 8) // 8
+
     def _require_a_byte(self, part: Part, at: int) -> None:
         if at % 8:
             block = block_of(part.node)
@@ -133,6 +139,7 @@ class Walker:
         if block.on_byte:
             self._require_a_byte(part, part.start)
         if part.start + block.width > limit:
+            self._want(part.start + block.width, limit)
             for field in block.plan.fields.values():
                 start = part.start + min(field.site.numbers).start
                 width = field.site.width * field.site.elements
@@ -150,6 +157,7 @@ class Walker:
         data = bytes(self.data[first : min(first + most, limit // 8)])
         size = next((i + 1 for i, byte in enumerate(data) if byte < bits.MORE_FOLLOWS), None)
         if size is None and len(data) < most:
+            self._want(limit + 8, limit)
             self.fail(part, messages.too_few(8 * len(data) + 8, 8 * len(data)))
         part.found = None if size is None else bits.varint_bits(varint, data[:size])
         if size is None or part.found is None:
@@ -171,6 +179,7 @@ class Walker:
         while found and span.charset and (found.start() - first) % span.charset.unit:
             found = search(self.data, found.start() + 1, limit // 8)
         if found is None:
+            self._want(limit + 8, limit)
             left = counted(limit // 8 - first, "byte")
             self.fail(part, f"no terminator {span.terminator.hex(' ')} is in the {left} left")
         return 8 * found.end()
@@ -192,6 +201,7 @@ class Walker:
             if step.align:
                 start = part.start + round_up_to(start - part.start, 8 * step.align)
             if start > limit:
+                self._want(start, limit)
                 message = messages.too_few(start - at + least_bits(step.node), limit - at)
                 raise decode_error(Flaw((*part.path, step.names[0]), message, at))
             child = self.add(part, step.node, start)
@@ -210,6 +220,7 @@ class Walker:
         size, at = self._extent(part, window.size, window.key, limit)
         self._require_a_byte(part, at)
         if at + 8 * size > limit:
+            self._want(at + 8 * size, limit)
             self.fail(part, messages.too_few(8 * size, limit - at))
         if size > limits.SEQUENCE_BYTES and not self.engine.roles.has_seeks:
             self.fail(part, f"is {counted(size, 'byte')}: {limits.SEQUENCE_TOO_LARGE}")
@@ -227,6 +238,7 @@ class Walker:
         if array.count is not None:
             count, at = self._extent(part, array.count, "count", limit)
             if count * least > limit - at:
+                self._want(at + count * least, limit)
                 self.fail(part, messages.too_many(count, least, limit - at, bool(array.packed)))
         if array.packed:
             self._packed(part, array.packed, at, (limit - at) // least if count is None else count)

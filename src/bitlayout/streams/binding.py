@@ -6,11 +6,18 @@ from typing import Any
 
 from bitlayout.codec.codec import Codec, EngineName
 from bitlayout.codec.record import binding_for
-from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.rules import Check
+from bitlayout.compiler.sequences.tree import SequencePlan
 from bitlayout.compiler.streams_dispatch import dispatch_of
 from bitlayout.compiler.streams_evidence import Sieve, layout_evidence, packet_evidence, sieve_for
-from bitlayout.compiler.streams_plan import USUAL_FRAME_BYTES, PacketPlan, StreamPlan, size_of
+from bitlayout.compiler.streams_plan import (
+    USUAL_FRAME_BYTES,
+    Layout,
+    PacketPlan,
+    StreamPlan,
+    field_names,
+    size_of,
+)
 
 # In bits of evidence. Noise seldom passes for a frame of a telling packet, or for a firm header.
 _TELLING, _FIRM = 9, 8
@@ -25,6 +32,7 @@ class Packet:
         self.takes_rest, self.pads, self.is_vague = plan.schema.rest, plan.schema.pad, plan.is_vague
         self.body, self.item = stream.codec(plan.body), stream.codec(plan.item)
         self.body_size, self.item_size = size_of(plan.body), size_of(plan.item)
+        self.opening, self.contents = stream.unchecked(plan.opening), stream.codec(plan.contents)
         self.header_selectors = plan.selectors_in("header")
         self.body_selectors = plan.selectors_in("body")
         checks, length = stream.check != "none", plan.length
@@ -39,7 +47,9 @@ class Packet:
         self.is_telling = checks and is_declared and self.evidence >= _TELLING
         # An empty message is all zeros too, where a header holds nothing but its length.
         header = stream.plan.header
-        is_more_than_a_length = bool(length and length.field and header and len(header.fields) > 1)
+        is_more_than_a_length = bool(
+            length and length.field and header and len(field_names(header)) > 1
+        )
         self.refuses_zeros = checks and self.takes_rest and is_more_than_a_length
 
 
@@ -55,8 +65,13 @@ class StreamBinding:
         self.plan, self.framing = plan, plan.schema.framing
         self.check: Check = check
         self.engine: EngineName = engine
-        self._unchecked: dict[Plan, Codec[Any]] = {}
+        self._unchecked: dict[Layout | None, Codec[Any] | None] = {}
         self.header, self.footer = self.codec(plan.header), self.codec(plan.footer)
+        self.head, self.ends = self.codec(plan.head), self.codec(plan.ends)
+        self.has_walked_footer = isinstance(plan.footer, SequencePlan)
+        self.is_walked = bool(plan.head or plan.ends)
+        self.is_walked |= any(packet.opening or packet.contents for packet in plan.packets)
+        # Of a sequential one, no more than its fewest.
         self.header_size, self.footer_size = size_of(plan.header), size_of(plan.footer)
         self.header_evidence = layout_evidence(plan.header, check)
         self.footer_evidence = layout_evidence(plan.footer, check)
@@ -78,11 +93,14 @@ class StreamBinding:
     def telling_sieve(self) -> Sieve:
         return sieve_for(self.plan, self.telling)
 
-    def codec(self, plan: Plan | None) -> Codec[Any] | None:
-        return Codec(binding_for(plan).cls, check=self.check, engine=self.engine) if plan else None
+    def codec(self, layout: Layout | None, check: Check | None = None) -> Codec[Any] | None:
+        """None too for a layout that names its parent, which is read only as a part of a frame."""
+        if layout is None or getattr(layout, "needs", None):
+            return None
+        return Codec(binding_for(layout).cls, check=check or self.check, engine=self.engine)
 
-    def unchecked(self, plan: Plan) -> Codec[Any]:
-        """For records that the framer has passed. It is kept, since it keeps its bulk programs."""
-        if plan not in self._unchecked:
-            self._unchecked[plan] = Codec(binding_for(plan).cls, check="none", engine=self.engine)
-        return self._unchecked[plan]
+    def unchecked(self, layout: Layout | None) -> Codec[Any] | None:
+        """It is kept, since it keeps its bulk programs."""
+        if layout not in self._unchecked:
+            self._unchecked[layout] = self.codec(layout, "none")
+        return self._unchecked[layout]

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple, Self, final
+from typing import Any, NamedTuple, final
 
 from bitlayout.codec.codec import Codec
+from bitlayout.compiler.sequences.frames import BODY, FOOTER, HEADER, ITEMS, REST
 from bitlayout.streams.binding import Packet, StreamBinding
 from bitlayout.streams.framer import FRAME_NUMBERS
 from bitlayout.streams.scanning import Batch
 
 _NOTHING, _MOST_SHOWN = (None, (), b""), 32
+_MOST_SIZED_KINDS = 1 << 14
 
 
 class Parts(NamedTuple):
-    """What the frames of one packet share."""
+    """What the frames of one packet share, if their headers and footers are of one size."""
 
     header: Codec[Any] | None
     item: Codec[Any] | None
@@ -21,12 +23,30 @@ class Parts(NamedTuple):
     items_start: int
     item_size: int
     footer_size: int
+    header_size: int = 0
+    # Sequential parts that can't be read alone are read as fields of these.
+    ends: Codec[Any] | None = None
+    contents: Codec[Any] | None = None
 
-    @classmethod
-    def of(cls, packet: Packet, stream: StreamBinding) -> Self:
-        codecs = stream.header, packet.item, stream.footer
-        items_start = stream.header_size + packet.body_size
-        return cls(*codecs, items_start, packet.item_size, stream.footer_size)
+    def read(self, part: str, data: bytes, item_count: int) -> Any:
+        footer_start = len(data) - self.footer_size
+        rest_start = self.items_start + item_count * self.item_size
+        if part in (HEADER, FOOTER):
+            codec, start = (self.header, 0) if part == HEADER else (self.footer, footer_start)
+            if codec:
+                return codec.unpack_from(data, start)
+            return _field(self.ends, data[: self.header_size] + data[footer_start:], part, None)
+        if self.contents:
+            return _field(self.contents, data[:footer_start], part, () if part == ITEMS else b"")
+        if part == REST:
+            return data[rest_start:footer_start]
+        return (
+            tuple(self.item.iter_unpack(data[self.items_start : rest_start])) if self.item else ()
+        )
+
+
+def _field(frame: Codec[Any] | None, data: bytes, part: str, otherwise: Any) -> Any:
+    return frame.unpack(data)[part] if frame and part in frame.schema.fields else otherwise
 
 
 @final
@@ -53,46 +73,31 @@ class Frame:
     @property
     def header(self) -> Any:
         """A record, or None if the stream has no header."""
-        return self._record("header", self._parts.header, 0)
+        return self._part(HEADER)
 
     @property
     def items(self) -> tuple[Any, ...]:
         """A record for each item."""
-        codec, kept = self._parts.item, self._kept()
-        if "items" not in kept:
-            data = self._data[self._parts.items_start : self._rest_start]
-            kept["items"] = tuple(codec.iter_unpack(data)) if codec else ()
-        items: tuple[Any, ...] = kept["items"]
+        items: tuple[Any, ...] = self._part(ITEMS)
         return items
 
     @property
     def rest(self) -> bytes:
         """The bytes between the body or the items and the footer."""
-        return self._data[self._rest_start : self._footer_start]
+        rest: bytes = self._part(REST)
+        return rest
 
     @property
     def footer(self) -> Any:
         """A record, or None if the stream has no footer."""
-        return self._record("footer", self._parts.footer, self._footer_start)
+        return self._part(FOOTER)
 
-    @property
-    def _rest_start(self) -> int:
-        return self._parts.items_start + self._item_count * self._parts.item_size
-
-    @property
-    def _footer_start(self) -> int:
-        return len(self._data) - self._parts.footer_size
-
-    def _kept(self) -> dict[str, Any]:
+    def _part(self, part: str) -> Any:
         if self._records is None:
             self._records = {}
-        return self._records
-
-    def _record(self, part: str, codec: Codec[Any] | None, start: int) -> Any:
-        kept = self._kept()
-        if part not in kept:
-            kept[part] = codec.unpack_from(self._data, start) if codec else None
-        return kept[part]
+        if (key := part.removeprefix("frame.")) not in self._records:
+            self._records[key] = self._parts.read(part, self._data, self._item_count)
+        return self._records[key]
 
     def __bytes__(self) -> bytes:
         return self._data
@@ -118,15 +123,20 @@ def _brief(value: Any) -> str:
     return repr(value)
 
 
+# A packet's name, what reads the body that starts at a byte of a frame, and the other parts.
+_Kind = tuple[str | None, Callable[[bytes, int], Any] | None, Parts]
+
+
 class FrameMaker:
     """Makes frames of the numbers that a scan gives."""
 
     def __init__(self, stream: StreamBinding) -> None:
-        self._body_start = stream.header_size
+        self._stream = stream
         self._kinds = [
-            (packet.name, _body_reader(packet, stream), Parts.of(packet, stream))
+            _kind(stream, packet, stream.header_size, stream.footer_size)
             for packet in stream.packets
         ]
+        self._sized_kinds: dict[tuple[int, int, int], _Kind] = {}
 
     def frames(self, batch: Batch, first: int, stop: int | None = None) -> Iterator[Frame]:
         """A slice of the batch's frames."""
@@ -137,17 +147,29 @@ class FrameMaker:
         return _on_the_wire(frames, batch.offset, batch.places[2 * first :: 2])
 
     def _frames(self, data: bytes, offset: int, numbers: memoryview) -> Iterator[Frame]:
-        kinds, body_start, number = self._kinds, self._body_start, iter(numbers.tolist())
-        for kind, start, size, item_count in zip(number, number, number, number, strict=True):
+        kinds, number = self._kinds, iter(numbers.tolist())
+        ends_vary = self._stream.ends is not None
+        rows = zip(number, number, number, number, number, number, strict=True)
+        for kind, start, size, item_count, header_size, footer_size in rows:
             # An __init__ would double the cost of a frame.
             frame = Frame()
-            frame.name, read_body, frame._parts = kinds[kind]
+            frame.name, read_body, frame._parts = (
+                self._sized((kind, header_size, footer_size)) if ends_vary else kinds[kind]
+            )
             frame.offset = offset + start
             frame._data = own_bytes = data[start : start + size]
-            frame.body = read_body(own_bytes, body_start) if read_body else None
+            frame.body = read_body(own_bytes, header_size) if read_body else None
             frame._item_count = item_count
             frame._records = None
             yield frame
+
+    def _sized(self, key: tuple[int, int, int]) -> _Kind:
+        if (kind := self._sized_kinds.get(key)) is None:
+            if len(self._sized_kinds) == _MOST_SIZED_KINDS:
+                self._sized_kinds.clear()
+            kind = _kind(self._stream, self._stream.packets[key[0]], *key[1:])
+            self._sized_kinds[key] = kind
+        return kind
 
 
 def _on_the_wire(frames: Iterator[Frame], offset: int, distances: memoryview) -> Iterator[Frame]:
@@ -156,13 +178,23 @@ def _on_the_wire(frames: Iterator[Frame], offset: int, distances: memoryview) ->
         yield frame
 
 
-def _body_reader(packet: Packet, stream: StreamBinding) -> Callable[[bytes, int], Any] | None:
-    if packet.body is None:
-        return None
-    if packet.pads:
-        return partial(_padded_body, packet.body, stream.footer_size)
-    return packet.body.unpack_from
+def _kind(stream: StreamBinding, packet: Packet, header_size: int, footer_size: int) -> _Kind:
+    codecs = stream.header, packet.item, stream.footer
+    sizes = header_size + packet.body_size, packet.item_size, footer_size, header_size
+    body = packet.body
+    read: Callable[[bytes, int], Any] | None = None
+    if body and (packet.pads or packet.contents):
+        read = partial(_body_in_its_window, body, packet.body_size, footer_size)
+    elif packet.plan.body:
+        read = (
+            body.unpack_from if body else partial(_body_in_its_frame, packet.contents, footer_size)
+        )
+    return packet.name, read, Parts(*codecs, *sizes, stream.ends, packet.contents)
 
 
-def _padded_body(codec: Codec[Any], footer_size: int, frame: bytes, start: int) -> Any:
-    return codec.unpack_from(frame[start : len(frame) - footer_size].ljust(codec.size, b"\0"))
+def _body_in_its_window(body: Any, least: int, footer_size: int, frame: bytes, start: int) -> Any:
+    return body.unpack_from(frame[start : len(frame) - footer_size].ljust(least, b"\0"))
+
+
+def _body_in_its_frame(contents: Any, footer_size: int, frame: bytes, start: int) -> Any:
+    return contents.unpack(frame[: len(frame) - footer_size])[BODY]

@@ -18,8 +18,9 @@ MOST_SUMMED = 1 << 30
 # together may sum only so many times as much, and each byte of a good frame earns some of it back.
 MOST_LONGEST_HUNTS = 16
 CREDIT_FOR_A_BYTE = 4096
-# For each frame, four C ints: its packet's kind, its start, its size and its number of items.
-FRAME_NUMBERS = 4
+# For each frame, six C ints: its packet's kind, its start, its size, its number of items unless
+# they are walked, and the sizes of its header and its footer.
+FRAME_NUMBERS = 6
 _LEAST_GROWTH = 256
 
 
@@ -98,21 +99,27 @@ class Framer:
         for offset, wire_size, start, size in iter_unpack("iiii", spans):
             frame = Candidate(self._stream, data, start, start + size)
             if frame.packet:
-                frames.extend((frame.packet.kind, start, size, frame.item_count))
+                frames.extend(_numbers(frame))
                 places.extend((offset, wire_size))
             else:
                 bad.extend((offset, wire_size, len(places) // 2))
         return frames.tobytes(), places.tobytes(), bad.tobytes()
 
-    def checksum(self, kind: int, frame: bytes) -> int:
+    def checksum(self, kind: int, frame: bytes, footer_size: int) -> int:
         checksum = self._stream.packets[kind].plan.checksum
         assert checksum
-        return checksum_of(checksum, frame, len(frame) - self._stream.footer_size)
+        return checksum_of(checksum, frame, footer_size)
 
     def reads_as(self, frame: bytes, kind: int, item_count: int) -> bool:
         read = Candidate(self._stream, frame, 0, len(frame))
         is_of_kind = read.packet is self._stream.packets[kind]
         return is_of_kind and (read.size, read.item_count) == (len(frame), item_count)
+
+
+def _numbers(frame: Candidate) -> tuple[int, ...]:
+    assert frame.packet
+    place = frame.packet.kind, frame.start, frame.size
+    return *place, frame.item_count, frame.header_size, frame.footer_size
 
 
 class _Walk:
@@ -153,10 +160,10 @@ class _Walk:
             )
         if not frame.packet.checksum:
             if not self._holds_back:
-                self._give(frame, frame.packet.kind)
+                self._give(frame)
             if note := self._objection(frame, frame.size):
                 return self._reject(frame, note)
-        self._give(frame, frame.packet.kind)
+        self._give(frame)
         self.position += frame.size
         debt = max(0, state.debt + neighbours.spent - CREDIT_FOR_A_BYTE * frame.size)
         self.state = State(has_hunted=state.has_hunted, debt=debt)
@@ -168,9 +175,9 @@ class _Walk:
             self._latest = Candidate(self._stream, data, position, len(data), self._is_last)
         return self._latest
 
-    def _give(self, frame: Candidate, kind: int) -> None:
+    def _give(self, frame: Candidate) -> None:
         if not self.state.is_given:
-            self.frames.extend((kind, frame.start, frame.size, frame.item_count))
+            self.frames.extend(_numbers(frame))
             self.state = self.state._replace(is_given=True, hunting=False, noted=Note.NONE)
 
     def _objection(self, frame: Candidate, size: int) -> Note:

@@ -30,7 +30,7 @@ class _NeedsPython(Exception):
 
 def framer_for(stream: StreamBinding) -> Framer:
     """The native one, unless a length, count or selector is past 64 bits or a checksum has no C."""
-    if native and stream.engine != "python":
+    if native and stream.engine != "python" and not stream.is_walked:
         with suppress(_NeedsPython):
             framer: Framer = native.Framer(lowered(stream))
             return framer

@@ -113,7 +113,7 @@ class Neighbours:
                 return start + size
             is_enough = bits + stream.header_evidence >= _TO_END_A_HUNT or count + 1 == headers
             if count and frame.has_header and is_enough:
-                return start + size
+                return start + frame.header_size
             if frame.unfinished:
                 raise frame.unfinished
             if not frame.packet or start - first + frame.size > MOST_FRAME_BYTES:

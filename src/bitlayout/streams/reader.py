@@ -14,7 +14,7 @@ from bitlayout.streams.binding import StreamBinding
 from bitlayout.streams.frame import FrameMaker
 from bitlayout.streams.framed_scanning import DatagramScanner, DelimiterScanner
 from bitlayout.streams.framer import Framer
-from bitlayout.streams.judge import Bad, fault_of
+from bitlayout.streams.judge import Bad, fault_of, holds
 from bitlayout.streams.lowering import framer_for
 from bitlayout.streams.scanning import LengthScanner, Scanner, error_at
 from bitlayout.wording import counted
@@ -58,7 +58,7 @@ class Reader:
         kind: type[Scanner] = LengthScanner
         if self.stream.framing:
             kind = DatagramScanner if self.stream.framing == "datagram" else DelimiterScanner
-        scanner = kind(*self._given(lambda one: one.holds(start)), skips, self.preamble_size)
+        scanner = kind(*self._given(lambda one: holds(one, start)), skips, self.preamble_size)
         scanner.add(start)
         return scanner
 

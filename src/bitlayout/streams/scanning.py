@@ -196,7 +196,7 @@ class LengthScanner(Scanner):
             assert frame.bad, f"the framers disagree at offset {self._offset + position}"
             return frame.bad
 
-        if note != Note.BAD_HEADER:
+        if note != Note.BAD_HEADER or self.stream.head:
             return self._rationed(position, worded)
         header = self._data[position : position + self.stream.header_size]
         if self._bad_headers.get(header, _UNWORDED) is _UNWORDED:

@@ -12,17 +12,19 @@ from bitlayout.codec.codec import Codec, EngineName, uses_native
 from bitlayout.compiler.driver import Compiler
 from bitlayout.compiler.rules import Check
 from bitlayout.compiler.streams import compile_stream
-from bitlayout.compiler.streams_plan import StreamPlan
+from bitlayout.compiler.streams_plan import StreamPlan, still_named
 from bitlayout.errors import UnknownLayoutError
 from bitlayout.extras import require
 from bitlayout.schema.faults import schema_error
 from bitlayout.schema.layouts import LayoutSchema
 from bitlayout.schema.streams import StreamSchema
 from bitlayout.streams.decoder import Decoder, OnErrors, frames_in
+from bitlayout.streams.fills import Values
 from bitlayout.streams.frame import Frame
-from bitlayout.streams.packing import Packer, Values
+from bitlayout.streams.packing import Packer
 from bitlayout.streams.reader import Reader
 from bitlayout.streams.scanning import Batch, Scanner
+from bitlayout.streams.solving import packer_for
 from bitlayout.wording import counted, shown, suggestion
 
 if TYPE_CHECKING:
@@ -117,7 +119,7 @@ class Stream:
         if not isinstance(name, str | None) or name not in self._reader.stream.by_name:
             hint = suggestion(name, self.schema.packets)
             raise UnknownLayoutError(f"no packet {shown(name)}; {hint}")
-        packer = self._packers[name] = Packer(*self._reader.where_it_matches(name), name)
+        packer = self._packers[name] = packer_for(*self._reader.where_it_matches(name), name)
         return packer
 
     @cached_property
@@ -138,6 +140,7 @@ class Stream:
 
     def __reduce__(self) -> tuple[Any, ...]:
         named = {plan.name: plan.schema for plan in self._plan.named_layouts}
+        named |= still_named(self._plan.layouts)
         engine = "python" if self._engine == "python" else "auto"
         return _restored, (self.name, self.schema, named, self._check, engine)
 
@@ -153,9 +156,9 @@ def _restored(
     engine: EngineName,
 ) -> Stream:
     compiler = Compiler(layouts)
-    plan, faults = compile_stream(name, schema, compiler.resolve)
+    plan = compile_stream(name, schema, compiler)
     if plan is None:
-        raise schema_error(compiler.faults + faults)
+        raise schema_error(compiler.faults)
     return Stream(plan, check, engine)
 
 

@@ -83,7 +83,10 @@ def member_of(owner: Named, name: str) -> Named:
         hint = f"did you mean {spelt}?" if spelt else suggestion(name, known)
         raise ValueError(f"no field {shown(text)}; {hint}")
     found = tuple(one for layout in holders for one in layout.type_of(name))
-    return Named(owner.start, (*owner.path, name), found, text)
+    holder = holders[0]
+    start = owner.start - holder.lift if isinstance(owner.start, int) else owner.start
+    path = (*owner.path, *holder.via(name), holder.aliases.get(name, name))
+    return Named(start, path, found, text)
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,8 @@ class Names:
     is_sequential: bool = True
     # In `until`, the element.
     item: Type | None = None
+    # If it is not the last of `layouts`.
+    root: Fields | None = None
 
     def lookup(self, name: str) -> Named:
         """A name that starts a path. A field wins over `parent` and `root`."""
@@ -102,7 +107,7 @@ class Names:
             return Named("item", (), self.item, name)
         if name == "root" and name not in self.layouts[0].names:
             self.require_sequential(name)
-            return Named("root", (), (self.layouts[-1],), name)
+            return Named("root", (), (self.root or self.layouts[-1],), name)
         return self.step(self._own, name)
 
     def own_field(self, name: str) -> Named:

@@ -53,12 +53,12 @@ class SequenceCompiler:
         self._unfinished: list[Scope] = []
 
     def compile(
-        self, layout: LayoutSchema, name: str, path: KeyPath, outer: SequencePlan | None = None
+        self, layout: LayoutSchema, name: str, path: KeyPath
     ) -> tuple[SequencePlan | None, list[Fault]]:
-        """The layout on its own, or after all the fields of `outer`; and the new faults."""
+        """The layout on its own, and the new faults."""
         known = len(self.scopes)
         try:
-            plan = self._once(layout, name, path, self.scopes[outer] if outer else None, "")
+            plan = self._once(layout, name, path, None, "")
             for scope in self._unfinished:
                 while scope.postponed:
                     with suppress(AlreadyReported, NeedsOuter, ValueError):

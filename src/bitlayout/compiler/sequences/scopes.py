@@ -7,6 +7,7 @@ from typing import assert_never
 from bitlayout.compiler.expressions.names import Names
 from bitlayout.compiler.expressions.types import Array, Fields, Scalar, Type, type_of_field
 from bitlayout.compiler.report import Report
+from bitlayout.compiler.sequences.frames import FrameSchema, names_in_frame
 from bitlayout.compiler.sequences.tree import (
     Block,
     Choice,
@@ -56,7 +57,12 @@ class Scope:
         return [self, *(self.outer.outwards if self.outer else [])]
 
     def names(self, item: Type | None = None) -> Names:
-        return Names([scope.fields for scope in self.outwards], item=item)
+        *inner, outermost = self.outwards
+        layouts = [scope.fields for scope in inner]
+        if isinstance(outermost.plan.declared, FrameSchema):
+            so_far = outermost.fields._replace(names=outermost.types)
+            return names_in_frame(so_far, layouts, inner[-1].place if inner else "", item)
+        return Names([*layouts, outermost.fields], item=item)
 
     def _type_of(self, name: str) -> Type:
         if name in self.postponed:

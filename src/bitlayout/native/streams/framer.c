@@ -106,7 +106,7 @@ static void judge_spans(Window *window, PyObject *spans, Numbers *frames, Number
         if (0 <= span[2] && 0 <= span[3] && span[3] <= window->size - span[2])
             judge(window, &frame, span[2], span[2] + span[3], 1);
         if (frame.packet) {
-            append(window, frames, (int[]){frame.packet->kind, span[2], span[3], (int)frame.item_count}, 4);
+            append_frame(window, frames, &frame);
             append(window, places, span, 2);
         } else {
             append(window, bad, (int[]){span[0], span[1], (int)(places->count / 2)}, 3);
@@ -137,14 +137,15 @@ static PyObject *framer_judge_each(PyObject *self, PyObject *arguments)
 static PyObject *framer_checksum(PyObject *self, PyObject *arguments)
 {
     const Stream *stream = &((Framer *)self)->stream;
-    Py_ssize_t kind;
+    Py_ssize_t kind, footer_size;
     PyObject *frame;
-    REQUIRE(PyArg_ParseTuple(arguments, "nS", &kind, &frame));
+    REQUIRE(PyArg_ParseTuple(arguments, "nSn", &kind, &frame, &footer_size));
     REQUIRE(0 <= kind && kind < stream->packet_count && stream->packets[kind].checksum.ref.field);
     Py_ssize_t size = PyBytes_GET_SIZE(frame);
-    REQUIRE(size >= stream->header.size + stream->footer.size);
+    const FrameChecksum *checksum = &stream->packets[kind].checksum;
+    REQUIRE(0 <= footer_size && footer_size <= size && checksum->holder_size <= (checksum->is_in_footer ? footer_size : size));
     const uint8_t *data = (const uint8_t *)PyBytes_AS_STRING(frame);
-    return PyLong_FromUnsignedLongLong(frame_checksum(stream, &stream->packets[kind].checksum, data, size));
+    return PyLong_FromUnsignedLongLong(frame_checksum(checksum, data, size, footer_size));
 }
 
 static PyObject *framer_reads_as(PyObject *self, PyObject *arguments)

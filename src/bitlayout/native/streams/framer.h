@@ -42,7 +42,7 @@ typedef struct {
     Coverage coverage;
     FieldRef ref;
     int is_in_footer;
-    Py_ssize_t start, stop;
+    Py_ssize_t holder_size, start, stop;
 } FrameChecksum;
 
 typedef struct {
@@ -130,11 +130,20 @@ typedef struct {
     int is_last, has_header, is_cut_short;
     Verdict verdict;
     const Packet *packet, *claim;
-    Py_ssize_t size, item_count, claimed_size, sound_size, needed, summed;
+    Py_ssize_t size, item_count, header_size, footer_size, claimed_size, sound_size, needed, summed;
 } Candidate;
 
+#define FRAME_NUMBERS 6
+
+HOT void append_frame(Window *window, Numbers *frames, const Candidate *frame)
+{
+    int numbers[FRAME_NUMBERS] = {frame->packet->kind,    (int)frame->start,       (int)frame->size,
+                                  (int)frame->item_count, (int)frame->header_size, (int)frame->footer_size};
+    append(window, frames, numbers, FRAME_NUMBERS);
+}
+
 void judge(Window *window, Candidate *frame, Py_ssize_t start, Py_ssize_t stop, int is_last);
-uint64_t frame_checksum(const Stream *stream, const FrameChecksum *checksum, const uint8_t *frame, Py_ssize_t size);
+uint64_t frame_checksum(const FrameChecksum *checksum, const uint8_t *frame, Py_ssize_t size, Py_ssize_t footer_size);
 
 /* neighbours.c: the twin of streams/neighbours.py. */
 

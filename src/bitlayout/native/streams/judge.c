@@ -177,9 +177,11 @@ HOT void add_run(Coverage *coverage, CoveredRun run, CoveredRun span)
         coverage->runs[coverage->run_count++] = run;
 }
 
-uint64_t frame_checksum(const Stream *stream, const FrameChecksum *checksum, const uint8_t *frame, Py_ssize_t size)
+uint64_t frame_checksum(const FrameChecksum *checksum, const uint8_t *frame, Py_ssize_t size, Py_ssize_t footer_size)
 {
-    Py_ssize_t holder_start = checksum->is_in_footer ? size - stream->footer.size : 0;
+    Py_ssize_t holder_start = checksum->is_in_footer ? size - footer_size : 0;
+    if (checksum->is_in_footer)
+        size = holder_start + checksum->holder_size;
     CoveredRun span = {resolved(checksum->start, size), resolved(checksum->stop, size), 0xFF};
     CoveredRun runs[MOST_HOLDER_RUNS + 1];
     Coverage coverage = checksum->coverage;
@@ -192,7 +194,7 @@ uint64_t frame_checksum(const Stream *stream, const FrameChecksum *checksum, con
         add_run(&coverage, (CoveredRun){holder_start + run.start, holder_start + run.stop, run.keep}, span);
     }
     if (!checksum->is_in_footer)
-        add_run(&coverage, (CoveredRun){stream->header.size, size, 0xFF}, span);
+        add_run(&coverage, (CoveredRun){checksum->holder_size, size, 0xFF}, span);
     return coverage_compute(&coverage, frame);
 }
 
@@ -200,8 +202,8 @@ HOT Verdict verify(const Window *window, Candidate *frame, const FrameChecksum *
 {
     const uint8_t *data = bytes_of(window, frame);
     frame->summed += Py_MAX(0, resolved(checksum->stop, size) - resolved(checksum->start, size));
-    uint64_t stored = ref_raw(&checksum->ref, checksum->is_in_footer ? data + size - window->stream->footer.size : data);
-    return frame_checksum(window->stream, checksum, data, size) == stored ? GOOD : BAD;
+    uint64_t stored = ref_raw(&checksum->ref, checksum->is_in_footer ? data + size - frame->footer_size : data);
+    return frame_checksum(checksum, data, size, frame->footer_size) == stored ? GOOD : BAD;
 }
 
 HOT Verdict check_contents(Window *window, Candidate *frame, const Packet *packet, Py_ssize_t present, Py_ssize_t count)
@@ -256,6 +258,8 @@ HOT const Candidates *candidates_for(const Stream *stream, const uint8_t *header
 HOT Verdict first_good_packet(Window *window, Candidate *frame)
 {
     const Stream *stream = window->stream;
+    frame->header_size = stream->header.size;
+    frame->footer_size = stream->footer.size;
     TRY(await(frame, stream->header.size));
     TRY(check_part(window, &stream->header, bytes_of(window, frame)));
     frame->has_header = 1;

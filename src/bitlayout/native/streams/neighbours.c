@@ -89,7 +89,7 @@ static Py_ssize_t chain_end(Window *window, Py_ssize_t first, Py_ssize_t stop)
         if (count && follows_fill && start + size <= stop && is_all_zeros(window, start, size))
             return start + size;
         if (count && frame.has_header && (bits + stream->header_evidence >= TO_END_A_HUNT || count + 1 == headers))
-            return start + size;
+            return start + frame.header_size;
         if (frame.verdict == UNFINISHED)
             return NOT_YET;
         if (!frame.packet || start - first + frame.size > MOST_FRAME_BYTES)

@@ -60,6 +60,7 @@ static int prepare_checksum(FrameChecksum *checksum, const Stream *stream, PyObj
     PyObject *coverage, *path;
     PARSE(lowered, "OOpnn", &coverage, &path, &checksum->is_in_footer, &checksum->start, &checksum->stop);
     const FramePart *holder = checksum->is_in_footer ? &stream->footer : &stream->header;
+    checksum->holder_size = holder->size;
     REQUIRE(coverage_prepare(&checksum->coverage, coverage, holder->size));
     REQUIRE(checksum->coverage.run_count <= MOST_HOLDER_RUNS);
     return prepare_ref(&checksum->ref, holder, path);

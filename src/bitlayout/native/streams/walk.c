@@ -9,7 +9,7 @@ typedef enum { NO_NOTE, BAD_HEADER, BAD_FRAME, NO_HEADER_FOLLOWS, SWALLOWS, GAVE
 
 static void add_note(Window *window, Walk *walk, Note note)
 {
-    append(window, &walk->notes, (int[]){note, (int)walk->position, (int)(walk->frames.count / 4)}, 3);
+    append(window, &walk->notes, (int[]){note, (int)walk->position, (int)(walk->frames.count / FRAME_NUMBERS)}, 3);
 }
 
 HOT int is_within_limits(Window *window, Walk *walk)
@@ -42,7 +42,7 @@ HOT void give(Window *window, Walk *walk, const Candidate *frame)
 {
     if (walk->is_given)
         return;
-    append(window, &walk->frames, (int[]){frame->packet->kind, (int)frame->start, (int)frame->size, (int)frame->item_count}, 4);
+    append_frame(window, &walk->frames, frame);
     walk->is_given = 1;
     walk->hunting = 0;
     walk->noted = NO_NOTE;
@@ -108,7 +108,7 @@ void walk_window(Window *window, Walk *walk)
 {
     /* The two take turns, so that a frame that vouched for the one before it is not judged again. */
     Candidate both[2] = {{.start = -1}, {.start = -1}};
-    for (int turn = 0; walk->position < window->size && walk->frames.count / 4 < (size_t)walk->most_frames; turn ^= 1) {
+    for (int turn = 0; walk->position < window->size && walk->frames.count / FRAME_NUMBERS < (size_t)walk->most_frames; turn ^= 1) {
         Candidate *frame = both + turn;
         if (frame->start != walk->position)
             judge(window, frame, walk->position, window->size, window->is_last);
