@@ -5,6 +5,7 @@
 #include "shared/common.h"
 
 int add_records(PyObject *module);
+int add_sequences(PyObject *module);
 int add_columns(PyObject *module);
 int add_streams(PyObject *module);
 

@@ -19,6 +19,7 @@ from bitlayout.schema.faults import KeyPath
 from bitlayout.sequences import values
 from bitlayout.sequences.binding import SequenceBinding
 from bitlayout.sequences.checks import Flaw
+from bitlayout.sequences.lowering import native_tree
 from bitlayout.sequences.memory import Memory
 from bitlayout.sequences.packing.packer import Packer
 from bitlayout.sequences.parts import Part
@@ -50,7 +51,15 @@ class SequenceEngine:
         self.plan = binding.plan
         self.top = Reference(self.plan.interpreted or self.plan)
         self.roles = roles_of(self.top.plan)
-        self.runner: Any = self
+
+    @cached_property
+    def tree(self) -> Any:
+        """The layout in C, if this is the native engine and C can run it."""
+        return native_tree(self) if self.is_native else None
+
+    @cached_property
+    def runner(self) -> Any:
+        return _NativeRunner(self) if self.tree else self
 
     def block_engine(self, block: Block) -> PythonEngine:
         return engine_for(self.binding.inners.blocks[block], self.check, self.is_native)
@@ -74,13 +83,28 @@ class SequenceEngine:
     def locate(self, data: Any, start: int = 0, stop: int | None = None) -> Part:
         """The parts of a record that has been checked already. `stop` ends its window."""
         walker = self.walker(data, start, stop, "none")
-        root = walker.walk()
+        root = self._walked(walker)
         walker.check = self.check  # For what is found by seek, later on.
         return root
 
+    def _walked(self, walker: Walker) -> Part:
+        start, stop = (bit // 8 for bit in walker.window)
+        root: Part | None = self.tree and self.tree.walk(
+            walker.data, start, stop, walker.check != "none", Part, walker
+        )
+        if root is None:
+            return walker.walk()
+        walker.root = root
+        return root
+
+    def _end(self, data: Any, start: int) -> int | None:
+        """Where C finds that a good record ends. Its parts can then wait until they are needed."""
+        is_lazy = self.tree and not self.roles.has_seeks
+        return self.tree.walk(data, start, len(data)) if is_lazy else None
+
     def walk_whole(self, data: Any) -> Part:
         """The checked parts of a record that is all of `data`."""
-        root = self.walker(data).walk()
+        root = self._walked(self.walker(data))
         if (extra := len(data) - root.end // 8) and not self.roles.takes_window:
             message = (
                 f"{self.plan.name} takes {counted(root.end // 8, 'byte')} here, but found "
@@ -90,17 +114,18 @@ class SequenceEngine:
         return root
 
     def unpack(self, data: Any) -> Any:
-        data = self._own(data)
-        return self.record(data, root=self.walk_whole(data))
+        data = self.own_bytes(data)
+        is_good = self._end(data, 0) == len(data)
+        return self.record(data, root=None if is_good else self.walk_whole(data))
 
     def unpack_from(self, buffer: Any, offset: Any = 0) -> Any:
         if self.roles.takes_window:
-            data = self._own(buffer)
+            data = self.own_bytes(buffer)
             start = self._start(offset, len(data), DecodeError)
-            return self.record(data, start, root=self.walker(data, start).walk())
+            return self.record(data, start, root=self._walked(self.walker(data, start)))
         with buffers.byte_view(buffer) as view:
             start = self._start(offset, len(view), DecodeError)
-            end = self.walker(view, start).walk().end // 8
+            end = self._end(view, start) or self._walked(self.walker(view, start)).end // 8
             return self.record(view[start:end].tobytes(), slack=len(view) - end)
 
     def iter_unpack(self, buffer: Any) -> Iterator[Any]:
@@ -122,18 +147,18 @@ class SequenceEngine:
                 raise
 
     def unpack_dict(self, data: Any) -> dict[str, Any]:
-        found: dict[str, Any] = values.as_dict(self.walk_whole(self._own(data)))
+        found: dict[str, Any] = values.as_dict(self.walk_whole(self.own_bytes(data)))
         return found
 
     def unpack_tuple(self, data: Any) -> tuple[Any, ...]:
-        found: tuple[Any, ...] = values.as_tuple(self.walk_whole(self._own(data)))
+        found: tuple[Any, ...] = values.as_tuple(self.walk_whole(self.own_bytes(data)))
         return found
 
     def record(self, data: Any, start: int = 0, slack: int = 0, root: Part | None = None) -> Any:
         """A record of these bytes, unchecked. `slack` more were in its window when it was read."""
         return View(Memory(self, data, start, slack, root), (), self.binding).record()
 
-    def _own(self, data: Any) -> Any:
+    def own_bytes(self, data: Any) -> Any:
         """Bytes that can't change under a record. A mapped file is read only where it is sought."""
         if type(data) is bytes or (self.roles.takes_window and isinstance(data, mmap.mmap)):
             return data
@@ -157,6 +182,12 @@ class SequenceEngine:
         view = view_of(record)
         assert view
         return view.part
+
+    def whole_bytes(self, record: Any, node: Reference) -> bytes | None:
+        """For C: those of a record that is given for a field, if they stand on their own."""
+        part = self.part_of(record, node.plan)
+        is_closed = not (node.plan.looks_outward or part.source.engine.roles.has_seeks)
+        return part.own_bytes() if is_closed else None
 
     def flaws(self, record: Any) -> list[Flaw]:
         """All that `strict` refuses."""
@@ -200,6 +231,16 @@ class SequenceEngine:
         data = self.runner.pack(given, **fields)
         with buffers.record_at(buffer, offset, len(data), self.plan.name, writing=True) as view:
             view[:] = data
+
+
+class _NativeRunner:
+    """The calls that C has go straight to it, and the rest to the engine."""
+
+    def __init__(self, engine: SequenceEngine) -> None:
+        for name in ("unpack_dict", "unpack_tuple", "pack", "pack_tuple"):
+            setattr(self, name, getattr(engine.tree, name))
+        for name in ("unpack", "unpack_from", "iter_unpack", "pack_into"):
+            setattr(self, name, getattr(engine, name))
 
 
 def _slack(root: Part) -> int:

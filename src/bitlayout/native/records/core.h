@@ -79,11 +79,8 @@ int record_check_in_python(const Engine *engine, const uint8_t *record);
 /* Computes every checksum, nested ones first. False, with nothing written, if that needs Python. */
 int record_seal(const Engine *engine, uint8_t *record);
 
-/* With the GIL. Puts the values of the fields that are present in `dict`, as unpack_dict has them,
- * and checks no rule. */
-Outcome record_into_dict(const Engine *engine, const uint8_t *record, PyObject *dict);
-/* With the GIL. Writes a new record as pack() does, sealed and checked, from those keys of `dict` that
- * name its fields. It adds the number of those keys to `*used`, so that the caller can find strays. */
-Outcome record_from_dict(const Engine *engine, PyObject *dict, uint8_t *record, Py_ssize_t *used);
+/* With the GIL. Writes a new record as pack() does, sealed but not checked, from one value for each
+ * field. A NULL is one that is not given. */
+Outcome record_from_values(const Engine *engine, PyObject *const *values, uint8_t *record);
 
 #endif

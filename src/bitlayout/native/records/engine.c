@@ -11,7 +11,7 @@
     static PyObject *name(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names)
 
 #define FINISH(name, outcome, result) \
-    (UNLIKELY((outcome) == DEFER) ? repeat_in_python(self, #name, args, count, names) : (result))
+    (UNLIKELY((outcome) == DEFER) ? repeat_in_python(((Engine *)self)->python, #name, args, count, names) : (result))
 
 /* By its interned name, which the type's attribute cache knows. */
 static PyObject *method_of(PyObject *object, const char *name)
@@ -35,10 +35,9 @@ PyObject *call_python(PyObject *object, const char *name, const char *format, ..
     return result;
 }
 
-static PyObject *repeat_in_python(
-    PyObject *self, const char *name, PyObject *const *args, Py_ssize_t count, PyObject *names)
+PyObject *repeat_in_python(PyObject *python, const char *name, PyObject *const *args, Py_ssize_t count, PyObject *names)
 {
-    PyObject *method = method_of(((Engine *)self)->python, name);
+    PyObject *method = method_of(python, name);
     PyObject *result = method ? PyObject_Vectorcall(method, args, count, names) : NULL;
     Py_XDECREF(method);
     return result;

@@ -221,22 +221,13 @@ HOT Outcome give_all(Draft *draft, PyObject *values)
 
 static Outcome give_inner(Draft *draft, PyObject *values) { return give_all(draft, values); }
 
-/* Takes the layout's own fields from a dict that has others too. */
-static Outcome give_own(Draft *draft, PyObject *values, Py_ssize_t *used)
+HOT Outcome give_each(Draft *draft, PyObject *const *values)
 {
-    const Engine *engine = draft->engine;
+    uint64_t *untracked = untracked_image(draft);
     Outcome outcome = DONE;
-    for (Py_ssize_t i = 0; outcome == DONE && i < engine->field_count; i++) {
-        PyObject *value;
-        int is_given = PyDict_GetItemRef(values, engine->fields[i].name, &value);
-        if (is_given < 0)
-            return FAILED;
-        if (is_given) {
-            ++*used;
-            outcome = give(draft, untracked_image(draft), engine->fields + i, value);
-            Py_DECREF(value);
-        }
-    }
+    for (Py_ssize_t i = 0; outcome == DONE && i < draft->engine->field_count; i++)
+        if (values[i])
+            outcome = give(draft, untracked, draft->engine->fields + i, values[i]);
     return outcome;
 }
 
@@ -295,7 +286,7 @@ HOT Outcome build(Draft *draft, const Arguments *arguments)
 {
     const Engine *engine = draft->engine;
     PyObject *values = arguments->mapping ? arguments->mapping : arguments->sequence;
-    Outcome outcome = !values ? DONE : arguments->used ? give_own(draft, values, arguments->used) : give_all(draft, values);
+    Outcome outcome = values ? give_all(draft, values) : arguments->each ? give_each(draft, arguments->each) : DONE;
     if (outcome == DONE && arguments->names)
         outcome = give_keywords(*draft, arguments);
     if (outcome == DONE && engine->varying) {
@@ -305,7 +296,7 @@ HOT Outcome build(Draft *draft, const Arguments *arguments)
     }
     if (outcome == DONE && engine->has_checksums && (engine->reseals || !arguments->base))
         outcome = seal(engine, draft->image, draft->taken, !arguments->base);
-    return outcome == DONE && engine->checks ? check_image(engine, draft->image) : outcome;
+    return outcome == DONE && engine->checks && !arguments->each ? check_image(engine, draft->image) : outcome;
 }
 
 HOT Outcome pack_to(const Engine *engine, const Arguments *arguments, uint8_t *data)
@@ -354,7 +345,7 @@ Outcome pack_record(const Engine *engine, const Arguments *arguments, PyObject *
     return outcome;
 }
 
-Outcome record_from_dict(const Engine *engine, PyObject *dict, uint8_t *record, Py_ssize_t *used)
+Outcome record_from_values(const Engine *engine, PyObject *const *values, uint8_t *record)
 {
-    return PyDict_CheckExact(dict) ? pack_to(engine, &(Arguments){.mapping = dict, .used = used}, record) : DEFER;
+    return pack_to(engine, &(Arguments){.each = values}, record);
 }

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     PyObject *base;     /* a record to start from */
     PyObject *mapping;  /* a dict */
-    Py_ssize_t *used;   /* if given, the dict may have other keys, and this counts those that are fields */
+    PyObject *const *each; /* as for record_from_values */
     PyObject *sequence; /* a tuple or list */
     PyObject *names;    /* of the keywords */
     PyObject *const *keywords;

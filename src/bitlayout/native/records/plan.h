@@ -72,6 +72,8 @@ extern PyTypeObject EngineType, RecordType;
 
 /* `format` is for Py_BuildValue, and makes a tuple. */
 PyObject *call_python(PyObject *object, const char *name, const char *format, ...);
+/* Calls the Python engine's method with the arguments that the native one got. */
+PyObject *repeat_in_python(PyObject *python, const char *name, PyObject *const *args, Py_ssize_t count, PyObject *names);
 
 int plan_read(Engine *engine, PyObject *args, PyObject *keywords);
 int plan_traverse(Engine *engine, visitproc visit, void *arg);

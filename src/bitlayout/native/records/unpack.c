@@ -1,7 +1,5 @@
 #include "unpack.h"
 
-#include "core.h"
-
 static PyObject *read_element(
     const Engine *engine, const Field *field, const uint64_t *image, Py_ssize_t element, Form form)
 {
@@ -75,17 +73,6 @@ static PyObject *read_dict(const Engine *engine, const uint64_t *image)
     if (values && !fill_dict(engine, image, values))
         Py_CLEAR(values);
     return values;
-}
-
-Outcome record_into_dict(const Engine *engine, const uint8_t *record, PyObject *dict)
-{
-    Scratch image;
-    if (engine->python_reads || !scratch_open(&image, engine->words))
-        return DEFER;
-    load_image(image.words, record, engine->order, engine->size);
-    int is_filled = fill_dict(engine, image.words, dict);
-    scratch_close(&image);
-    return is_filled ? DONE : FAILED;
 }
 
 PyObject *read_fields(const Engine *engine, const uint64_t *image, Form form)

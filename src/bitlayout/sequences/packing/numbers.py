@@ -275,9 +275,9 @@ def default_bits(draft: Draft, block: Block) -> int:
 
 def repeated(draft: Draft, block: Block, count: int) -> Part:
     """An array of `count` such elements, as though it had been read."""
-    width, number = count * block.width, default_bits(draft, block)
+    width, number = count * block.width, default_bits(draft, block) if count else 0
     data = bytearray((width + 7) // 8)
-    if number and count:
+    if number:
         bits.write_bits(
             data, 0, width, bits.is_msb_first(block), repeat(number, count, block.width)
         )
