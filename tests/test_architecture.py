@@ -11,7 +11,7 @@ PACKAGE = ROOT / "src/bitlayout"
 # Each may import only those before it.
 LAYERS = """
     wording errors extras migrations numeric checksums schema compiler readers importers diagrams exporters
-    inspection engines columns sequences adapters codec outputs dumps rows captures streams can devices dask
+    inspection engines columns sequences sampling adapters codec outputs dumps rows captures streams can devices dask
     gdb cli
 """.split()  # noqa: SIM905
 # A catalog hands out streams, which are made of codecs. It imports them on first use.

@@ -43,6 +43,10 @@ def test_an_example(name, words):
     assert [word for word in words if word not in output] == []
 
 
+def test_the_drivers_tests_pass():
+    assert "4 passed" in succeeds(sys.executable, "-m", "pytest", EXAMPLES / "driver_test.py")
+
+
 def test_a_pcap_file_down_to_tcp(tmp_path):
     ethernet = bytes(12) + b"\x08\x00"
     ip = struct.pack(

@@ -33,6 +33,8 @@ from bitlayout.sequences.engine import SequenceEngine
 from bitlayout.wording import listed, shown
 
 if TYPE_CHECKING:
+    from random import Random
+
     from bitlayout.engines.buffers import Buffer
 
 EngineName = Literal["auto", "native", "python"]
@@ -181,6 +183,12 @@ class Codec(BulkCalls, Generic[R]):
     ) -> None:
         """`pack`, written at `offset`. On an error the buffer is left as it was."""
         self._python.runner.pack_into(buffer, offset, values, **fields)
+
+    def random(self, rng: "Random", /, **fields: Any) -> R:
+        """A record that passes `check="strict"`, with `fields` as given and the rest drawn."""
+        from bitlayout.sampling.records import random_bytes
+
+        return self.unpack(random_bytes(self._python, rng, fields))
 
     def violations(self, record: Record) -> list[Problem]:
         """Everything about `record` that `check="strict"` would refuse."""

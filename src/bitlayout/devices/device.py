@@ -134,7 +134,7 @@ class Array(Group):
         return (self[step] for step in steps)
 
     def __reversed__(self) -> Iterator[Any]:
-        return reversed(list(self))
+        return iter(list(self)[::-1])
 
 
 class Register(Group):

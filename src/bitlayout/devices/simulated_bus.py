@@ -136,7 +136,8 @@ class SimulatedBus:
         start, count = as_integer(address), as_integer(size)
         if start is None or count is None or count < 1:
             raise error(f"{shown(address)} and {shown(size)} are no address and size")
-        places, registers = range(start * self._unit, start * self._unit + count), {}
+        places = range(start * self._unit, start * self._unit + count)
+        registers: dict[str, _Register] = {}
         for place in places:
             if place not in self._covering:
                 raise error(f"no register is at {place // self._unit:#x}")

@@ -42,13 +42,13 @@ def _changed_fields(old: Record, new: Record) -> dict[str, tuple[Any, Any]]:
     return {name: pair for name, pair in pairs.items() if repr(pair[0]) != repr(pair[1])}
 
 
-def _values(record: Record) -> dict[str, Any]:
+def _values(record: Any) -> dict[str, Any]:
     engine = storage.runner_of(record).python
     values = engine.as_dict(engine.image_of(record))
     return {cell.name: cell.value_in(values) for cell in cells_of(engine.plan)}
 
 
-def _differ_in_undeclared_bits(*records: Record) -> bool:
+def _differ_in_undeclared_bits(*records: Any) -> bool:
     differing = declared = 0
     for record in records:
         engine = storage.runner_of(record).python

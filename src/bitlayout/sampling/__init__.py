@@ -1,0 +1,1 @@
+"""Random records that pass every check, for `codec.random`."""

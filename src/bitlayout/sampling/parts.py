@@ -1,0 +1,81 @@
+"""The parts of a random sequential record, as its expressions see them and as `pack` takes them."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from bitlayout.compiler.expressions.terms import Absent, NoValue, Query, Reading
+from bitlayout.compiler.sequences.tree import Computed, Node
+from bitlayout.sampling.fixed import FixedDraw
+from bitlayout.schema.faults import KeyPath
+from bitlayout.sequences import holders
+from bitlayout.sequences.holders import Holder
+
+
+class Drawn(Holder):
+    """It starts at bit `start`. `window_end` works out where its window now ends."""
+
+    fixed: FixedDraw
+    blob: Callable[[], bytes]
+
+    def __init__(
+        self,
+        node: Node,
+        parent: "Drawn | None",
+        index: int,
+        start: int,
+        window_end: Callable[[], int],
+    ) -> None:
+        self.node, self.parent, self.index = node, parent, index
+        self.start, self.end, self.window_end = start, start, window_end
+        self.children: dict[int, Drawn] = {}
+        # What to give `pack` for it, once the variables are settled.
+        self.value: Callable[[], Any] = lambda: None
+
+    def child(self, index: int) -> "Drawn | None":
+        return self.children.get(index)
+
+    def count(self) -> int:
+        return len(self.children)
+
+    def operand(self, reading: Reading, path: KeyPath) -> Any:
+        return self.fixed.read(reading, path)
+
+    def computed(self) -> Any:
+        assert isinstance(self.node, Computed)
+        try:
+            return self.node.expression.term.evaluate(DrawnScope(self, self.start))
+        except NoValue:
+            raise Absent(f"{self.path[-1]} has no value") from None
+
+
+class DrawnScope(NamedTuple):
+    """What an expression of `anchor` sees at bit `at`."""
+
+    anchor: Drawn
+    at: int
+    item: Drawn | None = None
+
+    def read(self, reading: Reading, path: KeyPath) -> Any:
+        return holders.read(holders.start_of(reading, self.anchor, self.item), reading, path)
+
+    def ask(self, query: Query) -> int:
+        if query == "index":
+            return holders.element_index(self.anchor, self.item)
+        if query == "position":
+            return (self.at - self.anchor.layouts()[0].start) // 8
+        return (self.anchor.window_end() - self.at) // 8
+
+
+class Worked(NamedTuple):
+    """A scope in which any reading is the result of `work`, so that a function can be a term."""
+
+    work: Callable[[], Any]
+
+    def read(self, reading: Reading, path: KeyPath) -> Any:
+        return self.work()
+
+    def ask(self, query: Query) -> Any:
+        return self.work()
+
+
+RESULT = Reading(0, (), "value", "integer", "", frozenset())
