@@ -157,7 +157,8 @@ def test_nothing_is_touched_past_the_end_of_records_or_columns(kernels, at_an_ed
 
 @pytest.mark.parametrize("dtype", ["u1", "u2", "u4", "u8"])
 def test_nothing_is_touched_past_the_end_of_numbers_or_a_bitmap(kernels, at_an_edge, dtype):
-    codec = bl.Codec({"fields": {"x": {"width": 8 * np.dtype(dtype).itemsize}}}, engine=kernels)
+    field = {"width": 8 * np.dtype(dtype).itemsize, "default": 0}
+    codec = bl.Codec({"fields": {"x": field}}, engine=kernels)
     for count in (1, 7, 8, 31, 32, 33, 65):
         wanted = np.arange(count, dtype=dtype)
         out = {"x": at_an_edge("out", bytes(wanted.nbytes)).view(dtype)}

@@ -2,7 +2,7 @@
 
 from bitlayout.compiler.rules import Check
 from bitlayout.engines.binding import Binding
-from bitlayout.engines.lowering import native_twin
+from bitlayout.engines.lowering import native_engine_for
 from bitlayout.engines.python import PythonEngine
 from bitlayout.engines.storage import native
 
@@ -25,7 +25,7 @@ def _make_engine(binding: Binding, check: Check, use_native: bool) -> PythonEngi
             inners = {name: make(inner) for name, inner in binding.inners.items()}
             engine = made[binding] = PythonEngine(binding, check, inners)
             if use_native:
-                engine.runner = native_twin(engine)
+                engine.runner = native_engine_for(engine)
         return made[binding]
 
     return make(binding)

@@ -22,13 +22,13 @@ from bitlayout.engines.python import PythonEngine
 from bitlayout.engines.storage import native
 
 
-def native_twin(engine: PythonEngine) -> Any:
+def native_engine_for(engine: PythonEngine) -> Any:
     """The native engine for `engine`, whose inner engines have theirs already."""
     plan = engine.plan
     dotted = {name: field for name, field in plan.selectors.items() if name not in plan.fields}
     index = {name: position for position, name in enumerate([*plan.fields, *dotted])}
     fields = tuple(lowered_field(engine, field, index) for field in plan.fields.values())
-    twins = [inner.runner for inner in engine.inners.values()]
+    inners = [inner.runner for inner in engine.inners.values()]
     is_strict = any(isinstance(rule, UndeclaredRule) for rule in engine.rules)
     requires = [
         # A raw plan's rules read the values of another's fields.
@@ -53,13 +53,13 @@ def native_twin(engine: PythonEngine) -> Any:
         tracks_given=plan.shares_bits or plan.has_checksums,
         views=plan.has_views,
         python_reads=not all(map(coding_of, plan.selectors.values()))
-        or any(twin.python_reads for twin in twins),
+        or any(inner.python_reads for inner in inners),
         python_packs=any(
             field.inner and field.inner.with_arm_defaults for field in plan.with_arm_defaults
         ),
         requires=tuple(requires),
         python_checks=any(field.rules and field.rules.in_python for field in fields)
-        or any(twin.python_checks for twin in twins),
+        or any(inner.python_checks for inner in inners),
     )
 
 
