@@ -45,7 +45,7 @@ def _check(source: str, found: Found, strict: bool) -> None:
         raise LayoutError(
             f"{source} has {counted(len(warnings), 'warning')}, and --strict allows none"
         )
-    counts = [counted(len(found.compiled.plans), "layout")]
+    counts = [counted(len(found.compiled.layouts), "layout")]
     if selection.streams:
         counts.append(counted(len(selection.streams), "stream"))
     if warnings:

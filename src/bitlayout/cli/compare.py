@@ -58,6 +58,8 @@ def _changes(old: Found, new: Found) -> "list[Change]":
 
 def _of_bits(changes: "list[Change]") -> "list[Change]":
     """What one side lacks has no bits to disagree with, but the user should know how much it is."""
+    from bitlayout.inspection.sequence_changes import PLACING_ASPECTS
+
     unpaired = sum(
         change.kind in ("added", "removed") and change.item in ("placement", "layout", "field")
         for change in changes
@@ -65,7 +67,7 @@ def _of_bits(changes: "list[Change]") -> "list[Change]":
     if unpaired:
         count = counted(unpaired, "item")
         terminal.complain("note", f"{count} on one side only; without --bits, they are listed")
-    return [c for c in changes if c.aspect in ("bits", "size", "address", "address_unit")]
+    return [c for c in changes if c.aspect in ("bits", "address", "address_unit", *PLACING_ASPECTS)]
 
 
 def _selected_in_both(old: Found, new: Found, name: str | None) -> list[Selection]:

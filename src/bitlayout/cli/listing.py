@@ -13,6 +13,7 @@ from bitlayout.cli.sources import Found, Options, find
 from bitlayout.compiler.groups import without_last_indices
 from bitlayout.compiler.plan import Plan
 from bitlayout.diagrams import captions
+from bitlayout.diagrams.sequence_rows import AnyPlan
 from bitlayout.importers.includes import built_in_catalogs
 from bitlayout.schema.models import GroupSchema, PlacementSchema
 from bitlayout.schema.streams import StreamSchema
@@ -25,7 +26,7 @@ _Table = tuple[list[str], list[list[str]]]
 
 
 class _Listing(NamedTuple):
-    layouts: dict[str, Plan]
+    layouts: dict[str, AnyPlan]
     map: list[PlacementSchema]
     streams: dict[str, StreamSchema]
 
@@ -62,7 +63,8 @@ def _listing_of(found: Found) -> _Listing:
     # A chip's layouts, which are named after their registers, go by address too.
     if any(entry.name == entry.layout for entry in entries):
         names = list(dict.fromkeys([*(entry.layout for entry in entries), *names]))
-    layouts = {name: found.compiled.plans[name] for name in names}
+    plans = found.compiled.layouts
+    layouts = {name: plans[name] for name in names}
     streams = {name: found.compiled.schema.streams[name] for name in found.selection.streams}
     return _Listing(layouts, entries, streams)
 
@@ -72,7 +74,7 @@ def _built_in_listing(options: list[str] | None) -> _Listing:
     listing = _Listing({}, [], {})
     for catalog in built_in_catalogs():
         compiled = find(catalog, options).compiled
-        for name, plan in compiled.plans.items():
+        for name, plan in compiled.layouts.items():
             if name not in compiled.borrowed:
                 listing.layouts[f"{catalog}:{name}"] = plan
         for name, stream in compiled.schema.streams.items():
@@ -80,8 +82,9 @@ def _built_in_listing(options: list[str] | None) -> _Listing:
     return listing
 
 
-def _size_and_description(plan: Plan) -> list[str]:
-    return [str(plan.shape.width), captions.first_sentence(plan.schema.description)]
+def _size_and_description(plan: AnyPlan) -> list[str]:
+    bits = str(plan.shape.width) if isinstance(plan, Plan) else "varies"
+    return [bits, captions.first_sentence(plan.schema.description)]
 
 
 def _layout_table(listing: _Listing) -> _Table:

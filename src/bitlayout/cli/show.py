@@ -10,15 +10,19 @@ from bitlayout.cli.reports import FormatOption, ReportFormat, print_json
 from bitlayout.cli.sources import Found, Options, SourceArgument, find
 from bitlayout.compiler.leaves import LeafField, all_fields
 from bitlayout.compiler.plan import Plan
-from bitlayout.diagrams import captions
+from bitlayout.compiler.sequences.tree import SequencePlan
+from bitlayout.diagrams import captions, sequence_rows
+from bitlayout.diagrams.sequence_captions import sequence_text
+from bitlayout.diagrams.sequence_rows import AnyPlan
 from bitlayout.diagrams.text import text_diagram
+from bitlayout.errors import LayoutError
 from bitlayout.schema.models import PlacementSchema
 from bitlayout.wording import printable
 
 
 class _Shown(NamedTuple):
     title: str
-    plan: Plan
+    plan: AnyPlan
     entry: PlacementSchema | None
 
 
@@ -50,7 +54,7 @@ def show(
 
 def _chosen(found: Found) -> tuple[list[_Shown], list[str]]:
     """With no name, the source's one layout, or else its one stream."""
-    selection, plans = found.selection, found.compiled.plans
+    selection, plans = found.selection, found.compiled.layouts
     if selection.is_of_places:
         return [_Shown(e.name, plans[e.layout], e) for e in selection.entries], []
     layouts, streams = selection.layouts, selection.streams
@@ -58,7 +62,13 @@ def _chosen(found: Found) -> tuple[list[_Shown], list[str]]:
         is_stream = len(streams) == 1 and len(layouts) != 1
         layouts, streams = ([], streams) if is_stream else ([found.title], [])
     places = {entry.name: entry for entry in selection.entries}
-    return [_Shown(name, plans[name], places.get(name)) for name in layouts], streams
+    chosen = {name: plans[name] for name in layouts}
+    for name in filter(found.compiled.sequences.__contains__, layouts):
+        for title, inner in sequence_rows.layouts_inside(
+            found.compiled.sequences[name], name
+        ).items():
+            chosen.setdefault(title, inner)
+    return [_Shown(name, plan, places.get(name)) for name, plan in chosen.items()], streams
 
 
 def _as_data(found: Found, layouts: list[_Shown], streams: list[str]) -> dict[str, Any]:
@@ -77,6 +87,11 @@ def _paragraph(text: str | None) -> None:
 
 def _show_layout(shown: _Shown, storage: bool) -> None:
     plan = shown.plan
+    if isinstance(plan, SequencePlan):
+        if storage:
+            raise LayoutError(f"--plan needs a layout of fixed size, and {plan.name} is sequential")
+        _show_sequence(shown.title, plan)
+        return
     heading = f"{shown.title}: {captions.order_text(plan)}"
     if plan.schema.reset is not None:
         heading += f", resets to {captions.number_text(plan, plan.schema.reset)}"
@@ -90,6 +105,24 @@ def _show_layout(shown: _Shown, storage: bool) -> None:
     print(*text_diagram(plan, terminal.width()), "", sep="\n")
     rows = [_field_row(field) for field in all_fields(plan)]
     terminal.table(["Field", "Bits", "Type", "Access", "Unit", "Values", "Description"], rows)
+    _show_requirements(plan)
+    for found in all_fields(plan):
+        if found.field.inner:
+            _show_requirements(found.field.inner, f"{found.name} ")
+
+
+def _show_sequence(title: str, plan: SequencePlan) -> None:
+    _paragraph(f"{title}: {sequence_text(plan.schema)}")
+    if plan.schema.description:
+        _paragraph(plan.schema.description)
+    print()
+    terminal.table(sequence_rows.HEADINGS, sequence_rows.table_of(plan))
+    _show_requirements(plan)
+
+
+def _show_requirements(plan: AnyPlan, holder: str = "") -> None:
+    for rule in captions.requirement_texts(plan.schema):
+        _paragraph(f"{holder}requires {rule}")
 
 
 def _field_row(found: LeafField) -> list[str]:
@@ -123,7 +156,7 @@ def _show_stream(found: Found, name: str, storage: bool) -> None:
         terminal.table(headings, [list(packet.values()) for packet in packets])
     # A layout that is written in place has no name to be asked for by.
     for plan in stream.layouts:
-        if found.compiled.plans.get(plan.name) is not plan:
+        if found.compiled.layouts.get(plan.name) is not plan:
             print()
             _show_layout(_Shown(plan.name, plan, None), storage)
 

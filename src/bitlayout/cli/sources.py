@@ -18,11 +18,13 @@ from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.rules import Check
 from bitlayout.compiler.selection import Selection, selection_of
+from bitlayout.compiler.sequences.tree import SequencePlan
 from bitlayout.errors import LayoutError
 from bitlayout.importers.omissions import omissions_of, summary
 from bitlayout.importers.registry import importer_of
 from bitlayout.importers.sources import UnknownOptionError, compile_source
 from bitlayout.schema.models import PlacementSchema
+from bitlayout.schema.references import named_layouts
 from bitlayout.wording import listed, shown
 
 LayoutArgument = Annotated[str, typer.Argument(help="SOURCE:NAME, or SOURCE if it has one layout.")]
@@ -96,11 +98,23 @@ class Found:
 
     def codec(self, check: Check = "none") -> Codec[Any]:
         """The one layout that is selected. Its messages call it by `title`."""
-        return Codec(binding_for(self._titled_plan).cls, check=check)
+        return Codec(binding_for(self.plan).cls, check=check)
+
+    def fixed_codec(self, command: str) -> Codec[Any]:
+        """The same, for a command that takes no other kind."""
+        if isinstance(self.plan, SequencePlan):
+            raise LayoutError(
+                f"{command} needs a layout of fixed size, and {self.title} is sequential; "
+                "`bitlayout decode` reads it"
+            )
+        return self.codec()
 
     @cached_property
-    def _titled_plan(self) -> Plan:
+    def plan(self) -> Plan | SequencePlan:
+        """That of the one layout that is selected."""
         title, layout = self._only()
+        if layout in self.compiled.sequences:
+            return self.compiled.sequences[layout]
         plan = self.compiled.plans[layout]
         return plan if title == layout else replace(plan, name=title)
 
@@ -110,7 +124,20 @@ class Found:
             return [(entry.name, entry.layout) for entry in self.selection.entries]
         passed_over = self.compiled.borrowed if self.name is None else ()
         layouts = [name for name in self.selection.layouts if name not in passed_over]
+        if self.name is None and (outermost := self._holder_of_all(layouts)):
+            layouts = [outermost]
         return [(layout, layout) for layout in layouts or self.selection.layouts]
+
+    def _holder_of_all(self, names: list[str]) -> str | None:
+        """A file format has many layouts, and stands for the sequential one around the rest."""
+        if not self.compiled.sequences or self.compiled.streams:
+            return None
+        layouts = self.compiled.schema.layouts
+        nested = {
+            inner for name in names for inner in named_layouts(layouts[name]) if inner != name
+        }
+        outer = [name for name in names if name not in nested]
+        return outer[0] if len(outer) == 1 and outer[0] in self.compiled.sequences else None
 
     def _only(self) -> tuple[str, str]:
         choices, name = self._choices(), self.name

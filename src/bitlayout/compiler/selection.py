@@ -94,7 +94,7 @@ class Selection(NamedTuple):
 
 def selection_of(compiled: Compiled, name: str | None, cover: bool = True) -> Selection:
     """An exact name of any kind, or else placements as `select` finds them, or else layouts."""
-    entries, plans, streams = compiled.schema.map, compiled.plans, compiled.streams
+    entries, plans, streams = compiled.schema.map, compiled.layouts, compiled.streams
     if name is None:
         return Selection(by_address(entries), list(plans), list(streams))
     # A layout that many registers share is named after one of them, which is what the name means.
@@ -128,7 +128,7 @@ def _union(parts: list[Selection]) -> Selection:
 
 def selection_of_layouts(compiled: Compiled, names: list[str]) -> Selection:
     """The layouts and streams of these names, with every placement of the layouts."""
-    layouts = [name for name in names if name in compiled.plans]
+    layouts = [name for name in names if name in compiled.plans or name in compiled.sequences]
     wanted = set(layouts)
     placed = by_address(entry for entry in compiled.schema.map if entry.layout in wanted)
     return Selection(placed, layouts, [name for name in names if name in compiled.streams])
@@ -142,7 +142,7 @@ def _nothing_found(compiled: Compiled, name: str) -> str:
     if holder := _holder_of_field(compiled, name):
         return f"{problem}; that is a field, so name what holds it: {holder}"
     if address is None:
-        names = [*compiled.plans, *compiled.streams, *(entry.name for entry in entries)]
+        names = [*compiled.layouts, *compiled.streams, *(entry.name for entry in entries)]
         return f"{problem}; {_nearest_name(name, names)}"
     if not entries:
         return f"{problem}: the source has no map"
@@ -153,10 +153,11 @@ def _nothing_found(compiled: Compiled, name: str) -> str:
 def _holder_of_field(compiled: Compiled, name: str) -> str | None:
     """`find` prints a field as `USART1.CR1.UE`, and people paste that."""
     holder, _, field = name.rpartition(".")
-    layout_of = {layout: layout for layout in compiled.plans}
+    layouts = compiled.schema.layouts
+    layout_of = {layout: layout for layout in layouts}
     layout_of |= {entry.name: entry.layout for entry in compiled.schema.map}
     for found in matching_names(holder, layout_of):
-        if field.casefold() in map(str.casefold, compiled.plans[layout_of[found]].fields):
+        if field.casefold() in map(str.casefold, layouts[layout_of[found]].fields):
             return found
     return None
 

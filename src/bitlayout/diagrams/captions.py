@@ -1,20 +1,24 @@
 """A field and its values in words, for diagrams, tables and comments."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.compiler.stated_values import bounds_text
 from bitlayout.schema.access import READ_EFFECTS
 from bitlayout.schema.checksums import ChecksumSchema
+from bitlayout.schema.layouts import FieldSchema, LayoutSchema
 from bitlayout.schema.models import PlacementSchema
 from bitlayout.schema.sets import members_text
 from bitlayout.wording import shown
 
 
 def type_text(field: FieldPlan) -> str:
-    schema = field.schema
-    text = field.inner.name if field.inner else str(schema.type)
+    return stated_type_text(field.schema, field.inner.name if field.inner else "")
+
+
+def stated_type_text(schema: FieldSchema, inner_name: str) -> str:
+    text = inner_name or str(schema.type)
     if schema.scale is not None:
         text += f" x {schema.scale}"
     if schema.offset:
@@ -49,23 +53,26 @@ def arm_text(field: FieldPlan) -> str:
 
 
 def rule_texts(field: FieldPlan) -> list[str]:
-    schema = field.schema
+    return _stated_rule_texts(field.schema)
+
+
+def _stated_rule_texts(schema: FieldSchema) -> list[str]:
     stated = (("always", schema.const), ("default", schema.default))
     texts = [f"{word} {_stated_text(value)}" for word, value in stated if value is not None]
-    if field.bounds:
+    if schema.min is not None or schema.max is not None:
         texts.append(bounds_text(schema))
     if schema.missing:
         texts.append(f"missing if stored as {members_text(schema.missing)}")
     if schema.checksum:
-        texts.append(_checksum_text(schema.checksum))
-    if written := write_constraint_text(field):
-        texts.append(f"may be given {written}")
-    if written := write_labels_text(field):
-        texts.append(f"when written, {written}")
+        texts.append(checksum_text(schema.checksum))
+    if schema.write_constraint:
+        texts.append(f"may be given {members_text(schema.write_constraint)}")
+    if schema.write_enum is not None:
+        texts.append(f"when written, {_labels_text(schema.write_enum) or 'no label'}")
     return texts
 
 
-def _checksum_text(checksum: ChecksumSchema) -> str:
+def checksum_text(checksum: ChecksumSchema) -> str:
     algorithm = checksum.algorithm
     if not isinstance(algorithm, str):
         keys = [
@@ -93,8 +100,20 @@ def _stated_text(value: object) -> str:
 
 def values_text(field: FieldPlan) -> str:
     """When the field exists, what it may hold, and its labels."""
-    labels = ", ".join(f"{number} = {label}" for label, number in (field.schema.enum or {}).items())
-    return "; ".join(filter(None, [arm_text(field), *rule_texts(field), labels]))
+    return "; ".join(filter(None, [arm_text(field), stated_values_text(field.schema)]))
+
+
+def stated_values_text(schema: FieldSchema) -> str:
+    return "; ".join(filter(None, [*_stated_rule_texts(schema), _labels_text(schema.enum or {})]))
+
+
+def _labels_text(labels: Mapping[str, int]) -> str:
+    return ", ".join(f"{number} = {label}" for label, number in labels.items())
+
+
+def requirement_texts(layout: LayoutSchema) -> list[str]:
+    """Each rule of `requires`, with its message."""
+    return [f"{rule} ({words})" if words else rule for rule, words in layout.messages.items()]
 
 
 def access_text(field: FieldPlan) -> str:
@@ -109,7 +128,7 @@ def write_labels_text(field: FieldPlan) -> str | None:
     labels = field.schema.write_enum
     if labels is None:
         return None
-    return ", ".join(f"{number} = {label}" for label, number in labels.items()) or "no label"
+    return _labels_text(labels) or "no label"
 
 
 def write_constraint_text(field: FieldPlan) -> str | None:

@@ -6,6 +6,7 @@ from html import escape
 
 from bitlayout.compiler.patterns import Image
 from bitlayout.compiler.plan import Plan
+from bitlayout.compiler.sequences.tree import SequencePlan
 from bitlayout.diagrams import captions
 from bitlayout.diagrams.grid import (
     GridCell,
@@ -15,6 +16,8 @@ from bitlayout.diagrams.grid import (
     repeats_text,
     rows_of,
 )
+from bitlayout.diagrams.sequence_captions import sequence_text
+from bitlayout.diagrams.sequence_rows import AnyPlan, field_rows, with_cases
 from bitlayout.wording import printable
 
 _ROW_BITS = 32
@@ -27,11 +30,11 @@ _INK, _FAINT, _RESERVED = "#1f2933", "#616e7c", "#d3d8de"
 _FILLS = ("#dcebfb", "#e1f3e0", "#fdf0d5", "#efe3f7", "#fbe1de", "#d9f2f2")
 
 
-def svg_diagram(plan: Plan, image: Image | None = None) -> str:
+def svg_diagram(plan: AnyPlan, image: Image | None = None) -> str:
     return svg_page([(plan, image)])
 
 
-def svg_page(records: Iterable[tuple[Plan, Image | None]]) -> str:
+def svg_page(records: Iterable[tuple[AnyPlan, Image | None]]) -> str:
     canvas = _Canvas()
     for plan, image in records:
         canvas.draw(plan, image)
@@ -54,15 +57,42 @@ class _Canvas:
         self.y = _MARGIN
         self._fills: dict[str, str] = {}
 
-    def draw(self, plan: Plan, image: Image | None) -> None:
+    def draw(self, plan: AnyPlan, image: Image | None) -> None:
         self._fills.clear()
         self._note(printable(plan.name), 'font-weight="bold"')
+        if isinstance(plan, Plan):
+            self._grid(plan, image)
+        else:
+            self._stack(plan)
+        for rule in captions.requirement_texts(plan.schema):
+            self._note(printable(f"requires {rule}"))
+        self.y += _MARGIN
+
+    def _stack(self, plan: SequencePlan) -> None:
+        """A box for each field, under the one before it. One that may be absent is dashed."""
+        self._note(sequence_text(plan.schema))
+        self.y += _LINE // 2
+        for index, (path, row) in enumerate(with_cases(field_rows(plan))):
+            left = _MARGIN + (len(path) - 1) * _BIT
+            width = max(_WIDTH - _MARGIN - left, _BIT)
+            name, kind, size, place, condition, *_ = row.cells()
+            words = [f"{name}: {kind}", size, place, condition and f"when {condition}"]
+            text = printable("; ".join(filter(None, words)))
+            lines = textwrap.wrap(text, int(width / _CHARACTER) - 2)
+            dashes = ' stroke-dasharray="4 3"' if condition or row.is_case else ""
+            paint = f'fill="{_FILLS[index % len(_FILLS)]}" stroke="{_INK}"{dashes}'
+            self._rectangle(left, width, (len(lines) + 1) * _LINE, paint)
+            for line in lines:
+                self.y += _LINE
+                self._text(left + _CHARACTER, self.y + 4, line, 'text-anchor="start"')
+            self.y += _LINE
+
+    def _grid(self, plan: Plan, image: Image | None) -> None:
         self._note(captions.order_text(plan))
         for row in rows_of(plan, _ROW_BITS, image):
             # Under lsb0 a short last row is the low end of its word, so it stands to the right.
             short = _ROW_BITS - len(row.numbers) if row.numbers.step < 0 and min(row.numbers) else 0
             self._row(row, _MARGIN + short * _BIT)
-        self.y += _MARGIN
 
     def _text(self, x: float, y: float, text: str, attributes: str = "") -> None:
         self.parts.append(f'<text x="{x:g}" y="{y:g}" {attributes}>{escape(text)}</text>\n')

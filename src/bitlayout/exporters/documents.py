@@ -8,6 +8,7 @@ import yaml
 from pydantic import BaseModel
 
 from bitlayout.compiler.compiled import Compiled
+from bitlayout.diagrams.sequence_rows import AnyPlan, layouts_inside
 from bitlayout.diagrams.svg import svg_page
 from bitlayout.schema import limits, ordered
 from bitlayout.schema.layouts import LayoutSchema
@@ -58,7 +59,7 @@ def _plain(value: Any, key: str = "") -> Any:
         keys = {key: _plain(item, key) for key, item in stated_keys(value).items()}
         holds_a_layout = any(isinstance(item, LayoutSchema) for _, item in value)
         return keys if holds_a_layout or isinstance(value, _OUTER) else _inline_if_short(keys)
-    if key == "when":
+    if key == "when" and isinstance(value, dict):
         return _Inline({name: _plain(short_set(members)) for name, members in value.items()})
     if key in ("missing", "write_constraint"):
         return _plain(short_set(value))
@@ -133,5 +134,14 @@ def render_json(compiled: Compiled) -> str:
     return json.dumps(_for_json(_document(compiled)), indent=2) + "\n"
 
 
+def _drawn(compiled: Compiled) -> dict[str, AnyPlan]:
+    plans = compiled.layouts | compiled.plans | dict(compiled.sequences)  # And those of streams.
+    for name, plan in compiled.sequences.items():
+        plans |= {
+            title: one for title, one in layouts_inside(plan, name).items() if title not in plans
+        }
+    return plans
+
+
 def render_svg(compiled: Compiled) -> str:
-    return svg_page((plan, None) for plan in compiled.plans.values())
+    return svg_page((plan, None) for plan in _drawn(compiled).values())

@@ -2,22 +2,26 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.groups import lowest_addresses
 from bitlayout.compiler.plan import FieldPlan, Plan
+from bitlayout.compiler.sequences.tree import SequencePlan
 from bitlayout.compiler.streams_plan import StreamPlan
 from bitlayout.diagrams import captions
+from bitlayout.diagrams.sequence_captions import sequence_text
+from bitlayout.diagrams.sequence_rows import HEADINGS, AnyPlan, FieldRow, field_rows, with_cases
 from bitlayout.diagrams.stream_captions import packet_rows, stream_facts
 from bitlayout.exporters.map_rows import MapRow, map_rows
 from bitlayout.exporters.markdown_text import escaped
+from bitlayout.schema.layouts import FieldSchema
 from bitlayout.schema.models import DEFAULT_ADDRESS_UNIT
 from bitlayout.wording import printable
 
 _MAP, _INDEX, _GROUPS = "Map", "Index", "Peripherals"
 # What has a section of its own.
-_Subject = Plan | StreamPlan
+_Subject = AnyPlan | StreamPlan
 
 
 def render(compiled: Compiled) -> str:
@@ -30,7 +34,10 @@ class _Page:
         self._titles: dict[_Subject, str] = {
             stream: f"Stream {name}" for name, stream in compiled.streams.items()
         }
-        self._titles.update(_layout_titles(compiled).items())
+        self._named = compiled.layouts | compiled.plans | dict(compiled.sequences)
+        self._inner: dict[tuple[AnyPlan, tuple[str, ...]], AnyPlan] = {}
+        for plan in list(self._named.values()):
+            self._add_section(plan, plan.name)
         self._title = compiled.name or "Layouts"
         self._rows = map_rows(compiled.schema.map)
         self._rows_of: dict[Plan, list[MapRow]] = defaultdict(list)
@@ -46,6 +53,20 @@ class _Page:
         anchors = _anchors([*own_headings, *self._titles.values()])[len(own_headings) :]
         self._anchors = dict(zip(self._titles, anchors, strict=True))
 
+    def _add_section(self, plan: AnyPlan, title: str) -> None:
+        """A layout, and after it those that it nests and that have no section of their own."""
+        self._titles[plan] = title
+        for path, name, inner in _nested(plan):
+            own = self._named.get(name or "")
+            if own and (own is inner or isinstance(plan, SequencePlan)):
+                inner = own
+            elif inner not in self._titles:
+                inner_title = ".".join((title, *path))
+                if name and isinstance(plan, SequencePlan):  # It is outside the selection.
+                    self._named[name], inner_title = inner, name
+                self._add_section(inner, inner_title)
+            self._inner[plan, path] = inner
+
     def blocks(self) -> Iterator[str]:
         yield f"# {escaped(self._title)}"
         if self._groups:
@@ -54,7 +75,7 @@ class _Page:
         if self._rows:
             yield from self._map()
         yield f"## {_INDEX}"
-        named: list[_Subject] = [*self._compiled.streams.values(), *self._compiled.plans.values()]
+        named: list[_Subject] = [*self._compiled.streams.values(), *self._named.values()]
         yield "\n".join(map(self._index_line, named))
         for subject, title in self._titles.items():
             yield f"## {escaped(title)}"
@@ -62,6 +83,8 @@ class _Page:
                 yield escaped(subject.schema.description)
             if isinstance(subject, Plan):
                 yield from self._layout(subject)
+            elif isinstance(subject, SequencePlan):
+                yield from self._sequence(subject)
             else:
                 yield from self._stream(subject)
 
@@ -95,11 +118,10 @@ class _Page:
         yield _table(["Address", "Name", "Layout"], rows)
 
     def _stream(self, stream: StreamPlan) -> Iterator[str]:
-        parts = {"preamble": stream.preamble, "header": stream.header, "footer": stream.footer}
-        facts = self._linked(stream_facts(stream), parts)
+        facts = self._linked(stream_facts(stream), stream.parts)
         yield "\n".join(f"- {key.capitalize()}: {fact}" for key, fact in facts.items())
         rows = [
-            self._linked(row, {"body": packet.body, "items": packet.item})
+            self._linked(row, packet.parts)
             for packet, row in zip(stream.packets, packet_rows(stream), strict=True)
         ]
         if rows:
@@ -107,7 +129,9 @@ class _Page:
             headings = [column.capitalize() for column in columns]
             yield _table(headings, ([row[column] for column in columns] for row in rows))
 
-    def _linked(self, texts: dict[str, str], layouts: dict[str, Plan | None]) -> dict[str, str]:
+    def _linked(
+        self, texts: dict[str, str], layouts: Mapping[str, AnyPlan | None]
+    ) -> dict[str, str]:
         """Each text is a link if `layouts` has a layout under the same key."""
         return {
             key: self._link(plan, text) if (plan := layouts.get(key)) else escaped(text)
@@ -129,8 +153,21 @@ class _Page:
             for cells in (headings, *rows):
                 del cells[column]
         yield _table(headings, rows)
-        if lines := [line for field in plan.fields.values() for line in _label_lines(field)]:
-            yield "\n".join(lines)
+        yield from _notes(plan, plan.schema.fields.items())
+
+    def _sequence(self, plan: SequencePlan) -> Iterator[str]:
+        yield f"{sequence_text(plan.schema).capitalize()}."
+        rows = list(with_cases(field_rows(plan)))
+        cells = [self._sequence_row(plan, path, row) for path, row in rows]
+        used = [index for index in range(len(HEADINGS)) if any(row[index] for row in cells)]
+        yield _table([HEADINGS[i] for i in used], ([row[i] for i in used] for row in cells))
+        yield from _notes(plan, ((".".join(path), row.schema) for path, row in rows if row.schema))
+
+    def _sequence_row(self, plan: SequencePlan, path: tuple[str, ...], row: FieldRow) -> list[str]:
+        name, kind, *others = map(escaped, row.cells())
+        if row.inner:
+            kind = self._link(self._inner[plan, path], row.type)
+        return ["&emsp;" * (len(path) - 1) + name, kind, *others]
 
     def _field_row(self, plan: Plan, field: FieldPlan) -> list[str]:
         kind = captions.type_text(field)
@@ -155,28 +192,27 @@ def _reset_text(plan: Plan, field: FieldPlan) -> str:
     return "" if others else hex(first) if first > 9 else str(first)
 
 
-def _label_lines(field: FieldPlan) -> Iterator[str]:
-    numbers = {**(field.schema.write_enum or {}), **(field.schema.enum or {})}
-    if descriptions := field.schema.label_descriptions:
-        yield f"- Values of {escaped(field.name)}:"
+def _notes(plan: AnyPlan, fields: Iterable[tuple[str, FieldSchema]]) -> Iterator[str]:
+    lines = [f"- Requires {escaped(rule)}" for rule in captions.requirement_texts(plan.schema)]
+    if lines := lines + [line for field in fields for line in _label_lines(*field)]:
+        yield "\n".join(lines)
+
+
+def _label_lines(name: str, schema: FieldSchema) -> Iterator[str]:
+    numbers = {**(schema.write_enum or {}), **(schema.enum or {})}
+    if descriptions := schema.label_descriptions:
+        yield f"- Values of {escaped(name)}:"
         for label, text in descriptions.items():
             yield f"  - {numbers[label]} = {escaped(label)}: {escaped(text)}"
 
 
-def _layout_titles(compiled: Compiled) -> dict[Plan, str]:
-    """Each layout, and after it those that it nests and that have no section of their own."""
-    named = set(compiled.plans.values())
-    titles: dict[Plan, str] = {}
-
-    def add(plan: Plan, title: str) -> None:
-        titles[plan] = title
-        for field in plan.fields.values():
-            if field.inner and field.inner not in named and field.inner not in titles:
-                add(field.inner, f"{title}.{field.name}")
-
-    for plan in compiled.plans.values():
-        add(plan, plan.name)
-    return titles
+def _nested(plan: AnyPlan) -> Iterator[tuple[tuple[str, ...], str | None, AnyPlan]]:
+    """The way to each layout that it holds, the name that this may have, and its plan."""
+    if isinstance(plan, Plan):
+        fields = plan.fields.values()
+        return (((one.name,), one.inner.name, one.inner) for one in fields if one.inner)
+    rows = with_cases(field_rows(plan))
+    return ((path, row.inner_name, row.inner) for path, row in rows if row.inner)
 
 
 def _anchors(headings: list[str]) -> list[str]:

@@ -1,7 +1,10 @@
 """An expression, with fields and labels spelt as exported Python classes spell them."""
 
 import ast
+import copy
 from collections.abc import Mapping
+
+from bitlayout.compiler.expressions.syntax import parsed
 
 
 class _Respeller(ast.NodeTransformer):
@@ -46,9 +49,21 @@ def _last_name(node: ast.AST) -> str | None:
     return None
 
 
+def _tree(text: str) -> ast.expr:
+    return copy.deepcopy(parsed(text))  # The parser keeps its trees, and this one may be changed.
+
+
+def canonical(text: str) -> str:
+    return ast.unparse(_tree(text))
+
+
+def last_name(text: str) -> str | None:
+    return _last_name(_tree(text))
+
+
 def respelt(text: str, fields: Mapping[str, str], labels: Mapping[tuple[str, str], str]) -> str:
     """`labels` goes by a field's name and its label. Text that needs no change is kept as typed."""
-    tree = ast.parse(text.strip(), mode="eval")
+    tree = _tree(text)
     before = ast.unparse(tree)
     after = ast.unparse(_Respeller(fields, labels).visit(tree))
     return text if after == before else after

@@ -27,7 +27,7 @@ class Change(NamedTuple):
         """A change to a layout as a whole has no name of its own, and becomes the holder's."""
         if self.name:
             return self._replace(name=f"{holder}.{self.name}")
-        return self._replace(name=holder, item=item or self.item)
+        return self._replace(name=holder, item=item if item and self.item != "rule" else self.item)
 
 
 class Fact(NamedTuple):

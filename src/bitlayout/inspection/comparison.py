@@ -10,8 +10,10 @@ from bitlayout.compiler.groups import all_group_names
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.selection import Selection
 from bitlayout.diagrams import captions
+from bitlayout.diagrams.sequence_rows import AnyPlan
 from bitlayout.inspection.changes import Change, Pairing, renumbered
 from bitlayout.inspection.layout_changes import FromC, layout_changes, outline
+from bitlayout.inspection.sequence_changes import size_text
 from bitlayout.schema.models import GroupSchema, PlacementSchema
 
 _BARE = GroupSchema()
@@ -45,7 +47,7 @@ def compare_sources(old: Side, new: Side) -> list[Change]:
 
 def compare_layouts(old: Side, new: Side, name: str) -> list[Change]:
     """The one layout that each side selects, whatever they are called and wherever they are."""
-    before, after = (side.compiled.plans[side.selection.layouts[0]] for side in (old, new))
+    before, after = (side.compiled.layouts[side.selection.layouts[0]] for side in (old, new))
     changes = layout_changes(before, after, FromC(old.is_c, new.is_c))
     return [change.within(name) for change in changes]
 
@@ -84,27 +86,23 @@ def _address_text(placed: _Placed) -> str:
     return captions.address_text(placed.entry)
 
 
-def _size_text(plan: Plan) -> str:
-    return f"{plan.shape.width} bits"
-
-
 class _Comparison:
     """Layouts that placements pair are not compared again by name, nor as parts of streams."""
 
     def __init__(self, old: Side, new: Side) -> None:
         self._old, self._new = old, new
-        self._compared: dict[tuple[Plan, Plan], list[Change]] = {}
+        self._compared: dict[tuple[AnyPlan, AnyPlan], list[Change]] = {}
         self._successor: dict[str, str] = {}
         # C that gives no addresses says nothing against a map.
         self._by_map = not any(side.is_c and not side.compiled.schema.map for side in (old, new))
 
-    def _between(self, old: Plan, new: Plan) -> list[Change]:
+    def _between(self, old: AnyPlan, new: AnyPlan) -> list[Change]:
         if (old, new) not in self._compared:
             from_c = FromC(self._old.is_c, self._new.is_c)
             self._compared[old, new] = layout_changes(old, new, from_c)
         return self._compared[old, new]
 
-    def _not_yet_reported(self, old: Plan, new: Plan) -> list[Change]:
+    def _not_yet_reported(self, old: AnyPlan, new: AnyPlan) -> list[Change]:
         return [] if (old, new) in self._compared else self._between(old, new)
 
     def of_maps(self) -> Iterator[Change]:
@@ -153,14 +151,15 @@ class _Comparison:
             for change in pairing.changes("interrupt", str, partial(renumbered, "interrupt")):
                 yield change.within(name)
 
-    def _by_layout_name(self, side: Side) -> dict[str, Plan]:
+    def _by_layout_name(self, side: Side) -> dict[str, AnyPlan]:
         """The selected layouts, but for those whose names the map has dealt with."""
+        plans = side.compiled.layouts
         if not self._by_map:
-            return {name: side.compiled.plans[name] for name in side.selection.layouts}
+            return {name: plans[name] for name in side.selection.layouts}
         if side.selection.is_of_places:
             return {}
         places = {entry.name for entry in side.compiled.schema.map}
-        return {n: side.compiled.plans[n] for n in side.selection.layouts if n not in places}
+        return {name: plans[name] for name in side.selection.layouts if name not in places}
 
     def of_layouts(self) -> Iterator[Change]:
         before, after = self._by_layout_name(self._old), self._by_layout_name(self._new)
@@ -173,12 +172,14 @@ class _Comparison:
         if self._by_map:
             yield from self._settle_placed(before, after)
 
-        def of_layout(name: str, old: Plan, new: Plan) -> Iterator[Change]:
+        def of_layout(name: str, old: AnyPlan, new: AnyPlan) -> Iterator[Change]:
             return (change.within(name) for change in self._not_yet_reported(old, new))
 
-        yield from Pairing(before, after, outline).changes("layout", _size_text, of_layout)
+        yield from Pairing(before, after, outline).changes("layout", size_text, of_layout)
 
-    def _settle_placed(self, before: dict[str, Plan], after: dict[str, Plan]) -> Iterator[Change]:
+    def _settle_placed(
+        self, before: dict[str, AnyPlan], after: dict[str, AnyPlan]
+    ) -> Iterator[Change]:
         """Takes out the layouts that came, went or were renamed along with their placements."""
         for name in dict.fromkeys(entry.layout for entry in self._old.selection.entries):
             if name in before and name not in after:
@@ -208,14 +209,14 @@ class _Comparison:
         )
 
 
-def _drop_system_types(own: dict[str, Plan], others: dict[str, Plan], side: Side) -> None:
+def _drop_system_types(own: dict[str, AnyPlan], others: dict[str, AnyPlan], side: Side) -> None:
     """A header's includes come and go without changing what the header says."""
     if side.is_c:
         for name in side.compiled.borrowed - others.keys():
             own.pop(name, None)
 
 
-def _drop_second_names(from_c: dict[str, Plan], others: dict[str, Plan]) -> None:
+def _drop_second_names(from_c: dict[str, AnyPlan], others: dict[str, AnyPlan]) -> None:
     """A struct is a layout under its tag and under each typedef; the other side needs only one."""
     paired = {outline(plan) for name, plan in from_c.items() if name in others}
     for name in from_c.keys() - others.keys():
@@ -223,7 +224,9 @@ def _drop_second_names(from_c: dict[str, Plan], others: dict[str, Plan]) -> None
             del from_c[name]
 
 
-def _pair_with_places(own: dict[str, Plan], others: dict[str, Plan], other_side: Side) -> None:
+def _pair_with_places(
+    own: dict[str, AnyPlan], others: dict[str, AnyPlan], other_side: Side
+) -> None:
     """A layout's name on one side may be a placement's on the other."""
     for entry in other_side.selection.entries:
         if entry.name in own:

@@ -10,8 +10,10 @@ from bitlayout.compiler.leaves import LeafField
 from bitlayout.compiler.plan import FieldPlan
 from bitlayout.compiler.stated_values import bounds_text
 from bitlayout.diagrams import captions
+from bitlayout.exporters.python_expressions import canonical, respelt
 from bitlayout.inspection.changes import Fact
 from bitlayout.schema.layouts import FieldSchema
+from bitlayout.schema.literals import parse_bytes
 from bitlayout.schema.sets import members_text
 
 # Keys that mean the same whenever they are equal, and whether a change to one breaks.
@@ -47,6 +49,38 @@ def field_facts(found: LeafField, renamed: Mapping[str, str]) -> dict[str, Fact]
         "write_constraint": Fact(field.writable, captions.write_constraint_text(field)),
         "default": _stated(field, schema.default)._replace(breaks=False),
     }
+    facts |= _plain_facts(schema)
+    if behaviour_of(field).on_read:  # An access such as `rc` says so too.
+        facts["read_effect"] = Fact(True, _text(True))
+    return facts
+
+
+def stated_facts(schema: FieldSchema) -> dict[str, Fact]:
+    """Those that need no plan, as bytes and text of varying size have none."""
+    const, default = (_stated_blob(schema, value) for value in (schema.const, schema.default))
+    return {
+        "type": Fact(schema.type, str(schema.type)),
+        "charset": _charset(schema.charset),
+        "const": const,
+        "default": default._replace(breaks=False),
+        **_plain_facts(schema),
+    }
+
+
+def _stated_blob(schema: FieldSchema, value: Any) -> Fact:
+    is_hex = schema.type == "bytes" and isinstance(value, str)
+    return Fact(parse_bytes(value) if is_hex else value, _text(value))
+
+
+def expression_fact(stated: int | str | None, renamed: Mapping[str, str]) -> Fact:
+    """It is equal however it is spaced, and whatever base its numbers have."""
+    if stated is None:
+        return Fact(None, None)
+    return Fact(canonical(respelt(str(stated), renamed, {})), str(stated))
+
+
+def _plain_facts(schema: FieldSchema) -> dict[str, Fact]:
+    facts = {}
     for key, neutral in _NEUTRAL_FACTORS.items():
         factor = getattr(schema, key)
         facts[key] = Fact(None, None) if factor in (None, neutral) else Fact(factor, str(factor))
@@ -54,8 +88,6 @@ def field_facts(found: LeafField, renamed: Mapping[str, str]) -> dict[str, Fact]
         value = getattr(schema, key)
         is_stated = value != FieldSchema.model_fields[key].default
         facts[key] = Fact(value if is_stated else None, _text(value), breaks)
-    if behaviour_of(field).on_read:  # An access such as `rc` says so too.
-        facts["read_effect"] = Fact(True, _text(True))
     return facts
 
 

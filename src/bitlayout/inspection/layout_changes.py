@@ -9,9 +9,12 @@ from bitlayout.compiler.access import access_size
 from bitlayout.compiler.leaves import LeafField, all_fields
 from bitlayout.compiler.plan import Plan
 from bitlayout.diagrams import captions
-from bitlayout.inspection.changes import Change, Fact, Pairing, changed_facts, renumbered
+from bitlayout.diagrams.sequence_rows import AnyPlan, field_rows
+from bitlayout.inspection.changes import Change, Fact, Pairing, changed_facts
 from bitlayout.inspection.field_facts import field_facts
+from bitlayout.inspection.label_changes import label_changes, requirement_changes
 from bitlayout.inspection.memory_bits import position, span
+from bitlayout.inspection.sequence_changes import SequenceComparison
 
 
 class FromC(NamedTuple):
@@ -21,16 +24,22 @@ class FromC(NamedTuple):
     new: bool = False
 
 
-def layout_changes(old: Plan, new: Plan, from_c: FromC) -> list[Change]:
+def layout_changes(old: AnyPlan, new: AnyPlan, from_c: FromC) -> list[Change]:
     """Names start at the fields; a change to the whole layout has none."""
+    return list(SequenceComparison(partial(_fixed_changes, from_c=from_c)).of_layouts(old, new))
+
+
+def _fixed_changes(old: Plan, new: Plan, from_c: FromC) -> list[Change]:
     if old.schema == new.schema:
         return []
     comparison = _Comparison(old, new, from_c)
     return [*comparison.of_whole(), *comparison.of_fields()]
 
 
-def outline(plan: Plan) -> Hashable:
+def outline(plan: AnyPlan) -> Hashable:
     """What a layout keeps when it is only renamed."""
+    if not isinstance(plan, Plan):
+        return tuple((row.name, row.size) for row in field_rows(plan))
     return plan.shape.size, frozenset((found.name, found.bits_text()) for found in all_fields(plan))
 
 
@@ -91,7 +100,19 @@ class _Comparison:
         plans = self._old, self._new
         # A width that is not stated grows with the fields, and C counts in whole bytes.
         states_width = all(plan.schema.width for plan in plans) and not self._one_is_c
-        return self._facts("layout", "", *(_layout_facts(plan, states_width) for plan in plans))
+        yield from self._facts("layout", "", *(_layout_facts(plan, states_width) for plan in plans))
+        yield from self._of_rules(self._old, self._new, "")
+
+    def _of_rules(self, old: Plan, new: Plan, prefix: str) -> Iterator[Change]:
+        """`prefix` starts the dotted names of their fields."""
+        if self._one_is_c or not (old.requires or new.requires):
+            return
+        renamed = {
+            was.rpartition(".")[2]: now.rpartition(".")[2]
+            for was, now in sorted(self._fields.new_name.items(), key=lambda pair: -len(pair[0]))
+            if was.startswith(prefix)
+        }
+        yield from requirement_changes(old.schema, new.schema, renamed)
 
     def of_fields(self) -> Iterator[Change]:
         return self._fields.changes("field", LeafField.bits_text, self._of_field)
@@ -118,19 +139,14 @@ class _Comparison:
             yield _bits_change(name, old, new)
         yield from self._facts("field", name, before, after)
         yield from (change.within(name) for change in self._of_labels(old, new))
+        if old.field.inner and new.field.inner:
+            rules = self._of_rules(old.field.inner, new.field.inner, f"{name}.")
+            yield from (change.within(name) for change in rules)
 
     def _of_labels(self, old: LeafField, new: LeafField) -> Iterator[Change]:
-        before, after = old.field.conversion.labels, new.field.conversion.labels
-        if self._one_is_c and not (before if self._from_c.old else after):
-            return
-        pairing = Pairing(before, after, int)
-        yield from pairing.changes("label", str, partial(renumbered, "label"))
-        if self._one_is_c:
-            return
-        was, now = (found.field.schema.label_descriptions or {} for found in (old, new))
-        for label, new_label in pairing.new_name.items():
-            if (texts := (was.get(label), now.get(new_label)))[0] != texts[1]:
-                yield Change("changed", "label", label, False, "description", *texts)
+        if self._one_is_c and not (old if self._from_c.old else new).field.conversion.labels:
+            return iter(())
+        return label_changes(old.field.schema, new.field.schema, described=not self._one_is_c)
 
 
 def _bits_change(name: str, old: LeafField, new: LeafField) -> Change:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from bitlayout.compiler.plan import FieldPlan, Plan
+from bitlayout.diagrams.sequence_rows import AnyPlan, FieldRow, field_rows
 from bitlayout.exporters.documents import stated_keys
 from bitlayout.schema.models import PlacementSchema
 
@@ -14,22 +15,33 @@ from bitlayout.schema.models import PlacementSchema
 _PLACING_KEYS = ("at", "width", "skip", "type")
 
 
-def layout_summary(name: str, plan: Plan) -> dict[str, Any]:
-    shape = plan.shape
+def layout_summary(name: str, plan: AnyPlan) -> dict[str, Any]:
+    shape = plan.shape if isinstance(plan, Plan) else None
     return {
         "name": name,
-        "width": shape.width,
-        "size": shape.size,
+        "width": shape and shape.width,
+        "size": shape and shape.size,
         "description": plan.schema.description,
     }
 
 
-def placement_data(entry: PlacementSchema, plan: Plan) -> dict[str, Any]:
+def placement_data(entry: PlacementSchema, plan: AnyPlan) -> dict[str, Any]:
     return dict(entry) | layout_summary(entry.name, plan)
 
 
-def layout_data(name: str, plan: Plan) -> dict[str, Any]:
-    return layout_summary(name, plan) | {
+def layout_data(name: str, plan: AnyPlan) -> dict[str, Any]:
+    summary = layout_summary(name, plan)
+    if plan.schema.requires:
+        summary["requires"] = dict(plan.schema.messages)
+    if not isinstance(plan, Plan):
+        return summary | {
+            "sequential": True,
+            "byte_order": plan.schema.byte_order or "little",
+            "bit_order": plan.schema.bit_order or "lsb0",
+            "align": plan.align,
+            "fields": list(map(_row_data, field_rows(plan))),
+        }
+    return summary | {
         "byte_order": plan.shape.byte_order,
         "bit_order": plan.shape.bit_order,
         "word_width": plan.schema.word_width,
@@ -49,6 +61,18 @@ def _field_data(plan: Plan, field: FieldPlan) -> dict[str, Any]:
         "access": field.schema.access,
         **stated,
     }
+
+
+def _row_data(row: FieldRow) -> dict[str, Any]:
+    """A layout that has a name is given by that, since it may hold itself."""
+    if row.schema is None:
+        return {"name": row.name, "width": 0, "type": None}
+    data = {"name": row.name, **plain(row.schema), "width": row.width, "type": row.schema.type}
+    if row.inner and not row.inner_name:
+        data["type"] = layout_data(row.name, row.inner)
+    if row.cases:
+        data["cases"] = list(map(_row_data, row.cases))
+    return data | {"type": None} if row.cases or row.schema.value is not None else data
 
 
 def plain(value: Any) -> Any:

@@ -1,6 +1,6 @@
 """Finds words among a source's names and descriptions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ from bitlayout.compiler.groups import lowest_addresses
 from bitlayout.compiler.leaves import all_fields
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.selection import Selection
+from bitlayout.diagrams.sequence_rows import AnyPlan, field_rows, layouts_inside, with_cases
+from bitlayout.schema.layouts import FieldSchema
 
 
 class Hit(NamedTuple):
@@ -48,21 +50,28 @@ def search(compiled: Compiled, selection: Selection, text: str) -> list[Hit]:
     for entry in selection.entries:
         searcher.layout("register", entry.name, compiled.plans[entry.layout], entry.address)
     place_names = {entry.name for entry in compiled.schema.map}
+    layouts = compiled.layouts
     for name in selection.layouts:
         if name not in placed:
-            searcher.layout("layout", name, compiled.plans[name])
+            searcher.layout("layout", name, layouts[name])
         elif name not in place_names:
             searcher.name_only(
                 Hit("layout", name, description=compiled.plans[name].schema.description)
             )
     named = set(selection.layouts)
+    # A sequential layout's own rows stop at a layout that has a name.
+    for name in filter(compiled.sequences.__contains__, selection.layouts):
+        for title, inner in layouts_inside(compiled.sequences[name], name).items():
+            if title in layouts and title not in named:
+                named.add(title)
+                searcher.layout("layout", title, inner)
     for name in selection.streams:
         stream = compiled.streams[name]
         searcher.item(Hit("stream", name, description=stream.schema.description))
         for packet, schema in stream.schema.packets.items():
             searcher.item(Hit("packet", f"{name}.{packet}", description=schema.description))
         for plan in stream.layouts:
-            if not (plan.name in named and compiled.plans[plan.name] is plan):
+            if not (plan.name in named and layouts[plan.name] is plan):
                 searcher.fields(f"{name}.{plan.name}", plan, None)
     return [hit for _, hit in sorted(searcher.found, key=lambda pair: pair[0])]
 
@@ -72,7 +81,7 @@ class _Searcher:
         self.found: list[tuple[_Rank, Hit]] = []
         self._wanted, self._words = wanted, wanted.split()
         # Many placements share one layout.
-        self._candidates: dict[Plan, list[tuple[str, Hit]]] = {}
+        self._candidates: dict[AnyPlan, list[tuple[str, Hit]]] = {}
 
     def _rank(self, name: str, description: str | None = None) -> _Rank | None:
         name = _folded(name)
@@ -111,11 +120,11 @@ class _Searcher:
         if rank is not None:
             self.found.append((rank, hit._replace(name=name)))
 
-    def layout(self, kind: str, name: str, plan: Plan, address: int | None = None) -> None:
+    def layout(self, kind: str, name: str, plan: AnyPlan, address: int | None = None) -> None:
         self.item(Hit(kind, name, address, description=plan.schema.description))
         self.fields(name, plan, address)
 
-    def fields(self, holder: str, plan: Plan, address: int | None) -> None:
+    def fields(self, holder: str, plan: AnyPlan, address: int | None) -> None:
         if plan not in self._candidates:
             self._candidates[plan] = [pair for pair in _contents(plan) if self._may_match(pair[1])]
         for path, hit in self._candidates[plan]:
@@ -126,12 +135,26 @@ class _Searcher:
         return any("." in word or word in text for word in self._words)
 
 
-def _contents(plan: Plan) -> Iterator[tuple[str, Hit]]:
-    """Each field and label under its own name, after the dotted names that lead to it."""
-    for found in all_fields(plan):
-        schema, bits = found.field.schema, found.bits_text()
-        path = "".join(f".{field.name}" for field in found.chain[:-1])
-        yield path, Hit("field", found.field.name, bits=bits, description=schema.description)
-        descriptions = schema.label_descriptions or {}
-        for label, value in {**(schema.write_enum or {}), **(schema.enum or {})}.items():
-            yield f".{found.name}", Hit("label", label, None, bits, value, descriptions.get(label))
+def _contents(plan: AnyPlan) -> Iterator[tuple[str, Hit]]:
+    """Each field, case and label under its own name, after the dotted names that lead to it."""
+    if isinstance(plan, Plan):
+        for found in all_fields(plan):
+            names = [field.name for field in found.chain]
+            yield from _hits("field", names, found.field.schema, found.bits_text())
+        return
+    for path, row in with_cases(field_rows(plan)):
+        yield from _hits(
+            "case" if row.is_case else "field", path, row.schema or FieldSchema(), None
+        )
+        if row.inner and not row.inner_name:
+            yield from ((f".{'.'.join(path)}{rest}", hit) for rest, hit in _contents(row.inner))
+
+
+def _hits(
+    kind: str, names: Sequence[str], schema: FieldSchema, bits: str | None
+) -> Iterator[tuple[str, Hit]]:
+    path = "".join(f".{name}" for name in names[:-1])
+    yield path, Hit(kind, names[-1], bits=bits, description=schema.description)
+    descriptions = schema.label_descriptions or {}
+    for label, value in {**(schema.write_enum or {}), **(schema.enum or {})}.items():
+        yield f"{path}.{names[-1]}", Hit("label", label, None, bits, value, descriptions.get(label))

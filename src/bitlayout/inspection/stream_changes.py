@@ -10,7 +10,7 @@ from bitlayout.compiler.streams_plan import FrameField, Layout, PacketPlan, Stre
 from bitlayout.inspection.changes import Change, Fact, Pairing, changed_facts
 from bitlayout.schema.sets import members_text
 
-CompareLayouts = Callable[[Plan, Plan], Iterable[Change]]
+CompareLayouts = Callable[[Layout, Layout], Iterable[Change]]
 
 
 def stream_changes(old: StreamPlan, new: StreamPlan, layouts: CompareLayouts) -> Iterator[Change]:
@@ -38,9 +38,9 @@ def stream_changes(old: StreamPlan, new: StreamPlan, layouts: CompareLayouts) ->
 def _part_changes(
     name: str, old: Layout | None, new: Layout | None, layouts: CompareLayouts
 ) -> Iterator[Change]:
-    if isinstance(old, Plan) and isinstance(new, Plan):
+    if old and new:
         yield from (change.within(name) for change in layouts(old, new))
-    elif (old and old.schema) != (new and new.schema):  # That changes every frame.
+    elif old or new:  # A part that comes or goes changes every frame.
         yield Change("changed", "layout", name, True, "size", _size_text(old), _size_text(new))
 
 
