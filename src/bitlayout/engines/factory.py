@@ -1,5 +1,7 @@
 """Makes the engine for a binding, and those of the layouts inside it."""
 
+from bitlayout.compiler.leaves import checksum_leaves
+from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.rules import Check
 from bitlayout.engines.binding import Binding
 from bitlayout.engines.lowering import native_engine_for
@@ -17,7 +19,13 @@ def engine_for(binding: Binding, check: Check, use_native: bool) -> PythonEngine
     return engine
 
 
+def has_fast_checksums(plan: Plan) -> bool:
+    """Whether C can compute each of them, nested ones too."""
+    return all(coverage.algorithm.fast_kind for _, coverage in checksum_leaves(plan))
+
+
 def _make_engine(binding: Binding, check: Check, use_native: bool) -> PythonEngine:
+    use_native = use_native and has_fast_checksums(binding.plan)
     made: dict[Binding, PythonEngine] = {}
 
     def make(binding: Binding) -> PythonEngine:
