@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from itertools import accumulate
 from operator import xor
-from typing import Literal, assert_never, cast, get_args
+from typing import Literal, assert_never, get_args
 
 from bitlayout.checksums import crc_tables
 
@@ -14,6 +14,7 @@ FastKind = Literal[
 ]
 # Any other kind is computed in Python, and so is all else of a layout that has one.
 Kind = Literal[FastKind]
+_FAST_KINDS: dict[Kind, FastKind] = {kind: kind for kind in get_args(FastKind)}
 Data = bytes | bytearray | memoryview
 
 
@@ -33,7 +34,7 @@ class Algorithm:
 
     @property
     def fast_kind(self) -> FastKind | None:
-        return cast(FastKind, self.kind) if self.kind in get_args(FastKind) else None
+        return _FAST_KINDS.get(self.kind)
 
     def compute(self, data: Data) -> int:
         ones = (1 << self.width) - 1

@@ -72,6 +72,8 @@ def lowered_tree(engine: "SequenceEngine") -> Lowered | None:
     # A raw plan's expressions read the values of another's fields.
     if engine.plan.interpreted:
         return None
+    if any(one.algorithm.fast_kind is None for plan in plans for one in plan.checksums):
+        return None
     lowering = _Lowering(engine, plans)
     layouts = tuple(map(lowering.layout, plans))
     lowering.add(engine.top)
