@@ -59,12 +59,12 @@ test-lowest:
 
 # What the tests of the C need, for Pythons that not every test tool is built for.
 CORE_PACKAGES := annotated-types beautifulsoup4 construct crccheck markdown-it-py numpy pydantic pyyaml \
-	rich typer pyarrow setuptools pytest hypothesis dpkt fsspec jsonschema ml_dtypes pandas pyrtcm pyubx2
-CORE_TESTS ?= tests/engines tests/columns tests/streams
-# $(call test_core,FOLDER,PYTEST ARGUMENTS) builds and tests with FOLDER/bin/python.
+	rich typer pyarrow setuptools pytest hypothesis dpkt 'dask[dataframe]' jsonschema ml_dtypes \
+	pyrtcm pyubx2
+# $(call test_core,FOLDER,TESTS) builds and tests with FOLDER/bin/python.
 test_core = export BITLAYOUT_BUILD=strict PYTHONPATH=$(CURDIR)/$(1)/built && rm -rf $(1)/built && \
 	$(1)/bin/python setup.py -q build --force --build-lib $(1)/built --build-temp $(1)/objects && \
-	$(1)/bin/python -m pytest -q -m 'not slow' --ignore tests/columns/test_dask.py $(2) $(CORE_TESTS)
+	$(1)/bin/python -m pytest -q -m 'not slow' --ignore tests/columns/test_dask.py $(2)
 
 FREE_THREADED_PYTHON ?= python3.14t
 
@@ -74,13 +74,19 @@ build/free-threaded:
 
 # Polars has no wheel for it.
 test-free-threaded: build/free-threaded
-	$(call test_core,$<,$$(grep -rl --include='*.py' '^import polars' tests | sed 's/^/--ignore=/'))
+	$(call test_core,$<,$$(grep -rl --include='*.py' '^import polars' tests | sed 's/^/--ignore=/') \
+		tests/engines tests/columns tests/streams)
 
 build/aarch64:
 	PYTHON=$(PYTHON) tests/platforms/aarch64-python $@ $(CORE_PACKAGES) polars || { rm -r $@; false; }
 
+# Emulation is slow, so by default these are the tests that bear most on the C.
+AARCH64_TESTS ?= -k 'not python' $(addprefix tests/engines/test_,every_check.py charsets.py) \
+	$(addprefix tests/columns/test_,values.py checksums.py checks.py buffers.py kernel_guards.py) \
+	$(addprefix tests/streams/test_,framing.py pack.py framer_safety.py stream_properties.py)
+
 test-aarch64: build/aarch64
-	$(call test_core,$<)
+	$(call test_core,$<,$(AARCH64_TESTS))
 
 # libFuzzer follows only the C that clang has built.
 build/fuzzed: $(VENV)/.dev FORCE

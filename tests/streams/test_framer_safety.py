@@ -152,6 +152,7 @@ def test_framers_and_scans_leak_nothing():
         with suppress(ValueError):
             lowering.native.Framer((*honest[:-2], 5, honest[-1]))
     gc.collect()
-    kept = tracemalloc.get_traced_memory()[0]
+    # Blocks and not bytes, since one of Python's own tables may grow meanwhile.
+    kept = len(tracemalloc.take_snapshot().traces)
     tracemalloc.stop()
-    assert kept < 300 * 16
+    assert kept < 100
