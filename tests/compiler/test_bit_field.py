@@ -46,3 +46,9 @@ def test_a_plans_words_are_in_the_records_integer_least_significant_first():
     assert words({"at": [31, 7, "30:25", "11:8"]}) == [(8, 4), (25, 6), (7, 1), (31, 1)]
     assert words({"width": 4}, width=12, byte_order="big", bit_order="msb0") == [(12, 4)]
     assert words({"width": 16, "byte_order": "big"}) == [(8, 8), (0, 8)]
+
+
+def test_the_repr_shows_words_and_masks():
+    assert repr(bl.BitField(20, 3)) == "<BitField start=20, width=3: uint8 word 2 mask 0x70>"
+    straddling = "uint64 word 0 mask 0xf000000000000000, word 1 mask 0x000000000000000f>"
+    assert repr(bl.BitField(60, 8)).endswith(straddling)

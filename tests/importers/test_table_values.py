@@ -217,6 +217,7 @@ layouts:
     bit_order: lsb0
     word_width: 16
     width: 48
+    access_width: 16
     reset: 0x12
     fields:
       a: {at: ["3:0", "31:28"]}

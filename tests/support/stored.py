@@ -37,6 +37,8 @@ def meaning(value):
             return meaning(bl.load(value))
         case bl.LayoutSchema():
             return meaning(bl.Codec(value))
+        case bl.BitField():
+            return f"BitField(start={value.start}, width={value.width})"
         case bl.Problem():
             return [value.path, value.message, value.file, value.line]
         case bl.SchemaError():

@@ -184,6 +184,11 @@ class Catalog(Mapping[str, Codec[Any]]):
             contents += f" and {counted(len(self.streams), 'stream')}"
         return f"<Catalog of {contents}>"
 
+    def _repr_html_(self) -> str:
+        from bitlayout.diagrams.gallery import gallery
+
+        return gallery(self._compiled)
+
 
 def compiled_of(catalog: Catalog) -> Compiled:
     """The plans behind a catalog, for bitlayout's own stages."""

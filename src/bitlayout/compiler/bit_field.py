@@ -82,6 +82,14 @@ class BitField:
         kept = int.from_bytes(span, "little") & ~(self.mask << self.start % 8)
         span[:] = (kept | bits).to_bytes(len(span), "little")
 
+    def __repr__(self) -> str:
+        masks = filter(None, (self.mask_lo, self.mask_hi))
+        digits = self.storage_bits // 4
+        words = ", ".join(
+            f"word {index} mask 0x{mask:0{digits}x}" for index, mask in enumerate(masks, self.index)
+        )
+        return f"<BitField start={self.start}, width={self.width}: uint{self.storage_bits} {words}>"
+
     def _own_bytes(self, buffer: "Buffer") -> memoryview:
         view = memoryview(buffer).cast("B")
         end = (self.start + self.width + 7) // 8

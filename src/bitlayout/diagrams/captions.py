@@ -148,7 +148,11 @@ def address_text(entry: PlacementSchema) -> str:
 def order_text(plan: Plan) -> str:
     shape, words = plan.shape, plan.schema.word_width
     text = f"{shape.width} bits, {shape.byte_order}-endian, {shape.bit_order}"
-    return f"{text}, in {words}-bit words" if words else text
+    if words:
+        text += f", in {words}-bit words"
+    if access_width := plan.schema.access_width:
+        text += f", in {access_width}-bit accesses"
+    return text
 
 
 def layout_summary(name: str, plan: Plan) -> str:

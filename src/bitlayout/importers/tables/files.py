@@ -30,7 +30,8 @@ _SUBHEADING = re.compile(
 # The line above each table of a page from `export --to markdown`.
 _OWN_FACTS = re.compile(
     r"(?P<width>\d{1,9}) bits, (?P<byte_order>little|big)-endian, (?P<bit_order>[lm]sb0)"
-    r"(?:, in (?P<word_width>\d\d)-bit words)?(?:; resets to (?P<reset>0x[0-9a-f]+))?[.;].*"
+    r"(?:, in (?P<word_width>\d\d)-bit words)?(?:, in (?P<access_width>\d{1,3})-bit accesses)?"
+    r"(?:; resets to (?P<reset>0x[0-9a-f]+))?[.;].*"
 )
 _OTHER_ORDER = re.compile(
     r"(?:^|\b(?:are|is|in|order|endianness)\W+)big.?endian|(?:byte order|endianness)\W+big"
