@@ -4,11 +4,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from bitlayout.compiler.expressions.terms import Absent, NoValue, Query, Reading
-from bitlayout.compiler.sequences.tree import Computed, Node
+from bitlayout.compiler.sequences.tree import Computed, Node, Reference, nodes_of
 from bitlayout.sampling.fixed import FixedDraw
 from bitlayout.schema.faults import KeyPath
 from bitlayout.sequences import holders
 from bitlayout.sequences.holders import Holder
+
+# A layout that is this often inside itself is steered towards an end.
+_USUAL_RECURSION = 3
 
 
 class Drawn(Holder):
@@ -79,3 +82,12 @@ class Worked(NamedTuple):
 
 
 RESULT = Reading(0, (), "value", "integer", "", frozenset())
+
+
+def goes_too_deep(part: Drawn, node: Node | None) -> bool:
+    """Whether `node` leads back to a layout that is inside itself often enough already."""
+    around = [layout.node.plan for layout in part.layouts() if isinstance(layout.node, Reference)]
+    if node is None or len(around) < _USUAL_RECURSION:
+        return False
+    plans = (inner.plan for inner in nodes_of(node) if isinstance(inner, Reference))
+    return any(around.count(plan) >= _USUAL_RECURSION for plan in plans)

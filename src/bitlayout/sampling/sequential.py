@@ -17,33 +17,27 @@ from bitlayout.compiler.sequences.tree import (
     Reference,
     Repeat,
     Seek,
-    SequencePlan,
     Span,
     Step,
     Varint,
     Within,
     least_bits,
-    nodes_of,
 )
 from bitlayout.engines.given import from_mapping
-from bitlayout.engines.storage import storage
-from bitlayout.errors import EncodeError
 from bitlayout.numeric import round_up_to
 from bitlayout.sampling import spans
 from bitlayout.sampling.extents import MOST_BYTES, MOST_ELEMENTS, Amount, Flexible, fit, settle
 from bitlayout.sampling.fixed import FixedDraw, Pins, by_name, demand_rules
-from bitlayout.sampling.parts import RESULT, Drawn, DrawnScope, Worked
+from bitlayout.sampling.mappings import fields_to_pack, given_fields, given_items
+from bitlayout.sampling.parts import RESULT, Drawn, DrawnScope, Worked, goes_too_deep
 from bitlayout.sampling.search import DeadEnd, Goal, Search
 from bitlayout.sampling.variables import Variable, length_variable
-from bitlayout.sequences import bits, values
+from bitlayout.sequences import bits
 from bitlayout.sequences.engine import SequenceEngine
 from bitlayout.sequences.holders import PREFIX, block_of
 from bitlayout.sequences.packing.draft import UNSET, is_given
-from bitlayout.sequences.views import view_of
-from bitlayout.wording import shown, suggestion
+from bitlayout.wording import shown
 
-# A layout that is this often inside itself is steered towards an end.
-_USUAL_RECURSION = 3
 _DEEPEST = 40
 
 
@@ -137,7 +131,7 @@ class Pass:
         plan, search, at = part.node.plan, self._search, part.start
         if len(part.layouts()) > _DEEPEST:
             raise DeadEnd(f"ends: {plan.name} goes on holding itself")
-        named = _by_name(plan, given)
+        named = given_fields(plan, given)
         conditional = [step for step in plan.steps if step.when]
         # One field in turn is favoured, or one that needs a rare number would never come up.
         favoured = search.once(
@@ -158,7 +152,7 @@ class Pass:
         at = round_up_to(at, 8)
         part.end = part.start + round_up_to(at - part.start, 8 * (plan.align or 1))
         demand_rules(search, part.path, plan.requires, DrawnScope(part, at))
-        part.value = partial(_fields_of, part, plan, named)
+        part.value = partial(fields_to_pack, part, plan, named)
 
     def _is_present(
         self, layout: Drawn, step: Step, at: int, is_needed: bool, is_favoured: bool
@@ -171,7 +165,7 @@ class Pass:
             goal = Goal(term, scope, f"has {step.names[0]}, which needs {step.when.text}")
             if not search.demand(key, goal):
                 raise DeadEnd(goal.text)
-        elif _goes_too_deep(layout, step.node):
+        elif goes_too_deep(layout, step.node):
             search.once(key, lambda: search.wish(Unary("not", term), scope))
         elif is_favoured:
             wished = term if self._rng.random() < 0.8 else Unary("not", term)
@@ -184,7 +178,7 @@ class Pass:
 
         def wish_for_a_case() -> None:
             cases = list(enumerate(choice.cases))
-            ending = [one for one in cases if not _goes_too_deep(part, one[1].node)]
+            ending = [one for one in cases if not goes_too_deep(part, one[1].node)]
             index, _ = self._rng.choice(ending or cases)
             keys = tuple(value for value, case in choice.index_of.items() if case == index)
             search.wish(Among(key, keys) if keys else Unary("not", any_case), scope)
@@ -234,7 +228,7 @@ class Pass:
         search, inner_node = self._search, window.inner
         amount, at = self._amount(part, window.size)
         is_span = isinstance(inner_node, Span)
-        usual = 0 if _goes_too_deep(part, inner_node) else 24
+        usual = 0 if goes_too_deep(part, inner_node) else 24
         least = least_bits(inner_node) // 8
         if isinstance(inner_node, Repeat):
             usual = max(usual, 4 * least_bits(inner_node.element) // 8 * bool(usual))
@@ -259,11 +253,11 @@ class Pass:
 
     def _array(self, part: Drawn, array: Repeat, given: Any) -> None:
         search, at, count = self._search, part.start, None
-        items = _items(part, given)
+        items = given_items(part, given)
         if array.count is not None:
             amount, at = self._amount(part, array.count)
             if items is None:
-                usual = 0 if _goes_too_deep(part, array.element) else 4
+                usual = 0 if goes_too_deep(part, array.element) else 4
                 settle(search, part, array, amount, range(usual + 1), 300, MOST_ELEMENTS)
             else:
                 term = Binary("==", amount.term, Constant(len(items)))
@@ -319,46 +313,3 @@ class Pass:
 
 def _is_sought(step: Step) -> bool:
     return isinstance(step.node, Seek)
-
-
-def _goes_too_deep(part: Drawn, node: Node | None) -> bool:
-    """Whether `node` leads back to a layout that is inside itself often enough already."""
-    around = [layout.node.plan for layout in part.layouts() if isinstance(layout.node, Reference)]
-    if node is None or len(around) < _USUAL_RECURSION:
-        return False
-    plans = (inner.plan for inner in nodes_of(node) if isinstance(inner, Reference))
-    return any(around.count(plan) >= _USUAL_RECURSION for plan in plans)
-
-
-def _by_name(plan: SequencePlan, given: Any) -> Mapping[str, Any]:
-    if not is_given(given):
-        return {}
-    if isinstance(given, storage.RecordBase) and (view := view_of(given)):
-        given = values.as_dict(view.part)
-    if isinstance(given, (tuple, list)) and len(given) == len(plan.step_of):
-        given = dict(zip(plan.step_of, given, strict=True))
-    if not isinstance(given, Mapping):
-        raise EncodeError(f"{shown(given)} is not a {plan.name}; give a record or a mapping")
-    for name in given.keys() - plan.step_of.keys():
-        hint = suggestion(name, plan.step_of)
-        raise EncodeError(f"{plan.name} has no field {shown(name)}; {hint}", str(name))
-    return given
-
-
-def _items(part: Drawn, given: Any) -> list[Any] | None:
-    if not is_given(given):
-        return None
-    if isinstance(given, (str, Mapping)) or not hasattr(given, "__len__"):
-        raise EncodeError(f"{part.path[-1]}: {shown(given)} is not a list")
-    return list(given)
-
-
-def _fields_of(part: Drawn, plan: SequencePlan, given: Mapping[str, Any]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for index, child in part.children.items():
-        step = plan.steps[index]
-        fields |= child.value() if step.run else {step.names[0]: child.value()}
-    for checksum in plan.checksums:
-        if checksum.field.name not in given:
-            fields.pop(checksum.field.name, None)
-    return fields
