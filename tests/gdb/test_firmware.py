@@ -38,6 +38,8 @@ def session(tmp_path_factory):
         "continue",
         "bl load chip.yaml",
         "bl USART1",
+        "set $r0 = 0xe000ed00",
+        "bl control $r0",
         "bl set USART1.CR1 RE=0",
         "maintenance packet Qqemu.PhyMemMode:1",
         "bl set USART1.CR1 UE=1",
@@ -54,6 +56,11 @@ def test_a_peripheral_is_read(session):
     _, output = session
     assert "USART1.CR1 @ 0x4001100c = 0x00000008" in output
     assert "USART1.DR @ 0x40011004 is not read" in output
+
+
+def test_an_address_whose_top_bit_is_set(session):
+    _, output = session
+    assert "control @ 0xe000ed00 = 0x410fc24" in output  # A Cortex-M4's CPUID.
 
 
 def test_a_write_that_qemu_may_drop_is_warned_of(session):
