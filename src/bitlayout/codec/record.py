@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from functools import cached_property, lru_cache, partial, reduce
+from types import MethodType
 from typing import TYPE_CHECKING, Any, Literal, Self, dataclass_transform, overload
 from weakref import WeakKeyDictionary, WeakValueDictionary, ref
 
@@ -64,6 +65,18 @@ class _RecordType(type):
     @property
     def __binding__(cls) -> AnyBinding | None:
         return cls.__layout__.binding
+
+    @property
+    def _repr_svg_(cls) -> MethodType:
+        """Jupyter draws a class only by a method that is bound to it, which a record's is not."""
+        return MethodType(_layout_diagram, cls)
+
+
+def _layout_diagram(cls: _RecordType) -> str | None:
+    from bitlayout.diagrams.svg import svg_diagram
+
+    binding = cls.__binding__
+    return svg_diagram(binding.plan) if isinstance(binding, Binding) else None
 
 
 class _ClassLayout:
