@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from bitlayout.engines.buffers import Buffer
     from bitlayout.engines.dlpack import Tensor
 
+    # For a sequential layout: a list or an Arrow column, with a record in each value.
+    BinaryValues = Iterable[Any]
+
 
 class BulkCalls:
     _python: PythonEngine | SequenceEngine
@@ -38,6 +41,15 @@ class BulkCalls:
 
         return Programs(self._engine)
 
+    @cached_property
+    def _tables(self) -> Any:
+        """The programs of either kind of layout."""
+        if isinstance(self._python, SequenceEngine):
+            from bitlayout.sequences.tables.programs import SequencePrograms
+
+            return SequencePrograms(self._python)
+        return self._programs
+
     def unpack_columns(
         self,
         buffer: "Buffer",
@@ -51,6 +63,11 @@ class BulkCalls:
         threads: int | None = None,
     ) -> "dict[str, NDArray[Any]]":
         """Many records as one NumPy array for each field."""
+        if isinstance(self._python, SequenceEngine):
+            raise LayoutError(
+                f"unpack_columns needs a layout of fixed size, and {self._python.plan.name} is "
+                "sequential; unpack_arrow gives its arrays as lists"
+            )
         programs, names, threads = self._programs, _field_names(fields), _thread_limit(threads)
         is_whole = type(offset) is int and offset == 0
         is_whole &= stride is None and count is None and offsets is None
@@ -70,11 +87,12 @@ class BulkCalls:
     ) -> memoryview:
         """Many records' bytes, from a mapping of columns, an Arrow table or a data frame."""
         with _LETTING_GO:
-            return self._programs.packer.pack(columns, base, out, _thread_limit(threads))
+            data: memoryview = self._tables.packer.pack(columns, base, out, _thread_limit(threads))
+            return data
 
     def unpack_arrow(
         self,
-        buffer: "Buffer",
+        buffer: "Buffer | BinaryValues",
         *,
         fields: Iterable[str] | None = None,
         offset: int = 0,
@@ -85,14 +103,14 @@ class BulkCalls:
         threads: int | None = None,
     ) -> Any:
         """Many records as a `pyarrow.Table`. Without `labels`, an enum is a column of numbers."""
-        tabler = self._programs.tabler(_field_names(fields), bool(labels))
+        tabler = self._tables.tabler(_field_names(fields), bool(labels))
         place = buffer, offset, stride, count, offsets
         with _LETTING_GO:
-            return tabler.table(self._programs.locate(*place), _thread_limit(threads))
+            return tabler.table(self._tables.locate(*place), _thread_limit(threads))
 
     def valid_rows(
         self,
-        buffer: "Buffer",
+        buffer: "Buffer | BinaryValues",
         *,
         offset: int = 0,
         stride: int | None = None,
@@ -101,9 +119,12 @@ class BulkCalls:
         threads: int | None = None,
     ) -> "NDArray[Any]":
         """A bool for each record: whether it passes the codec's check."""
-        programs, place = self._programs, (buffer, offset, stride, count, offsets)
+        programs, place = self._tables, (buffer, offset, stride, count, offsets)
         with _LETTING_GO:
-            return ~programs.checker.failing(programs.locate(*place), _thread_limit(threads))
+            failing: NDArray[Any] = programs.checker.failing(
+                programs.locate(*place), _thread_limit(threads)
+            )
+            return ~failing
 
 
 class _LettingGo:

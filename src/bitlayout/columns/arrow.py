@@ -27,8 +27,8 @@ class Tabler:
     """Makes tables of one choice of columns."""
 
     def __init__(self, plan: Plan, unpacker: Unpacker, labels: bool) -> None:
-        self._unpacker, self._metadata = unpacker, _notes(plan.schema) or None
-        self._builders = [_ArrayBuilder(column, labels) for column in unpacker.columns]
+        self._unpacker, self._metadata = unpacker, notes_of(plan.schema) or None
+        self._builders = [ArrayBuilder(column, labels) for column in unpacker.columns]
 
     def table(self, rows: RecordBuffer, threads: int | None) -> Any:
         parts = self._unpacker.parts(rows, threads)
@@ -38,14 +38,14 @@ class Tabler:
         return pa.Table.from_arrays(arrays, schema=schema)
 
 
-def _notes(schema: object) -> dict[str, str]:
+def notes_of(schema: object) -> dict[str, str]:
     notes = {key: getattr(schema, key, None) for key in ("unit", "description")}
     return {key: text for key, text in notes.items() if text}
 
 
-class _ArrayBuilder:
+class ArrayBuilder:
     def __init__(self, column: Column, labels: bool) -> None:
-        self._column, self._metadata = column, _notes(column.leaf.field.schema)
+        self._column, self._metadata = column, notes_of(column.leaf.field.schema)
         listed: Mapping[str, int] = column.conversion.labels
         self._dictionary = Dictionary(column) if labels and listed else None
         if listed and not labels:
@@ -72,21 +72,44 @@ class _ArrayBuilder:
             )
         if mask is not None:
             valid = _bitmap(~mask)
-        if self._dictionary:
-            unlisted, nulls = parts.get((name, "unlisted")), partial(_nulls, valid)
-            places, labels = self._dictionary.encoded(places, unlisted, values, nulls)
-            indices = _from_buffers(pa.from_numpy_dtype(places.dtype), places.size, valid, places)
-            array = pa.DictionaryArray.from_arrays(indices, labels, safe=False)
-        else:
-            assert values is not None
-            array = self._elements(values, valid)
+        array = self._flat(values, places, parts.get((name, "unlisted")), valid)
         for axis in reversed(range(len(column.dims))):
             if not column.conditions:
                 array = pa.FixedSizeListArray.from_arrays(array, column.dims[axis])
             else:
                 is_arm = axis == len(column.arm_dims)
-                array = _lists(array, column.dims[axis], absent if is_arm else None)
+                array = lists_of_size(array, column.dims[axis], absent if is_arm else None)
         return array
+
+    def items(self, parts: Parts, length: int, present: Array | None) -> Any:
+        """Every element, in no lists. Those of the rows that are not `present` are null."""
+        name, count = self._column.name, length * self._column.depth
+        valid, places = parts.get((name, "valid")), parts.get((name, "places"))
+        marks = [parts.get((name, "mask")), parts.get((name, "absent"))]
+        for mark in [*marks, None if present is None else ~present]:
+            if mark is not None:
+                each = count // max(mark.size, 1)
+                own = _bitmap(~(mark if each == 1 else mark.repeat(each)))
+                valid = own if valid is None else valid & own
+        if (name, "flags") in parts:
+            return _from_buffers(pa.bool_(), length, valid, parts[name, "flags"])
+        if places is not None and present is not None:
+            places[~present] = 0  # Or else a zero with no label would be in the dictionary.
+        return self._flat(parts.get(name), places, parts.get((name, "unlisted")), valid)
+
+    def _flat(
+        self,
+        values: Array | None,
+        places: Array | None,
+        unlisted: Array | None,
+        valid: Array | None,
+    ) -> Any:
+        if not self._dictionary:
+            assert values is not None
+            return self._elements(values, valid)
+        places, labels = self._dictionary.encoded(places, unlisted, values, partial(_nulls, valid))
+        indices = _from_buffers(pa.from_numpy_dtype(places.dtype), places.size, valid, places)
+        return pa.DictionaryArray.from_arrays(indices, labels, safe=False)
 
     def _elements(self, values: Array, valid: Array | None) -> Any:
         column = self._column
@@ -95,11 +118,11 @@ class _ArrayBuilder:
         flat = values.reshape(-1, *column.tail)
         if column.conversion.value_type is bytes:
             return _from_buffers(pa.binary(column.item_bytes), len(flat), valid, flat)
-        if column.tail and not column.is_nullable:
+        if column.tail and valid is None and not column.is_nullable:
             return pa.FixedSizeListArray.from_arrays(pa.array(flat.reshape(-1)), *column.tail)
         if column.tail:
             null = _nulls(valid, len(flat))
-            return _lists(pa.array(_present(flat, null).reshape(-1)), column.tail[0], null)
+            return lists_of_size(pa.array(_present(flat, null).reshape(-1)), column.tail[0], null)
         data = _bitmap(flat) if flat.dtype == bool else flat
         return _from_buffers(self._number_type, len(flat), valid, data)
 
@@ -129,7 +152,7 @@ def _present(values: Array, absent: Array) -> Array:
     return lists.compress(~absent.reshape(-1), axis=0) if absent.any() else lists
 
 
-def _lists(items: Any, size: int, absent: Array | None) -> Any:
+def lists_of_size(items: Any, size: int, absent: Array | None) -> Any:
     """Not fixed-size lists, since Parquet can't read one back that is null."""
     if absent is None:
         valid, offsets = None, np.arange(0, len(items) + 1, size, dtype=np.int32)
@@ -144,7 +167,6 @@ def _lists(items: Any, size: int, absent: Array | None) -> Any:
 
 
 def _strings(values: Array, valid: Array | None, column: Column) -> Any:
-    """Binary, if any is not UTF-8."""
     import pyarrow.compute as pc
 
     if isinstance(column.form, TextForm) and values.dtype == np.uint8:
@@ -161,9 +183,12 @@ def _strings(values: Array, valid: Array | None, column: Column) -> Any:
             f"{column.name}: too much text for one Arrow column; unpack fewer records"
         )
     offsets = np.arange(len(matrix) + 1, dtype=np.int32) * matrix.shape[1]
-    strings = pc.ascii_rtrim(
-        _from_buffers(pa.string(), len(matrix), valid, offsets, matrix), padding
-    )
+    padded = _from_buffers(pa.string(), len(matrix), valid, offsets, matrix)
+    return text_or_binary(pc.ascii_rtrim(padded, padding))
+
+
+def text_or_binary(strings: Any) -> Any:
+    """Binary, if any is not UTF-8."""
     try:
         strings.validate(full=True)
     except pa.ArrowInvalid:

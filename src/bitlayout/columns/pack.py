@@ -10,7 +10,7 @@ from bitlayout.columns.allocation import aligned_bytes
 from bitlayout.columns.column import Columns
 from bitlayout.columns.given.feeds import GivenColumn
 from bitlayout.columns.given.records import gaps_in, record_values
-from bitlayout.columns.given.scalars import ScalarColumn
+from bitlayout.columns.given.scalars import ScalarColumn, is_scalar
 from bitlayout.columns.given.tables import given_columns
 from bitlayout.columns.lowering import NoFastForm
 from bitlayout.columns.lowering.packing import Source, packing
@@ -38,14 +38,14 @@ class Packer:
 
     def pack(self, table: Any, base: Any, out: Any, threads: int | None) -> memoryview:
         plan, size = self._engine.plan, self._engine.size
-        given, scalars = given_columns(table, self._columns)
+        given, scalars = given_columns(table, self._is_scalar)
         for name in (*given, *scalars):
             if name not in self._columns and name not in plan.fields:
                 raise EncodeError(no_such_field(plan, name, self._columns), str(name))
             if name in given and name in self._columns and self._columns[name].conversion.labels:
                 given[name] = given[name].of_an_enum()
         buffers = {
-            name: _view(name, buffer)
+            name: named_view(name, buffer)
             for name, buffer in (("base", base), ("out", out))
             if buffer is not None
         }
@@ -65,6 +65,9 @@ class Packer:
         # Only now, so that a refused row leaves it as it was, and it may be the base or a column.
         buffers["out"][:] = rows.data
         return buffers["out"]
+
+    def _is_scalar(self, name: Any, value: Any) -> bool:
+        return is_scalar(value, self._columns.get(name))
 
     def _new_runner(self, sources: tuple[Source, ...], has_base: bool) -> ProgramRunner | None:
         engine = self._engine
@@ -127,23 +130,27 @@ class Packer:
                     raise
 
 
-def _view(name: str, buffer: object) -> memoryview:
+def named_view(name: str, buffer: object) -> memoryview:
     try:
         return byte_view(buffer, writing=name == "out")
     except (DecodeError, EncodeError) as error:
         raise EncodeError(f"{name}: {error}") from None
 
 
-def _length(given: Mapping[Any, GivenColumn], buffers: Mapping[str, memoryview], size: int) -> int:
+def common_length(given: Mapping[Any, GivenColumn]) -> int:
     lengths = {name: len(column) for name, column in given.items()}
-    first = next(iter(lengths), None)
-    length = lengths[first] if lengths else len(next(iter(buffers.values()))) // size
+    first, length = next(iter(lengths.items()))
     for name, other in lengths.items():
         if other != length:
             message = (
                 f"columns differ in length: {shown(name)} has {other}, {shown(first)} {length}"
             )
             raise EncodeError(message, name)
+    return length
+
+
+def _length(given: Mapping[Any, GivenColumn], buffers: Mapping[str, memoryview], size: int) -> int:
+    length = common_length(given) if given else len(next(iter(buffers.values()))) // size
     for name, view in buffers.items():
         if len(view) != length * size:
             wanted = f"{counted(length, 'record')} ({length * size} bytes)"

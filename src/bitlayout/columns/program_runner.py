@@ -32,9 +32,7 @@ class ProgramRunner:
         if not rows.length:
             return False
         arguments = rows, tuple(arrays), suspects
-        parts = rows.length * rows.size // BYTES_PER_THREAD
-        if parts > 1:
-            parts = min(parts, threads or _usable_processors(), _MOST_THREADS, rows.length // 8)
+        parts = min(thread_count(rows.length * rows.size, threads), rows.length // 8)
         if parts <= 1:
             return bool(self._program.run(*arguments, 0, rows.length))
         # Eight rows share a byte of a bitmap, so they must share a thread.
@@ -44,6 +42,12 @@ class ProgramRunner:
             futures = [pool.submit(self._program.run, *arguments, *span) for span in others]
             own = self._program.run(*arguments, *first)
             return any([own, *(future.result() for future in futures)])
+
+
+def thread_count(size: int, most: int | None) -> int:
+    """How many are worth starting for `size` bytes of records."""
+    parts = size // BYTES_PER_THREAD
+    return min(parts, most or _usable_processors(), _MOST_THREADS) if parts > 1 else 1
 
 
 def _for_c(instruction: Instruction) -> Instruction:

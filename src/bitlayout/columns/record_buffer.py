@@ -52,7 +52,7 @@ def locate(
     if stride is not None or count is not None:
         raise DecodeError("offsets places every record, so it can't go with stride or count")
     record_count(plan, len(view), start, size, 0)
-    places = _integers(offsets)
+    places = integer_offsets(offsets)
     last = len(view) - start - size
     if len(places) and (places.min() < 0 or int(places.max()) > last):
         row = int(((places < 0) | (places.astype(object) > last)).argmax())
@@ -66,7 +66,7 @@ def locate(
     )
 
 
-def _integers(offsets: Any) -> Array:
+def integer_offsets(offsets: Any) -> Array:
     if np.ma.is_masked(offsets):
         raise DecodeError("offsets has masked values; leave them out with offsets.compressed()")
     is_typed = isinstance(offsets, np.ndarray | memoryview) or hasattr(offsets, "__array__")

@@ -20,7 +20,7 @@ from bitlayout.errors import EncodeError
 from bitlayout.numeric.nulls import is_null
 from bitlayout.schema.faults import KeyPath
 
-_UNFILLED = "has no value; give one, or declare what a gap is, with missing or a default"
+UNFILLED = "has no value; give one, or declare what a gap is, with missing or a default"
 
 
 class GapCheck:
@@ -42,7 +42,7 @@ class GapCheck:
         given = self._bits_of(values) if present else Image()
         for element in present:
             if element.pattern().outside(given).mask:  # Or else another view has given its bits.
-                raise data_error(EncodeError, element.path, _UNFILLED)
+                raise data_error(EncodeError, element.path, UNFILLED)
 
     def _unfilled_at(self, path: KeyPath) -> list[GivenElement]:
         return [one for one in _elements_at(self._engine.plan, path) if not _is_filled(one)]

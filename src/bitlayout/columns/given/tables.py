@@ -1,7 +1,7 @@
 """Finds the columns of a mapping, an Arrow table, a data frame or a structured array."""
 
 from collections import Counter
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -10,11 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from bitlayout.columns.column import Column
 from bitlayout.columns.given.arrays import ArrayColumn
 from bitlayout.columns.given.feeds import GivenColumn, any_or_none
 from bitlayout.columns.given.lists import CodedColumn, ListColumn
-from bitlayout.columns.given.scalars import is_scalar
 from bitlayout.columns.record_buffer import Array
 from bitlayout.engines.dlpack import host_array, is_tensor
 from bitlayout.errors import EncodeError
@@ -23,7 +21,7 @@ from bitlayout.wording import shown
 
 
 def given_columns(
-    table: Any, columns: Mapping[str, Column]
+    table: Any, is_one_value: Callable[[Any, Any], bool]
 ) -> tuple[dict[Any, GivenColumn], dict[Any, Any]]:
     """Its columns, and apart from them the values that each stand for a whole column."""
     pairs = _named_columns(table)
@@ -34,7 +32,7 @@ def given_columns(
     for name, value in pairs:
         if is_tensor(value):
             value = _shared(name, value)
-        if is_scalar(value, columns.get(name)):
+        if is_one_value(name, value):
             scalars[name] = value
         elif value is not None:
             given[name] = _given(name, value)

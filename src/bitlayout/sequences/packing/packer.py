@@ -52,6 +52,10 @@ _DRAFTS: Mapping[type, type[Draft]] = {
 }
 
 
+class Verbatim(bytes):
+    """A nested layout's bytes, which can be read only once the record around them is there."""
+
+
 class Packer:
     """In an assignment, `edits` has the new value of a part of the base, or `changed_bits` the
     bits of a block's image that were written in the base already."""
@@ -81,7 +85,8 @@ class Packer:
             value = self.edits[base]
         if isinstance(node, Reference) and isinstance(value, storage.RecordBase):
             return self._given_record(node, parent, index, value)
-        draft = _DRAFTS[type(node)](self, node, parent, index, base)
+        kind = _VerbatimDraft if isinstance(value, Verbatim) else _DRAFTS[type(node)]
+        draft = kind(self, node, parent, index, base)
         draft.take(value)
         return draft
 
@@ -171,6 +176,22 @@ class _Whole(Copied):
 
     def write(self, output: Output, at: int) -> None:
         output.put_bytes(self, at, self.base.own_bytes())
+
+
+class _VerbatimDraft(Draft):
+    def take(self, value: Any) -> None:
+        self._data = bytes(value)
+
+    def child(self, index: int) -> Holder | None:
+        raise self.error("is named by an expression, so give its fields and not its bytes")
+
+    def measure(self) -> int:
+        assert isinstance(self.node, Reference)
+        unit = self.node.plan.align or 1
+        return 8 * unit * round_up_div(len(self._data), unit)
+
+    def write(self, output: Output, at: int) -> None:
+        output.put_bytes(self, at, self._data)
 
 
 def _as_task(judge: Callable[[], None]) -> Callable[[Task], None]:

@@ -1,0 +1,199 @@
+"""The buffers of a table's branches as Arrow arrays."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from bitlayout.columns.arrow import TEXT_MARK, notes_of, text_or_binary
+from bitlayout.columns.record_buffer import Array
+from bitlayout.compiler.charsets import Charset
+from bitlayout.compiler.conversions import Refusal
+from bitlayout.compiler.sequences.tree import Choice, Reference, Span
+from bitlayout.engines.factory import engine_for
+from bitlayout.errors import DecodeError
+from bitlayout.sequences.tables.block_arrays import BlockArrays, Named, struct_of, validity
+from bitlayout.sequences.tables.branches import (
+    DATA,
+    FLAGS,
+    SIZES,
+    Branch,
+    branches_in,
+    table_branches,
+)
+from bitlayout.sequences.tables.gathering import MOST_IN_A_COLUMN
+from bitlayout.sequences.tables.places import Places
+from bitlayout.sequences.tables.reader import Reader
+
+if TYPE_CHECKING:
+    from bitlayout.sequences.engine import SequenceEngine
+
+_NUMBER_TYPES = {"int64": pa.int64(), "uint64": pa.uint64(), "float": pa.float64()}
+_TEXT = {TEXT_MARK.decode(): "true"}
+
+
+class Tabler:
+    """Makes tables of one choice of columns."""
+
+    def __init__(
+        self, engine: "SequenceEngine", fields: tuple[str, ...] | None, labels: bool
+    ) -> None:
+        self._top, self._names = table_branches(engine.top, fields)
+        self._reader, self._plan = Reader(engine, self._top), engine.plan
+        bindings = engine.binding.inners.blocks
+        self._blocks = {
+            branch: BlockArrays(
+                engine_for(bindings[branch.block], "none", engine.is_native), branch, labels
+            )
+            for branch in branches_in(self._top)
+            if branch.kind == "block"
+        }
+
+    def table(self, places: list[Places], threads: int | None) -> Any:
+        rows, buffers = self._reader.gathered(places, threads)
+        maker = _ArrayMaker(self._blocks, buffers, self._plan.interpreted is not None, threads)
+        columns = maker.columns(self._top, "", rows, None) if self._names else []
+        by_name = {field.name: (field, array) for field, array in columns}
+        schema = pa.schema(
+            [by_name[name][0] for name in self._names], notes_of(self._plan.schema) or None
+        )
+        return pa.Table.from_arrays([by_name[name][1] for name in self._names], schema=schema)
+
+
+class _ArrayMaker:
+    """Throughout, `present` has a bool for each of a branch's `rows`, unless it is always there."""
+
+    def __init__(
+        self,
+        blocks: Mapping[Branch, BlockArrays],
+        buffers: Sequence[Any],
+        is_raw: bool,
+        threads: int | None,
+    ) -> None:
+        self._blocks, self._buffers, self._is_raw, self._threads = blocks, buffers, is_raw, threads
+
+    def columns(self, layout: Branch, prefix: str, rows: int, present: Array | None) -> list[Named]:
+        assert isinstance(layout.node, Reference)
+        found: list[Named] = []
+        for step, branch in zip(layout.node.plan.steps, layout.children, strict=True):
+            if branch is None:
+                continue
+            name, own = prefix + step.names[0], self._present(branch, present)
+            if branch.kind == "layout":
+                found += self.columns(branch, f"{name}.", rows, own)
+            elif branch.kind == "block":
+                columns = self._of_block(branch, rows, own)
+                found += [(field.with_name(prefix + field.name), array) for field, array in columns]
+            else:
+                field, array = self._one(branch, name, rows, own)
+                notes = {**notes_of(branch.schema), **(field.metadata or {})}
+                found.append((_with_notes(field, notes), array))
+        return found
+
+    def _present(self, branch: Branch, around: Array | None) -> Array | None:
+        return (
+            np.frombuffer(self._buffers[branch.buffer(FLAGS)], bool)
+            if branch.is_optional
+            else around
+        )
+
+    def _of_block(
+        self, branch: Branch, rows: int, present: Array | None, depth: int = 0
+    ) -> list[Named]:
+        data = self._buffers[branch.buffer(DATA)]
+        return self._blocks[branch].columns(data, rows, present, self._threads, depth)
+
+    def _one(self, branch: Branch, name: str, rows: int, present: Array | None) -> Named:
+        """A branch as one array, which for a layout is of structs."""
+        match branch.kind:
+            case "layout":
+                return struct_of(name, self.columns(branch, "", rows, present), rows, present)
+            case "block" if branch.block.field.inner:
+                return struct_of(name, self._of_block(branch, rows, present, 1), rows, present)
+            case "block":
+                ((field, array),) = self._of_block(branch, rows, present)
+                return field.with_name(name), array
+            case "choice":
+                return struct_of(name, self._cases(branch, rows), rows, present)
+            case "array":
+                return self._lists(branch, name, rows, present)
+            case "value" if branch.row_bytes:
+                array = self._numbers(branch, rows, present)
+                return pa.field(name, array.type), array
+        return self._blobs(branch, name, rows, present)
+
+    def _cases(self, branch: Branch, rows: int) -> list[Named]:
+        assert isinstance(branch.node, Choice)
+        return [
+            self._one(inner, case.name, rows, self._present(inner, None))
+            if inner
+            else (pa.field(case.name, pa.null()), pa.nulls(rows))
+            for case, inner in zip(branch.node.cases, branch.children, strict=True)
+        ]
+
+    def _offsets(self, branch: Branch, name: str) -> Array:
+        sizes = np.frombuffer(self._buffers[branch.buffer(SIZES)], np.int32)
+        offsets = np.zeros(len(sizes) + 1, np.int32)
+        np.cumsum(sizes, dtype=np.int32, out=offsets[1:])
+        if offsets.min() < 0:  # No size is so large that the sum could wrap past these.
+            message = f"{name}: over {MOST_IN_A_COLUMN:,} bytes or elements for one Arrow column"
+            raise DecodeError(f"{message}; unpack fewer records", name)
+        return offsets
+
+    def _lists(self, branch: Branch, name: str, rows: int, present: Array | None) -> Named:
+        element, offsets = branch.children[0], self._offsets(branch, name)
+        assert element
+        with _in_outer_rows(lambda row: int(np.searchsorted(offsets, row, "right")) - 1):
+            field, items = self._one(element, name, int(offsets[-1]), self._present(element, None))
+        buffers = [validity(present), pa.py_buffer(offsets)]
+        lists = pa.Array.from_buffers(pa.list_(items.type), rows, buffers, children=[items])
+        return field.with_type(lists.type), lists
+
+    def _numbers(self, branch: Branch, rows: int, present: Array | None) -> Any:
+        kind = _NUMBER_TYPES.get(str(branch.value_type), pa.int64())
+        buffers = [validity(present), pa.py_buffer(self._buffers[branch.buffer(DATA)])]
+        numbers = pa.Array.from_buffers(kind, rows, buffers)
+        return numbers.cast(pa.bool_()) if branch.value_type == "bool" else numbers
+
+    def _blobs(self, branch: Branch, name: str, rows: int, present: Array | None) -> Named:
+        buffers = self._offsets(branch, name), self._buffers[branch.buffer(DATA)]
+        array = pa.Array.from_buffers(
+            pa.binary(), rows, [validity(present), *map(pa.py_buffer, buffers)]
+        )
+        charset = (
+            branch.node.charset if isinstance(branch.node, Span) and not self._is_raw else None
+        )
+        if charset is None and branch.value_type != "text":
+            return pa.field(name, array.type), array
+        if charset and charset.name:
+            array = _decoded(array, charset, name)
+        else:
+            array = text_or_binary(array.view(pa.string()))
+        return pa.field(name, array.type, metadata=_TEXT), array
+
+
+def _with_notes(field: Any, notes: Mapping[Any, Any]) -> Any:
+    encoded = {key.encode() if isinstance(key, str) else key: text for key, text in notes.items()}
+    return field.with_metadata(encoded) if encoded else field
+
+
+def _decoded(values: Any, charset: Charset, name: str) -> Any:
+    """Each different value is decoded once."""
+    distinct, texts = values.dictionary_encode(), []
+    for data in distinct.dictionary.to_pylist():
+        try:
+            texts.append(charset.decode(data).encode(errors="surrogatepass"))
+        except Refusal as refusal:
+            raise DecodeError(f"{name}: {refusal}", name, values.index(data).as_py()) from None
+    return text_or_binary(pa.array(texts, pa.binary()).view(pa.string())).take(distinct.indices)
+
+
+@contextmanager
+def _in_outer_rows(outer_row: Callable[[int], int]) -> Iterator[None]:
+    try:
+        yield
+    except DecodeError as error:
+        error.row = None if error.row is None else outer_row(error.row)
+        raise

@@ -1,0 +1,192 @@
+"""The shape of a sequential layout's table."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from bitlayout.compiler.leaves import LeafField, leaves
+from bitlayout.compiler.sequences.tree import (
+    Block,
+    Choice,
+    Computed,
+    Node,
+    Reference,
+    Repeat,
+    Seek,
+    SequencePlan,
+    Span,
+    Varint,
+    Within,
+)
+from bitlayout.errors import DecodeError, LayoutError
+from bitlayout.schema.layouts import FieldSchema
+from bitlayout.sequences.holders import block_of
+from bitlayout.sequences.tables.computed import ValueType, value_type
+from bitlayout.wording import shown, suggestion
+
+# `binary` is a layout inside itself. `size` is for a whole record, of which no more is wanted.
+Kind = Literal["block", "span", "value", "binary", "size", "layout", "array", "choice"]
+# Each branch has three buffers, with an entry for each of its rows:
+#   FLAGS  if it is optional, a byte that is 1 where it is present
+#   SIZES  an int32: an array's elements, or the bytes of whatever varies in size
+#   DATA   a block's record, a `value`'s eight bytes, or else all the bytes end to end
+FLAGS, SIZES, DATA = range(BUFFERS_IN_A_BRANCH := 3)
+_MOST_BRANCHES = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """A node at one place in the table. It has the rows of the branch around it, with zeros where
+    it is absent; but the branch inside an array has a row for each element."""
+
+    kind: Kind
+    number: int
+    # It is inside any window and seek.
+    node: Node
+    is_optional: bool = False
+    # One for each step, case or element. None for a case of nothing, and for what is not wanted.
+    children: tuple["Branch | None", ...] = ()
+    schema: FieldSchema | None = None
+    # Of a block: the fields that are wanted.
+    leaves: tuple[LeafField, ...] = ()
+    value_type: ValueType | None = None
+
+    def buffer(self, which: int) -> int:
+        return BUFFERS_IN_A_BRANCH * self.number + which
+
+    @property
+    def block(self) -> Block:
+        block = block_of(self.node)
+        assert block
+        return block
+
+    @property
+    def row_bytes(self) -> int:
+        """Of DATA, if every row has as many; else 0."""
+        if self.kind == "block":
+            return self.block.plan.shape.size
+        return 8 if self.kind == "value" and self.value_type not in ("text", "bytes") else 0
+
+    @property
+    def has_sizes(self) -> bool:
+        return self.kind not in ("layout", "choice") and not self.row_bytes
+
+
+def branches_in(top: Branch) -> Iterator[Branch]:
+    yield top
+    for child in filter(None, top.children):
+        yield from branches_in(child)
+
+
+def content(node: Node) -> Node:
+    while isinstance(node, Within | Seek):
+        node = node.inner
+    return node
+
+
+def column_name(leaf: LeafField) -> str:
+    """In its block. An array of layouts is one column, of lists of structs."""
+    last = next((i for i, field in enumerate(leaf.chain) if field.site.count), len(leaf.chain))
+    return ".".join(field.name for field in leaf.chain[: last + 1])
+
+
+def column_names(layout: Branch, prefix: str = "") -> Iterator[str]:
+    assert isinstance(layout.node, Reference)
+    for step, child in zip(layout.node.plan.steps, layout.children, strict=True):
+        if child and child.kind == "block":
+            yield from dict.fromkeys(prefix + column_name(leaf) for leaf in child.leaves)
+        elif child and child.kind == "layout":
+            yield from column_names(child, f"{prefix}{step.names[0]}.")
+        elif child:
+            yield prefix + step.names[0]
+
+
+def table_branches(top: Reference, fields: tuple[str, ...] | None) -> tuple[Branch, list[str]]:
+    """With the names of the columns. A nested layout's name stands for all of its own."""
+    whole = _Builder(top.plan).branch(top, None, "")
+    assert whole
+    names = list(column_names(whole))
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise LayoutError(f"two fields would both be the column {twice!r}; rename one")
+    if fields is None:
+        return whole, names
+    chosen: dict[str, None] = {}
+    for field in fields:
+        found = [name for name in names if name == field or name.startswith(f"{field}.")]
+        if not found:
+            message = f"{top.plan.name} has no column {shown(field)}; {suggestion(field, names)}"
+            raise DecodeError(message, field)
+        chosen |= dict.fromkeys(found)
+    return _Builder(top.plan).branch(top, chosen, "") or Branch("size", 0, top), list(chosen)
+
+
+class _Builder:
+    def __init__(self, plan: SequencePlan) -> None:
+        self._name, self._count = plan.name, 0
+        self._around: list[SequencePlan] = []
+
+    def branch(
+        self,
+        outer: Node,
+        wanted: Collection[str] | None,
+        prefix: str,
+        name: str = "",
+        is_optional: bool = False,
+    ) -> Branch | None:
+        """`name` is that of a field of the innermost layout, whose columns start with `prefix`."""
+        node, kind = content(outer), self._kind(content(outer))
+        children: tuple[Branch | None, ...] = ()
+        own_leaves: tuple[LeafField, ...] = ()
+        if block := block_of(node):
+            own_leaves = tuple(
+                leaf
+                for leaf in leaves(block.plan)
+                if wanted is None or prefix + column_name(leaf) in wanted
+            )
+        elif isinstance(node, Reference) and kind == "layout":
+            children = self._steps(node.plan, wanted, f"{prefix}{name}." if name else prefix)
+        elif wanted is not None and prefix + name not in wanted:
+            return None
+        elif isinstance(node, Repeat):
+            children = (self.branch(node.element, None, "", name),)
+        elif isinstance(node, Choice):
+            cases = (case.node for case in node.cases)
+            children = tuple(
+                self.branch(one, None, "", name, True) if one else None for one in cases
+            )
+        if wanted is not None and kind in ("block", "layout") and not (own_leaves or any(children)):
+            return None
+        self._count += 1
+        if self._count > _MOST_BRANCHES:
+            raise LayoutError(f"a table of {self._name} would have over {_MOST_BRANCHES:,} parts")
+        schema = self._around[-1].declared.fields[name] if name else None
+        typed = value_type(node, self._around[-1]) if isinstance(node, Computed) else None
+        is_optional |= kind == "value"
+        return Branch(kind, self._count - 1, node, is_optional, children, schema, own_leaves, typed)
+
+    def _steps(
+        self, plan: SequencePlan, wanted: Collection[str] | None, prefix: str
+    ) -> tuple[Branch | None, ...]:
+        self._around.append(plan)
+        found = [
+            self.branch(step.node, wanted, prefix, step.names[0], step.when is not None)
+            for step in plan.steps
+        ]
+        self._around.pop()
+        return tuple(found)
+
+    def _kind(self, node: Node) -> Kind:
+        match node:
+            case Block() | Varint():
+                return "block"
+            case Span():
+                return "span"
+            case Repeat():
+                return "array"
+            case Choice():
+                return "choice"
+            case Reference(plan):
+                is_in_itself = any(plan.declared is one.declared for one in self._around)
+                return "binary" if is_in_itself else "layout"
+        return "value"

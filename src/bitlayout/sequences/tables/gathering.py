@@ -1,0 +1,101 @@
+"""Copies a record's parts into the buffers of their branches, as `native/tables/gather.c` does."""
+
+import struct
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from bitlayout.compiler.expressions.terms import NoValue
+from bitlayout.compiler.sequences.tree import Seek, Span, Within
+from bitlayout.sequences.parts import Part
+from bitlayout.sequences.tables.branches import BUFFERS_IN_A_BRANCH, DATA, FLAGS, SIZES, Branch
+from bitlayout.wording import shown
+
+MOST_IN_A_COLUMN = 2**31 - 1
+_SIZE = struct.Struct("=i")
+_NUMBER_FORMATS = {"int64": "=q", "bool": "=q", "uint64": "=Q", "float": "=d"}
+
+
+class Piece(NamedTuple):
+    """Some records, of which the last ends at byte `end`. The buffers of pieces may be joined."""
+
+    rows: int
+    end: int
+    buffers: Sequence[Any]
+
+
+class Gatherer:
+    def __init__(self, top: Branch, is_raw: bool) -> None:
+        self._top, self._is_raw = top, is_raw
+        self._rows = 0
+        self._buffers = [bytearray() for _ in range(BUFFERS_IN_A_BRANCH * (top.number + 1))]
+
+    def add(self, record: Part) -> None:
+        self._put(self._top, record)
+        self._rows += 1
+
+    def piece(self, end: int) -> Piece:
+        return Piece(self._rows, end, self._buffers)
+
+    def _put(self, branch: Branch, outer: Part | None) -> None:
+        """One row, of zeros if there is no part."""
+        part = _inside(outer)
+        data = part and self._data(branch, part)
+        if branch.is_optional:
+            self._buffers[branch.buffer(FLAGS)].append(data is not None)
+        self._buffers[branch.buffer(DATA)] += data or bytes(branch.row_bytes)
+        if branch.kind == "array":
+            self._put_size(branch, part, count := part.count() if part else 0)
+            for index in range(count):
+                assert part and branch.children[0]
+                self._put(branch.children[0], part.child(index))
+        elif branch.kind == "size":
+            self._put_size(branch, part, (part.end - part.start) // 8 if part else 0)
+        elif branch.has_sizes:
+            self._put_size(branch, part, len(data or b""))
+        else:
+            for index, child in enumerate(branch.children):
+                if child and branch.kind == "choice":
+                    self._put(child, part.child(0) if part and part.found == index else None)
+                elif child:
+                    self._put(child, part and part.child(index))
+
+    def _put_size(self, branch: Branch, part: Part | None, size: int) -> None:
+        if part and size > MOST_IN_A_COLUMN:
+            part.source.fail(part, "is too large for an Arrow column")
+        self._buffers[branch.buffer(SIZES)] += _SIZE.pack(size)
+
+    def _data(self, branch: Branch, part: Part) -> bytes | None:
+        """None for a `value` that has none."""
+        match branch.kind:
+            case "block":
+                return bytes(branch.block.plan.shape.order.shuffle(part.image()))
+            case "span" if self._is_raw:
+                assert isinstance(part.node, Span)
+                return part.own_bytes().removesuffix(part.node.terminator)
+            case "span":
+                return part.blob()
+            case "binary":
+                return part.own_bytes()
+            case "value":
+                return _value_bytes(branch, part)
+        return b""
+
+
+def _inside(part: Part | None) -> Part | None:
+    while part and isinstance(part.node, Within | Seek):
+        part = part.child(0)
+    return part
+
+
+def _value_bytes(branch: Branch, part: Part) -> bytes | None:
+    try:
+        value = part.computed()
+    except NoValue:
+        return None
+    if branch.value_type not in _NUMBER_FORMATS:
+        return value.encode(errors="surrogateescape") if isinstance(value, str) else bytes(value)
+    try:
+        return struct.pack(_NUMBER_FORMATS[branch.value_type], value)
+    except struct.error:
+        message = f"is {shown(value)}, which does not fit its column of {branch.value_type}"
+        part.source.fail(part, f"{message}; choose the other fields")
