@@ -77,7 +77,7 @@ def test_layout_keys_that_need_a_fixed_size(keys):
 def test_every_fault_is_reported_at_once():
     fields = {"a": {"width": 8, "max": 999}, "b": {"type": "bytes", "size": "z"}, "c": {"count": "a", "fill": 1}}  # fmt: skip
     found = problems({"sequential": True, "requires": ["y"], "fields": fields})
-    assert [one.path for one in found] == ["fields.a.max", "fields.b.size", "fields.c.fill", "requires"]  # fmt: skip
+    assert [one.path for one in found] == ["fields.a.max", "fields.b.size", "fields.c.fill", "requires[0]"]  # fmt: skip
 
 
 def test_a_start_that_the_data_decides_is_checked_in_the_data(engine):

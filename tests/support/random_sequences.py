@@ -38,6 +38,8 @@ class RandomSequence:
             draws.append(sought(self, layout))
         elif is_last and rng.random() < 0.3:
             draws.append(all_that_is_left(self, layout))
+        elif is_last and rng.random() < 0.2:
+            layout["rest"] = True
         elif rng.random() < 0.15:
             layout["align"] = rng.choice([2, 4])
         return name, lambda: {key: value for draw in draws for key, value in draw().items()}

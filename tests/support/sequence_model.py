@@ -61,7 +61,11 @@ def read(layouts, name, data):
         values = plain(reader.layout(layouts[name], None))
     except (Bad, NameError, TypeError, ZeroDivisionError, UnicodeError):
         return None
-    return values if reader.at == 8 * len(data) or reader.holds_window else None
+    return (
+        values
+        if reader.at == 8 * len(data) or reader.holds_window or layouts[name].get("rest")
+        else None
+    )
 
 
 class Reader:
@@ -216,6 +220,7 @@ class Reader:
         if "size" not in keys:
             return self.content(keys, own, start, big, has_window)
         size = self.extent(keys["size"], own, start, big)
+        keys = {"rest": self.layouts.get(keys.get("type"), {}).get("rest")} | keys
         return self.within(
             size, lambda: self.content(keys, own, start, big, True), keys.get("rest")
         )

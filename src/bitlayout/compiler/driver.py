@@ -196,7 +196,7 @@ def _compile_sequences(document: DocumentSchema, compiler: Compiler) -> dict[str
     nested = {name for holder in holders for name in named_layouts(holder)}
     for name in plans.keys() - nested:
         # This is the root for good, so what the layouts inside it want of one is a mistake.
-        wants = compiler.sequences.wants_of_root(plans[name])
+        wants = compiler.sequences.wants(plans[name], of_parents=False)
         compiler.faults += [fault for fault in wants if fault.path[:2] != ("layouts", name)]
     return plans
 

@@ -24,6 +24,7 @@ from bitlayout.compiler.sequences.keys import refuse_varying_keys
 from bitlayout.compiler.site import Site
 from bitlayout.compiler.stated_values import stated
 from bitlayout.schema import limits
+from bitlayout.schema.faults import Fault
 from bitlayout.schema.frozen import FrozenDict
 from bitlayout.schema.layouts import LayoutSchema
 from bitlayout.schema.validation import BROKEN_FIELD
@@ -130,7 +131,8 @@ def _requirements(work: _Work) -> None:
         try:
             requires.append(Requirement(checked(text, names), message))
         except ValueError as error:
-            work.report.layout("requires", str(error))
+            path = (*work.report.path, *work.layout.path_of_rule(text))
+            work.report.faults.append(Fault(path, str(error)))
     work.plan = replace(work.plan, requires=tuple(requires))
 
 

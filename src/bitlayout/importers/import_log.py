@@ -62,6 +62,11 @@ class ImportLog:
         except ValueError as error:
             self.warn(origin, f"left out{attribute and f' its {attribute}'}: {error}")
 
+    def warnings_of(self, layout: str) -> tuple[list[Problem], dict[str | None, list[Problem]]]:
+        """All the warnings, and the omissions of a source whose every item is in one layout."""
+        omitted = [problem for problem, paths in self._warnings.items() if paths]
+        return list(self._warnings), {layout: omitted} if omitted else {}
+
     def _omissions(self, layouts: Mapping[str, Origin]) -> dict[str | None, list[Problem]]:
         """By the name of the layout that lacks something; under None, all that is in no layout."""
         at_path: dict[str, list[str | None]] = {}

@@ -58,6 +58,7 @@ _IMPORTERS = (
     _C,
     Importer("tables.importer", None, "reading a table", _TABLE_EXTENSIONS, _TABLE_OPTIONS),
     _XTCE,
+    Importer("kaitai.importer", "kaitai", "reading a Kaitai format", (".ksy",), ("import_path",)),
 )
 _BY_EXTENSION = {suffix: importer for importer in _IMPORTERS for suffix in importer.extensions}
 _BY_XML_ROOT = {"component": _IPXACT, "SpaceSystem": _XTCE, "device": _SVD}

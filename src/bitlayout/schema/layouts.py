@@ -249,6 +249,7 @@ class LayoutSchema(Model):
     align: BitCount | None = Field(
         default=None, description="It is padded to a multiple of this many bytes."
     )
+    rest: Flag = Field(default=False, description="It may leave the rest of its window unread.")
     requires: Requirements = Field(
         default=(), description="Expressions that every record satisfies, with or without messages."
     )
@@ -272,6 +273,9 @@ class LayoutSchema(Model):
         """Each rule of `requires`, with its message if it has one."""
         rules = self.requires
         return rules if isinstance(rules, Mapping) else dict.fromkeys(rules)
+
+    def path_of_rule(self, rule: str) -> tuple[str | int, ...]:
+        return "requires", rule if isinstance(self.requires, Mapping) else self.requires.index(rule)
 
     @field_validator("fields", mode="before")
     @classmethod

@@ -102,10 +102,15 @@ class SequenceEngine:
         is_lazy = self.tree and not self.roles.has_seeks
         return self.tree.walk(data, start, len(data)) if is_lazy else None
 
+    @property
+    def may_leave_bytes(self) -> bool:
+        """Whether `unpack` takes bytes after the last field, which the record then holds."""
+        return self.roles.takes_window or self.plan.declared.rest
+
     def walk_whole(self, data: Any) -> Part:
         """The checked parts of a record that is all of `data`."""
         root = self._walked(self.walker(data))
-        if (extra := len(data) - root.end // 8) and not self.roles.takes_window:
+        if (extra := len(data) - root.end // 8) and not self.may_leave_bytes:
             message = (
                 f"{self.plan.name} takes {counted(root.end // 8, 'byte')} here, but found "
                 f"{len(data)}: {extra} left over; unpack_from takes one record after another"
@@ -210,7 +215,8 @@ class SequenceEngine:
     def _repack(self, record: Any, fields: Mapping[str, Any]) -> bytes:
         base = self.part_of(record, self.top.plan)
         if not self.roles.has_seeks:
-            return Packer(self).pack(fields, base, 0 if base.parent else _slack(base))
+            unread = bytes(record)[(base.end - base.start) // 8 :]
+            return Packer(self).pack(fields, base, 0 if base.parent else _slack(base)) + unread
         copy = self.record(bytes(record))
         for name, value in fields.items():
             copy[name] = value

@@ -90,7 +90,8 @@ class Memory:
         return not self.engine.roles.steering.isdisjoint(leaves)
 
     def _repack(self, packer: Packer) -> None:
-        self.data = packer.pack(UNSET, self.root, self.slack)
+        unread = bytes(self.data[self.root.end // 8 :])
+        self.data = packer.pack(UNSET, self.root, self.slack + len(unread)) + unread
         self.start, self._root = 0, None
 
     @contextmanager

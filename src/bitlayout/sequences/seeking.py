@@ -1,9 +1,10 @@
 """Follows the fields that are found by an offset, each when it is first asked for."""
 
+import operator
 from typing import TYPE_CHECKING
 
-from bitlayout.compiler.expressions.terms import NoValue, Reading
-from bitlayout.compiler.sequences.tree import Reference, Seek, Within
+from bitlayout.compiler.expressions.terms import NoValue, Reading, Scope
+from bitlayout.compiler.sequences.tree import Choice, Reference, Seek, Within
 from bitlayout.schema import limits
 from bitlayout.sequences import holders
 from bitlayout.sequences.holders import Holder
@@ -18,14 +19,17 @@ _FOLLOWING = object()
 _LEAST_BYTES = 8
 
 
-def origin_of(origin: Reading, anchor: Holder) -> Holder:
-    """A field's own window; or for `root` and `parent`, the layout whose window is meant."""
-    path = tuple(step for step in origin.path if isinstance(step, str))
-    holder, _ = holders.descend(holders.start_of(origin, anchor), path, origin)
-    inner = holder.child(0) if isinstance(holder.node, Seek) else holder
-    if inner is None or (path and not isinstance(inner.node, Within)):
+def origin_of(origin: Reading, anchor: Holder, scope: Scope) -> Holder:
+    """A window; or else a layout, which stands for the window that it lies in."""
+    path = [s if isinstance(s, str) else operator.index(s.evaluate(scope)) for s in origin.path]
+    holder: Holder | None = holders.descend(holders.start_of(origin, anchor), tuple(path), origin)[
+        0
+    ]
+    while holder and isinstance(holder.node, (Seek, Choice)):
+        holder = holder.child(0)
+    if holder is None or not isinstance(holder.node, (Within, Reference)):
         raise NoValue(f"{origin.text} has no size")
-    return inner
+    return holder
 
 
 class Seeker:
@@ -74,11 +78,11 @@ class Seeker:
         if seek.origin is None:
             return part.window
         try:
-            origin = origin_of(seek.origin, part)
+            origin = origin_of(seek.origin, part, PartScope(part, part.start))
         except NoValue as error:
             self._walker.fail(part, f"its origin is no window: {error}")
         assert isinstance(origin, Part)
-        return (origin.found, origin.end) if seek.origin.path else origin.window
+        return (origin.found, origin.end) if isinstance(origin.node, Within) else origin.window
 
 
 def follow_all(part: Part) -> None:

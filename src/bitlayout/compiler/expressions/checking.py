@@ -68,6 +68,13 @@ def checked(stated: int | str, names: Names, is_integer: bool = True) -> Express
     return Expression(" ".join(str(stated).split()), found.term, found.kind)
 
 
+def place_named(stated: str, names: Names) -> Named:
+    """A field or a layout, and not its value."""
+    if stated in names.layouts[0].names:
+        return names.own_field(stated)
+    return _Checker(names).named(parsed(stated))
+
+
 def _integer(found: Typed, text: str) -> Term:
     if found.kind not in ("integer", "bool"):
         raise ValueError(f"{text} is {_KIND_WORDS[found.kind]}, which can only be compared")
@@ -126,18 +133,18 @@ class _Checker:
         found = self.value(node)
         return found.term if found.kind == "integer" else _integer(found, ast.unparse(node))
 
-    def _named(self, node: ast.expr) -> Named:
+    def named(self, node: ast.expr) -> Named:
         match node:
             case ast.Name(id=name):
                 return self._names.lookup(name)
             case ast.Attribute(value=owner, attr=name):
-                return self._names.step(self._named(owner), name)
+                return self._names.step(self.named(owner), name)
             case ast.Call(func=function) if quoted := _quoted_name(node):
                 if isinstance(function, ast.Attribute):
-                    return member_of(self._named(function.value), quoted)
+                    return member_of(self.named(function.value), quoted)
                 return self._names.own_field(quoted)
             case ast.Subscript(value=owner, slice=index):
-                array = self._named(owner)
+                array = self.named(owner)
                 element, term = array.elements(), self._integer(index)
                 # Only a written -1 counts from the end. One from the data is a fault in that.
                 if isinstance(term, Constant) and int(term.value) < 0:
@@ -146,7 +153,7 @@ class _Checker:
         raise _not_allowed(node, "it takes a field here")
 
     def _field(self, node: ast.expr) -> Typed:
-        named = self._named(node)
+        named = self.named(node)
         reading = named.reading("value")
         return Typed(reading, reading.kind, named.labels)
 
@@ -164,9 +171,9 @@ class _Checker:
             case ("min" | "max", [_, _, *_]):
                 term = _joined(name, [self._integer(argument) for argument in arguments])
             case ("len", [argument]):
-                term = self._named(argument).reading("len")
+                term = self.named(argument).reading("len")
             case ("popcount", [argument]) if self._is_an_array(argument):
-                term = self._named(argument).reading("popcount")
+                term = self.named(argument).reading("popcount")
             case ("abs" | "popcount", [argument]):
                 term = Unary(name, self._integer(argument))
             case _:
@@ -177,7 +184,7 @@ class _Checker:
 
     def _is_an_array(self, node: ast.expr) -> bool:
         is_a_field = isinstance(node, (ast.Name, ast.Attribute)) or _quoted_name(node)
-        return bool(is_a_field) and any(isinstance(one, Array) for one in self._named(node).type)
+        return bool(is_a_field) and any(isinstance(one, Array) for one in self.named(node).type)
 
     def _unary(self, node: ast.UnaryOp) -> Typed:
         match node:

@@ -21,10 +21,13 @@ class Scalar(NamedTuple):
     leaves: frozenset[object]
     # That of a number which the record stores.
     conversion: Conversion | None = None
+    # For each alternative: whether it has a `size` or a `fill`, which `origin` may name.
+    is_window: bool = False
 
 
 class Array(NamedTuple):
     element: "Type"
+    is_window: bool = False
 
 
 class Fields(NamedTuple):
@@ -32,6 +35,7 @@ class Fields(NamedTuple):
 
     names: Collection[str]
     type_of: Callable[[str], "Type"]
+    is_window: bool = False
     # In a frame, a layout's parent is not around it, but is a field of the frame. There `via` gives
     # the names that lead to the holder of a field, from `lift` layouts nearer than it seems.
     via: Callable[[str], tuple[str, ...]] = lambda name: ()

@@ -5,13 +5,19 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from bitlayout.compiler.expressions.checking import checked, typed
+from bitlayout.compiler.expressions.checking import checked, place_named, typed
 from bitlayout.compiler.expressions.names import Names, NoParent
-from bitlayout.compiler.expressions.terms import Expression, Reading
-from bitlayout.compiler.expressions.types import Type
+from bitlayout.compiler.expressions.terms import Expression, Measure, Reading
+from bitlayout.compiler.expressions.types import Fields, Type
 from bitlayout.compiler.report import BadKey
 from bitlayout.compiler.sequences import keys, leaves
-from bitlayout.compiler.sequences.scopes import AlreadyReported, NeedsOuter, Scope, type_of
+from bitlayout.compiler.sequences.scopes import (
+    AlreadyReported,
+    NeedsOuter,
+    Scope,
+    not_read_yet,
+    type_of,
+)
 from bitlayout.compiler.sequences.selection import case_key, selected
 from bitlayout.compiler.sequences.tree import (
     Block,
@@ -106,8 +112,7 @@ class FieldCompiler:
         field = self._field
         with self.reporting():
             if field.value is not None:
-                value = field.value
-                return Computed(self._resolved("value", lambda names: checked(value, names, False)))
+                return self._computed(field.value)
             node = self._element(has_a_window and not field.is_array)
             if field.is_array:
                 node = self._array(node)
@@ -121,6 +126,15 @@ class FieldCompiler:
     def _expression(self, key: str, item: Type | None = None) -> Expression:
         return self._resolved(key, lambda names: checked(getattr(self._field, key), names), item)
 
+    def _computed(self, stated: int | str) -> Computed:
+        expression = self._resolved("value", lambda names: checked(stated, names, False))
+        # It is filled in once the layout is whole, and until then no later field has a type.
+        step_of = self._scope.plan.step_of
+        for reading in expression.readings if step_of else ():
+            if reading.start == 0 and step_of[str(reading.path[0])] > step_of[self._name]:
+                raise BadKey("value", not_read_yet(str(reading.path[0])))
+        return Computed(expression)
+
     def _element(self, has_a_window: bool) -> Node:
         field = self._field
         size = None if field.size is None else self._extent("size")
@@ -132,7 +146,8 @@ class FieldCompiler:
             raise BadKey("size", f"is for bytes, text, a nested layout or a switch; {hint}")
         if field.rest and isinstance(node, Span):
             raise BadKey("rest", f"is for a nested layout or a switch, not for {field.type}")
-        return Within(size, node, field.rest, "size")
+        leaves_a_rest = field.rest or (isinstance(node, Reference) and node.plan.declared.rest)
+        return Within(size, node, leaves_a_rest, "size")
 
     def _content(self, has_a_window: bool) -> Node:
         field = self._field
@@ -246,8 +261,10 @@ class FieldCompiler:
         stated = self._field.origin
         if stated is None:
             return None
-        own = self._scope.plan.declared.fields.get(stated)
-        if own and own.fill is None and (own.size is None or own.is_array):
-            raise BadKey("origin", f"{stated!r} has no size, so it is no window")
-        named = self._resolved("origin", lambda names: names.dotted(stated))
-        return Reading(named.start, named.path, "len", "integer", named.text, frozenset())
+        named = self._resolved("origin", lambda names: place_named(stated, names))
+        is_window = all(one.is_window for one in named.type)
+        if not all(one.is_window or isinstance(one, Fields) for one in named.type):
+            raise BadKey("origin", f"{named.text} has no size and is no layout, so it is no window")
+        # "len" marks a field's own window. Any other is one that a layout lies in.
+        measure: Measure = "len" if is_window else "value"
+        return Reading(named.start, named.path, measure, "integer", named.text, frozenset())

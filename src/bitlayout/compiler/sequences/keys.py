@@ -53,8 +53,9 @@ def varying_key(field: FieldSchema) -> str | None:
 
 def refuse_varying_keys(layout: LayoutSchema, report: Report) -> set[str]:
     """Report what a fixed layout can't have, and give the names of the fields at fault."""
-    if layout.align:
-        report.layout("align", _ADD_THE_KEY)
+    for key in ("align", "rest"):
+        if getattr(layout, key):
+            report.layout(key, _ADD_THE_KEY)
     faulty = {name: key for name, field in layout.fields.items() if (key := varying_key(field))}
     for name, key in faulty.items():
         field = layout.fields[name]
@@ -72,8 +73,6 @@ def check_layout_keys(layout: LayoutSchema, report: Report) -> None:
             "byte_order" if layout.byte_order == "big" else "bit_order",
             "a sequential layout is little with lsb0, or big with msb0; state both of the latter",
         )
-    if not layout.fields:
-        report.layout("fields", "is empty; declare at least one, as in a: {width: 8}")
 
 
 def allow_only(field: FieldSchema, allowed: Collection[str], reason: str) -> None:

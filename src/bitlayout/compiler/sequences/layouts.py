@@ -77,11 +77,13 @@ class SequenceCompiler:
         is_sound = all(self._is_sound(self.scopes[inner]) for inner in plans_of(plan))
         return plan if is_sound else None, [f for scope in scopes for f in scope.report.faults]
 
-    def wants_of_root(self, plan: SequencePlan) -> list[Fault]:
-        """What is wrong with the names that start with `root`, if no more will be around it."""
+    def wants(self, plan: SequencePlan, of_parents: bool = True) -> list[Fault]:
+        """What is wrong with its outward names, if no more layouts will be around it."""
         wants = self.scopes[plan].outwards[-1].wants
         return [
-            Fault(where, str(error)) for where, error in wants if not isinstance(error, NoParent)
+            Fault(where, str(error))
+            for where, error in wants
+            if of_parents or not isinstance(error, NoParent)
         ]
 
     @staticmethod
@@ -213,11 +215,14 @@ class _Steps:
         self._end_run()
         index = len(self._plan.steps)
         self._plan.steps.append(Step((name,), None, 0, None, _UNKNOWN))
-        if field.seek is None:
-            self._set_step(name, index)
-        else:
+        if field.seek is not None:
             work = partial(self._set_step, name, index)
-            self._scope.postponed[name] = partial(self._attempt, [name], work)
+        elif field.value is not None and self._scope.outer:
+            work = partial(self._set_value, name, index, self._field(name).when())
+        else:
+            self._set_step(name, index)
+            return
+        self._scope.postponed[name] = partial(self._attempt, [name], work)
 
     def _fixed_bits(self, name: str, field: FieldSchema) -> int | None:
         """None for a field that can't be in a run."""
@@ -277,6 +282,12 @@ class _Steps:
         self._plan.steps[index] = step
         self._scope.types[name] = type_of(step.node, self._compiler.scopes)
 
+    def _set_value(self, name: str, index: int, when: Expression | None) -> None:
+        """It is worked out when it is asked for, so it may name what follows its own layout."""
+        node = self._field(name).node()
+        self._plan.steps[index] = Step((name,), when, 0, None, node)
+        self._scope.types[name] = type_of(node, self._compiler.scopes)
+
     def _advance(self, step: Step) -> None:
         name = step.names[0]
         with self._field(name).reporting():
@@ -299,8 +310,9 @@ class _Steps:
         return tuple(found)
 
     def _requirements(self) -> tuple[Requirement, ...]:
-        found, where = [], (*self._scope.report.path, "requires")
+        found = []
         for text, message in self._layout.messages.items():
+            where = (*self._scope.report.path, *self._layout.path_of_rule(text))
             try:
                 expression = resolved(self._scope, where, text, partial(checked, text))
                 found.append(Requirement(expression, message))

@@ -71,7 +71,9 @@ def seeks_in_window(top: Node) -> bool:
     """Whether a field inside `top` may be found in the window that `top` is in."""
     own = (node for node in nodes_of(top, into_windows=False) if isinstance(node, Seek))
     origins = (node.origin for node in nodes_of(top) if isinstance(node, Seek))
-    return any(not seek.origin for seek in own) or any(one and not one.path for one in origins)
+    return any(not seek.origin for seek in own) or any(
+        one and one.measure != "len" for one in origins
+    )
 
 
 def _extent(node: Node) -> Expression | None:

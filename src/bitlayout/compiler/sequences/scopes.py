@@ -32,6 +32,10 @@ class NeedsOuter(Exception):
     """An expression names what only a layout around the outermost one could have."""
 
 
+def not_read_yet(name: str) -> str:
+    return f"{name!r} is not read until later, and only earlier fields are known"
+
+
 @dataclass(eq=False)
 class Scope:
     """One layout at one place. `outer` is the layout around it, and `place` the field there."""
@@ -42,7 +46,7 @@ class Scope:
     place: str
     # The fields so far. One that can't be read has the exception that says why.
     types: dict[str, Type | Exception] = field(default_factory=dict)
-    # Fields with `seek` may name later ones, so each is compiled when it is named, or at the end.
+    # Fields that may name later ones. Each is compiled when it is named, or else at the end.
     postponed: dict[str, Callable[[], None]] = field(default_factory=dict)
     # Its faults and those of the layouts inside it that one more layout around it could mend.
     wants: list[tuple[KeyPath, ValueError]] = field(default_factory=list)
@@ -70,7 +74,7 @@ class Scope:
             self.postponed.pop(name)()
         found = self.types.get(name)
         if found is None:
-            raise ValueError(f"{name!r} is not read until later, and only earlier fields are known")
+            raise ValueError(not_read_yet(name))
         if isinstance(found, Exception):
             raise found
         return found
@@ -88,7 +92,9 @@ def type_of(node: Node | None, scopes: dict[SequencePlan, Scope]) -> Type:
             return (scopes[node.plan].fields,)
         case Repeat():
             return (Array(type_of(node.element, scopes)),)
-        case Within() | Seek():
+        case Within():
+            return tuple(one._replace(is_window=True) for one in type_of(node.inner, scopes))
+        case Seek():
             return type_of(node.inner, scopes)
         case Choice():
             # Bytes that match no case would keep the cases' own type from being used.

@@ -26,9 +26,8 @@ Evaluated evaluate_integer(const Term *term, Scope *scope, Integer *number)
     return HAS_VALUE;
 }
 
-static Evaluated read_indexed(const Term *term, Scope *scope, Value *value)
+Evaluated evaluate_keys(const Term *term, Scope *scope, Key *keys)
 {
-    Key keys[MOST_KEYS];
     Path path = term->reading.path;
     const Term *index = term->operands;
     for (Py_ssize_t i = 0; i < path.count; i++) {
@@ -39,7 +38,14 @@ static Evaluated read_indexed(const Term *term, Scope *scope, Value *value)
         NEED(evaluate_integer(index++, scope, &number));
         keys[i].index = fits_int64(number) ? (int64_t)number.low : -1;
     }
-    return scope->look_up(scope, term, (Path){keys, path.count}, value);
+    return HAS_VALUE;
+}
+
+static Evaluated read_indexed(const Term *term, Scope *scope, Value *value)
+{
+    Key keys[MOST_KEYS];
+    NEED(evaluate_keys(term, scope, keys));
+    return scope->look_up(scope, term, (Path){keys, term->reading.path.count}, value);
 }
 
 HOT int holds(Operator comparison, int order)

@@ -99,6 +99,8 @@ typedef struct Scope {
 Evaluated evaluate(const Term *term, Scope *scope, Value *value);
 /* For a term that gives a number or a bool. */
 Evaluated evaluate_integer(const Term *term, Scope *scope, Integer *number);
+/* The path of a reading, with its indices worked out. `keys` has room for MOST_KEYS. */
+Evaluated evaluate_keys(const Term *term, Scope *scope, Key *keys);
 /* -1, 0 or 1, with text in the order of its bytes; or 2 if only Python can tell. */
 int order_of(const Value *left, const Value *right);
 

@@ -180,7 +180,7 @@ static int read_details(Tree *tree, Node *node, PyObject *spec)
     case SEEK:
         tree->has_seeks = 1;
         REQUIRE(node->inner && node->term && read_any_term(&node->origin, spec));
-        REQUIRE(!node->origin || (node->origin->operator == READING && !node->origin->count));
+        REQUIRE(!node->origin || node->origin->operator == READING);
         return 1;
     default:
         return 1;

@@ -10,20 +10,27 @@ enum { NOT_FOLLOWED, FOLLOWING, FOLLOWED };
 static Walked failure(Evaluated evaluated) { return evaluated == UNSURE ? WALK_NEEDS_PYTHON : WALK_BAD; }
 
 /* `*window` is as window_around() gives one. */
-static Evaluated find_window(const PartScope *scope, Part **window)
+static Evaluated find_window(PartScope *scope, Part **window)
 {
     const Term *origin = scope->anchor->node->origin;
     Part spare, *part = scope->anchor;
-    Path path = origin ? origin->reading.path : (Path){0};
-    Evaluated evaluated = origin ? descend(scope, origin->reading.start, &path, &spare, &part) : HAS_VALUE;
-    if (evaluated != HAS_VALUE)
-        return evaluated;
-    if (!origin || !origin->reading.path.count) {
-        *window = window_around(part);
-        return HAS_VALUE;
+    if (origin) {
+        Key keys[MOST_KEYS];
+        Path path = {keys, origin->reading.path.count};
+        Evaluated evaluated = evaluate_keys(origin, &scope->scope, keys);
+        if (evaluated != HAS_VALUE || (evaluated = descend(scope, origin->reading.start, &path, &spare, &part)) != HAS_VALUE)
+            return evaluated;
+        while (part && (part->node->kind == SEEK || part->node->kind == CHOICE))
+            part = part->inner;
+        if (part && part->node->kind == WITHIN && part->end != UNFINISHED) {
+            *window = part;
+            return HAS_VALUE;
+        }
+        if (!part || part->node->kind != REFERENCE)
+            return UNSURE;
     }
-    *window = part->node->kind == SEEK ? part->inner : part;
-    return *window && (*window)->node->kind == WITHIN && (*window)->end != UNFINISHED ? HAS_VALUE : UNSURE;
+    *window = window_around(part);
+    return HAS_VALUE;
 }
 
 static Walked enter(Walk *walk, Part *inner, int64_t limit)

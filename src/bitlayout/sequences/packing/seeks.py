@@ -74,10 +74,10 @@ class SeekDraft(Draft):
     def _find_window(self) -> Window:
         origin = self.node.origin
         try:
-            start: Holder = origin_of(origin, self) if origin else self
+            start: Holder = origin_of(origin, self, DraftScope(self)) if origin else self
         except NoValue as error:
             raise self.error(f"its origin is no window: {error}") from None
-        is_a_window = origin and origin.path
+        is_a_window = isinstance(start.node, Within)
         around = (
             start.outwards() if is_a_window else start.parent.outwards() if start.parent else ()
         )

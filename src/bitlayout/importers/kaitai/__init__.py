@@ -1,0 +1,1 @@
+"""Kaitai Struct's .ksy files, as sequential layouts."""
