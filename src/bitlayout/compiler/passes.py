@@ -71,8 +71,9 @@ def _types_and_values(work: _Work) -> None:
         if typed := work.report.attempt(
             name, convert, schema, site, work.inners.get(name), work.shape
         ):
-            values = stated(name, schema, *typed, work.report)
-            work.fields[name] = FieldPlan(name, schema, *typed, ALWAYS, *values)
+            site, conversion = typed
+            values = stated(name, schema, site, conversion, work.report)
+            work.fields[name] = FieldPlan(name, schema, site, conversion, ALWAYS, *values)
 
 
 def _conditions(work: _Work) -> None:

@@ -35,12 +35,12 @@ class Fields(NamedTuple):
 
     names: Collection[str]
     type_of: Callable[[str], "Type"]
-    is_window: bool = False
     # In a frame, a layout's parent is not around it, but is a field of the frame. There `via` gives
     # the names that lead to the holder of a field, from `lift` layouts nearer than it seems.
     via: Callable[[str], tuple[str, ...]] = lambda name: ()
     lift: int = 0
     aliases: Mapping[str, str] = {}
+    is_window: bool = False
 
 
 # A `switch` has one alternative for each case, and all else has just one.

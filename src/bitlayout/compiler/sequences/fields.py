@@ -131,7 +131,7 @@ class FieldCompiler:
         # It is filled in once the layout is whole, and until then no later field has a type.
         step_of = self._scope.plan.step_of
         for reading in expression.readings if step_of else ():
-            if reading.start == 0 and step_of[str(reading.path[0])] > step_of[self._name]:
+            if reading.start == 0 and step_of.get(str(reading.path[0]), 0) > step_of[self._name]:
                 raise BadKey("value", not_read_yet(str(reading.path[0])))
         return Computed(expression)
 

@@ -53,9 +53,9 @@ def varying_key(field: FieldSchema) -> str | None:
 
 def refuse_varying_keys(layout: LayoutSchema, report: Report) -> set[str]:
     """Report what a fixed layout can't have, and give the names of the fields at fault."""
-    for key in ("align", "rest"):
-        if getattr(layout, key):
-            report.layout(key, _ADD_THE_KEY)
+    for own_key in ("align", "rest"):
+        if getattr(layout, own_key):
+            report.layout(own_key, _ADD_THE_KEY)
     faulty = {name: key for name, field in layout.fields.items() if (key := varying_key(field))}
     for name, key in faulty.items():
         field = layout.fields[name]

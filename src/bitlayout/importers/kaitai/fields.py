@@ -185,7 +185,7 @@ class Field:
         names = ("_root", ROOT_STREAM) if keeps_stream else ("_root",)
         return {name: aliases[name] for name in names if name in aliases}
 
-    def _switch(self, stated: Keys, has_a_size: bool) -> Keys:
+    def _switch(self, stated: Mapping[str, Any], has_a_size: bool) -> Keys:
         cases: dict[Any, Keys | None] = {
             key: self._typed(kind, has_a_size) for key, kind in _cases(stated).items()
         }
@@ -242,7 +242,8 @@ def _cases(switch: Mapping[str, Any]) -> Mapping[Any, Any]:
 
 
 def _switch_keys(context: Context, on: Any, cases: Mapping[Any, Keys | None]) -> Keys:
-    subject, keyed = context.value(on), {}
+    subject = context.value(on)
+    keyed: dict[Any, Keys | None] = {}
     if not (subject.is_storable or subject.kind == "encoded"):
         raise Unsupported("it switches on a layout or an array")
     for key, case in cases.items():

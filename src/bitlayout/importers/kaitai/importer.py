@@ -9,7 +9,7 @@ from bitlayout.errors import SchemaError
 from bitlayout.importers.imported import Imported, Keys
 from bitlayout.importers.kaitai import specs
 from bitlayout.importers.kaitai.layouts import Translation, raw_name
-from bitlayout.importers.kaitai.losses import Losses
+from bitlayout.importers.kaitai.losses import Losses, Member
 from bitlayout.importers.kaitai.specs import Spec, Type
 from bitlayout.readers.source import file_error
 from bitlayout.schema.faults import Fault, dotted
@@ -69,7 +69,7 @@ class _Format:
         return compiled, faults
 
     def _leave_out(self, faults: list[Fault], translation: Translation) -> None:
-        lost = {}
+        lost: dict[Member, str] = {}
         for fault in faults:
             _, layout, key, *rest = (*map(str, fault.path), "", "", "")
             name = (

@@ -32,9 +32,8 @@ def number(translation: "Translation", copy: "Copy", name: str, stated: str) -> 
         width, order = 8 * int(found[2]), found[3] or copy.endian or kind.setting("endian")
         if order not in ("le", "be") and width > 8:
             raise Unsupported("its byte order is not stated")
-        keys = {"u": {"width": width}, "s": {"type": "int", "width": width}}.get(
-            found[1], {"type": f"float{width}"}
-        )
+        keys = {"type": f"float{width}"} if found[1] == "f" else {"width": width}
+        keys |= {"type": "int"} if found[1] == "s" else {}
     if order != copy.order and (width > 8 or bits):
         keys["byte_order"] = BYTE_ORDERS[order]
     if "enum" in attribute:

@@ -85,8 +85,8 @@ def phase_after(
     for stated in stated_types(attribute) if not is_sized(attribute) else ():
         if bits := BITS.fullmatch(str(stated)):
             width = int(bits[1]) % 8
-            is_known = phase is not None and (type(count) is int or not width)
-            ends.add(((phase or 0) + width * (count if width else 0)) % 8 if is_known else None)
+            times = count if type(count) is int else None if width else 0
+            ends.add(None if phase is None or times is None else (phase + width * times) % 8)
         elif NUMBER.fullmatch(str(stated)):
             ends.add(0)
     for kind in unsized_types(owner, attribute):
