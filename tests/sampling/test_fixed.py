@@ -105,7 +105,9 @@ def test_a_seed_is_no_generator():
 
 def test_random_and_built_in_layouts():
     codecs = [bl.Codec(random_layout(Random(seed))) for seed in range(100)]
-    for codec in codecs + [codec for name in CATALOGS for codec in bl.load(name).values()]:
+    # ELF's four bodies take many attempts each, and `file` holds any of them.
+    codecs += [codec for name in CATALOGS if name != "elf" for codec in bl.load(name).values()]
+    for codec in [*codecs, bl.load("elf")["file"]]:
         assert len(drawn(codec, 2)) == 2
 
 

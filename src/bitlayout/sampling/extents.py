@@ -1,6 +1,7 @@
 """Keeps a random record's sizes and counts modest, and equal to what they measure."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from bitlayout.compiler.expressions.terms import (
@@ -13,9 +14,11 @@ from bitlayout.compiler.expressions.terms import (
     Scope,
     Term,
 )
+from bitlayout.compiler.sequences.tree import Seek
 from bitlayout.numeric import round_up_div
-from bitlayout.sampling.parts import Drawn
+from bitlayout.sampling.parts import Drawn, DrawnScope
 from bitlayout.sampling.search import DeadEnd, Goal, Search
+from bitlayout.sampling.variables import Variable
 from bitlayout.schema.faults import KeyPath, dotted
 
 MOST_BYTES = 1 << 24
@@ -108,3 +111,23 @@ def fit(
     if not search.demand((path, amount.term), Goal(term, _Sides(amount.scope, content), text)):
         search.forget(path)
         search.obstacle = text
+
+
+def offset_variables(search: Search, part: Drawn, seek: Seek) -> set[Variable]:
+    """Those that move a sought field, and that `pack` is to choose so that nothing overlaps."""
+    offset = Amount(seek.offset.term, DrawnScope(part, part.start))
+    text = f"has a place for {dotted(part.path)}, at {seek.offset.text}"
+    goal = Goal(Binary(">=", offset.term, Constant(0)), offset.scope, text)
+    if not search.demand((part.path, seek), goal):
+        return set()
+    with search.watching() as reads:
+        start = offset.value()
+    steps = {}
+    for variable in (variable for variable in reads if variable.draw and variable.numbers):
+        step = 1 if variable.value < variable.numbers.most else -1
+        variable.value += step
+        with suppress(NoValue):  # It is an index, and no distance.
+            steps[variable] = abs(offset.value() - start)
+        variable.value -= step
+    least = min(filter(None, steps.values()), default=None)
+    return {variable for variable, moved in steps.items() if moved == least}

@@ -4,6 +4,7 @@ Sizes and counts come from the variables that their expressions read. Where cont
 another size than its window, that is one more goal, and the next pass sees the result.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -26,7 +27,15 @@ from bitlayout.compiler.sequences.tree import (
 from bitlayout.engines.given import from_mapping
 from bitlayout.numeric import round_up_to
 from bitlayout.sampling import spans
-from bitlayout.sampling.extents import MOST_BYTES, MOST_ELEMENTS, Amount, Flexible, fit, settle
+from bitlayout.sampling.extents import (
+    MOST_BYTES,
+    MOST_ELEMENTS,
+    Amount,
+    Flexible,
+    fit,
+    offset_variables,
+    settle,
+)
 from bitlayout.sampling.fixed import FixedDraw, Pins, by_name, demand_rules
 from bitlayout.sampling.mappings import fields_to_pack, given_fields, given_items
 from bitlayout.sampling.parts import RESULT, Drawn, DrawnScope, Worked, goes_too_deep
@@ -49,6 +58,7 @@ class Pass:
         self._flexible: list[Flexible] = []
         # Those that only say where a field is to be found, which `pack` knows better.
         self._offsets: set[Variable] = set()
+        self._sought: list[tuple[Drawn, Seek]] = []
 
     def record(self, given: Mapping[str, Any]) -> Drawn:
         """Its `value()` is the mapping to pack."""
@@ -56,6 +66,8 @@ class Pass:
         size = search.variable(((), "size"), lambda: length_variable(self._rng, MOST_BYTES))
         part = Drawn(top, None, 0, 0, lambda: 8 * search.read(size))
         self._layout(part, given)
+        for sought, seek in self._sought:  # Only now, since an offset may name any field.
+            self._offsets |= offset_variables(search, sought, seek)
         if (size.is_used or size.readers) and not self._engine.roles.takes_window:
             amount = Amount(RESULT, Worked(lambda: search.read(size)))
             fit(search, (), amount, part.end, self._flexible, has_slack=False)
@@ -167,10 +179,16 @@ class Pass:
                 raise DeadEnd(goal.text)
         elif goes_too_deep(layout, step.node):
             search.once(key, lambda: search.wish(Unary("not", term), scope))
+        elif _is_sought(step) and search.once((key[0], "shunned"), self._shuns_a_seek):
+            search.demand(key, Goal(Unary("not", term), scope, is_soft=True))
         elif is_favoured:
             wished = term if self._rng.random() < 0.8 else Unary("not", term)
             search.once(key, lambda: search.wish(wished, scope))
         return bool(search.rely_on(term, scope))
+
+    def _shuns_a_seek(self) -> bool:
+        """Sought fields may clash by lying on each other, so later attempts leave more out."""
+        return self._rng.random() < (0.9 if self._parts_left == math.inf else 0.2)
 
     def _choice(self, part: Drawn, choice: Choice, given: Any) -> None:
         search, scope, key = self._search, DrawnScope(part, part.start), choice.key.term
@@ -197,16 +215,7 @@ class Pass:
 
     def _seek(self, part: Drawn, seek: Seek, given: Any) -> None:
         search = self._search
-        with search.watching() as reads:
-            Goal(seek.offset.term, DrawnScope(part, part.start)).distance()
-        free = [variable for variable in reads if variable.draw]
-        if free:
-            self._offsets.add(
-                free[
-                    search.once((part.path, seek), lambda: self._rng.randrange(len(free)))
-                    % len(free)
-                ]
-            )
+        self._sought.append((part, seek))
         room = search.variable((part.path, seek), lambda: length_variable(self._rng, MOST_BYTES))
         outer, self._flexible = self._flexible, []
         part.value = self._add(part, 0, seek.inner, 0, given, lambda: 8 * search.read(room)).value
