@@ -99,7 +99,9 @@ def test_every_key_of_a_field_is_compared():
 
     facts = field_facts(next(all_fields(bl.load("nvme")["cc"].plan)), {})
     position = {"at", "width", "skip", "count", "stride", "byte_order"}
-    assert set(bl.FieldSchema.model_fields) - set(facts) == {
+    # Those that only a sequential layout takes are in test_sequences.py.
+    varying = {"size", "rest", "fill", "until", "terminator", "switch", "cases", "align", "value"}
+    assert set(bl.FieldSchema.model_fields) - set(facts) - varying - {"seek", "origin"} == {
         "label_descriptions",
         *position,
         "enum",

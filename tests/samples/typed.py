@@ -26,6 +26,25 @@ assert_type(bl.Codec({"fields": {"a": {}}}).from_int(0), Any)
 assert_type(bl.load("nvme")["cc"].from_int(int(record)).en, Any)
 record.start = len(bytes(record)) * record["start"]
 
+
+class Node(bl.Record, sequential=True, align=2, requires=["kind < 2"]):
+    kind: Annotated[int, bl.Bits(encoding="leb128")] = bl.RESET
+    name: Annotated[str | None, bl.Bits(terminator="00", when="kind == 1")] = None
+    body: Annotated[
+        "Gmma | tuple[Node, ...]",
+        bl.Bits(
+            size={"prefix": 8},
+            switch="kind",
+            cases={0: Gmma, 1: {"type": "Node", "fill": "remaining()"}},
+        ),
+    ]
+
+
+node = assert_type(bl.Codec(Node).unpack(bytes(Node(body=record))), Node)
+assert_type(node.body, Gmma | tuple[Node, ...])
+
+Node(body="text")  # wrong
+print(node.name.upper())  # wrong
 print(record.strat)  # wrong
 record.strat = 1  # wrong
 record.start = "1"  # wrong

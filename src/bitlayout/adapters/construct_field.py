@@ -1,13 +1,16 @@
 """A layout as a construct `Construct`."""
 
-from collections.abc import Mapping
+import io
+import mmap
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import construct
 
-from bitlayout.compiler.plan import Plan
 from bitlayout.engines.python import PythonEngine
 from bitlayout.errors import LayoutError
+from bitlayout.sequences.engine import SequenceEngine
 
 
 class LayoutConstruct(construct.Construct):  # type: ignore[misc]
@@ -16,22 +19,26 @@ class LayoutConstruct(construct.Construct):  # type: ignore[misc]
     construct's compiler links in any class that emits no code, so this works compiled too.
     """
 
-    def __init__(self, engine: PythonEngine) -> None:
+    def __init__(self, engine: PythonEngine | SequenceEngine) -> None:
         super().__init__()
         self._engine = engine
 
     def _parse(self, stream: Any, context: Any, path: str) -> Any:
-        data = construct.stream_read(stream, self._engine.size, path)
+        runner, size = self._engine.runner, self._engine.size
         try:
-            return self._engine.runner.unpack(data)
+            if size is not None:
+                return runner.unpack(construct.stream_read(stream, size, path))
+            start = construct.stream_tell(stream, path)
+            with _rest_of(stream, path) as rest:
+                record = runner.unpack_from(rest)
         except LayoutError as error:
             raise construct.ValidationError(str(error), path=path) from error
+        construct.stream_seek(stream, start + len(bytes(record)), io.SEEK_SET, path)
+        return record
 
     def _build(self, obj: Any, stream: Any, context: Any, path: str) -> Any:
-        if isinstance(obj, Mapping):
-            obj = _without_bookkeeping(obj, self._engine.plan)
         try:
-            data = self._engine.runner.pack(obj)
+            data = self._engine.runner.pack(_without_bookkeeping(obj))
         except LayoutError as error:
             raise construct.ValidationError(str(error), path=path) from error
         construct.stream_write(stream, data, len(data), path)
@@ -39,21 +46,39 @@ class LayoutConstruct(construct.Construct):  # type: ignore[misc]
         return self._engine.record(data)
 
     def _sizeof(self, context: Any, path: str) -> int:
+        if self._engine.size is None:
+            raise construct.SizeofError(f"{self._engine.plan.name} is sequential", path=path)
         return self._engine.size
 
 
-def _without_bookkeeping(value: Any, plan: Plan | None) -> Any:
+@contextmanager
+def _rest_of(stream: Any, path: str) -> Iterator[Any]:
+    """What is left, uncopied where it can be, or each of many records would copy all the rest."""
+    if isinstance(stream, io.BytesIO):
+        # construct's own subclass counts from the start of an outer stream.
+        with stream.getbuffer() as whole, whole[io.BytesIO.tell(stream) :] as rest:
+            yield rest
+        return
+    try:
+        is_a_file = isinstance(stream, io.BufferedReader)
+        mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if is_a_file else None
+    except (OSError, ValueError):  # A device, or an empty file.
+        mapped = None
+    if mapped is None:
+        yield construct.stream_read_entire(stream, path)
+        return
+    with mapped, memoryview(mapped) as whole, whole[stream.tell() :] as rest:
+        yield rest
+
+
+def _without_bookkeeping(value: Any) -> Any:
     """A `Container` that construct parsed carries its stream as `_io`."""
-    if plan is None or not isinstance(value, (Mapping, list, tuple)):
-        return value
+    if isinstance(value, (list, tuple)):
+        return list(map(_without_bookkeeping, value))
     if not isinstance(value, Mapping):
-        return [
-            _without_bookkeeping(item, plan) if isinstance(item, Mapping) else item
-            for item in value
-        ]
-    fields = plan.fields
+        return value
     return {
-        key: _without_bookkeeping(item, fields[key].inner) if key in fields else item
+        key: _without_bookkeeping(item)
         for key, item in dict.items(value if isinstance(value, dict) else dict(value))
-        if key != "_io" or key in fields
+        if key != "_io" or not hasattr(item, "read")
     }

@@ -15,7 +15,9 @@ from bitlayout.compiler.fast_forms import (
 )
 from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.compiler.plan import FieldPlan, Plan
+from bitlayout.diagrams import captions
 from bitlayout.numeric import round_up_div
+from bitlayout.schema.layouts import LayoutSchema
 
 Json = dict[str, Any]
 
@@ -23,11 +25,18 @@ _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", bytes: "string"
 
 
 def layout_json(plan: Plan) -> Json:
+    properties = {name: field_json(field) for name, field in plan.fields.items()}
+    return object_json(plan.name, plan.schema, properties)
+
+
+def object_json(title: str, layout: LayoutSchema, properties: dict[str, Json]) -> Json:
+    """JSON Schema can't check a `requires`, so the description states it."""
+    rules = (f"Requires {rule}." for rule in captions.requirement_texts(layout))
     return _without_none(
-        title=plan.name,
-        description=plan.schema.description,
+        title=title,
+        description="\n\n".join(filter(None, [layout.description, *rules])) or None,
         type="object",
-        properties={name: _field_json(field) for name, field in plan.fields.items()},
+        properties=properties,
         additionalProperties=False,
     )
 
@@ -36,7 +45,7 @@ def _without_none(**keys: Any) -> Json:
     return {key: value for key, value in keys.items() if value is not None}
 
 
-def _field_json(field: FieldPlan) -> Json:
+def field_json(field: FieldPlan) -> Json:
     schema = layout_json(field.inner) if field.inner else _element_json(field)
     if field.missing:
         schema = {"anyOf": [*schema.get("anyOf", [schema]), {"type": "null"}]}

@@ -6,16 +6,21 @@ from typing import Any
 
 from pydantic_core import InitErrorDetails, PydanticCustomError, ValidationError, core_schema
 
-from bitlayout.adapters.json_schema import layout_json
+from bitlayout.adapters.json_schema import Json, layout_json
 from bitlayout.adapters.plain_data import from_plain, to_plain
+from bitlayout.adapters.plain_sequences import PlainReader
+from bitlayout.adapters.sequence_json import sequence_json
 from bitlayout.engines import given
 from bitlayout.engines.python import PythonEngine
 from bitlayout.engines.storage import storage
 from bitlayout.errors import DataError, LayoutError, path_of
+from bitlayout.sequences.engine import SequenceEngine
+from bitlayout.sequences.values import as_dict
+from bitlayout.sequences.views import view_of
 from bitlayout.wording import shown
 
 # A model may be pickled by value, with its schema. An engine can't be, but the way to it can.
-EngineSource = Callable[[], PythonEngine]
+EngineSource = Callable[[], PythonEngine | SequenceEngine]
 
 
 def core_schema_for(source: EngineSource) -> core_schema.CoreSchema:
@@ -25,21 +30,44 @@ def core_schema_for(source: EngineSource) -> core_schema.CoreSchema:
         serialization=core_schema.wrap_serializer_function_ser_schema(
             partial(_serialized, source), schema=core_schema.any_schema(), info_arg=True
         ),
-        metadata={"pydantic_js_functions": [lambda schema, handler: layout_json(source().plan)]},
+        metadata={"pydantic_js_functions": [lambda schema, handler: _json_schema(source)]},
     )
+
+
+def _json_schema(source: EngineSource) -> Json:
+    engine = source()
+    if isinstance(engine, SequenceEngine):
+        return sequence_json(engine.plan)
+    return layout_json(engine.plan)
+
+
+def _packed(engine: PythonEngine | SequenceEngine, values: Mapping[Any, Any]) -> Any:
+    if isinstance(engine, SequenceEngine):
+        return engine.runner.pack(PlainReader(engine).record(values))
+    return engine.runner.pack(from_plain(engine.plan, values))
+
+
+def _bytes_of(engine: PythonEngine | SequenceEngine, record: Any) -> Any:
+    """It must be of the engine's layout."""
+    if isinstance(engine, SequenceEngine):
+        engine.part_of(record, engine.plan)
+        return bytes(record)
+    return given.record_bytes(engine.binding, record)
 
 
 def _validated(source: EngineSource, value: Any) -> Any:
     engine = source()
     try:
         if isinstance(value, Mapping):
-            return engine.record(engine.runner.pack(from_plain(engine.plan, value)))
+            return engine.record(_packed(engine, value))
         if isinstance(value, storage.RecordBase):
-            return engine.runner.unpack(given.record_bytes(engine.binding, value))
+            return engine.runner.unpack(_bytes_of(engine, value))
         if isinstance(value, (bytes, bytearray, memoryview)):
             return engine.runner.unpack(value)
     except DataError as error:
-        errors = [*_each_error(engine, value)] if isinstance(value, Mapping) else []
+        errors = []
+        if isinstance(value, Mapping) and isinstance(engine, PythonEngine):
+            errors = list(_each_error(engine, value))
         details = [_details(one, value) for one in errors or [error]]
         raise ValidationError.from_exception_data(engine.plan.name, details) from None
     raise LayoutError(f"needs a {engine.plan.name}, a mapping or bytes, not {shown(value)}")
@@ -77,8 +105,8 @@ def _serialized(
     engine = source()
     if not isinstance(record, engine.binding.cls):
         raise TypeError(f"needs a {engine.plan.name}, not {shown(record)}")
-    own: PythonEngine = storage.runner_of(record).python
-    values = own.as_dict(own.image_of(record))
+    own, view = storage.runner_of(record).python, view_of(record)
+    values = as_dict(view.part) if view else own.as_dict(own.image_of(record))
     if info.exclude_none:
         values = _without_missing(values)
     return filtered(to_plain(values) if info.mode_is_json() else values)

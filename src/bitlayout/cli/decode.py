@@ -1,15 +1,16 @@
 """The `decode` command."""
 
 import io
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from bitlayout.cli import files, pasted, tables, terminal
+from bitlayout.cli import decode_sequences, files, pasted, tables, terminal, trees
 from bitlayout.cli.options import CheckOption, Checks, Errors, RawOption, codec_of, format_of
 from bitlayout.cli.sources import LayoutArgument, Options, find
-from bitlayout.codec.codec import Codec, engine_of
+from bitlayout.codec.codec import Codec, any_engine_of, engine_of
 from bitlayout.compiler.leaves import leaves
 from bitlayout.diagrams import captions
 from bitlayout.diagrams.text import text_diagram
@@ -20,6 +21,8 @@ from bitlayout.rows.formats import Format, delimiter_of
 from bitlayout.rows.json_lines import json_lines
 from bitlayout.rows.losses import Losses
 from bitlayout.rows.values import as_label, change_values
+from bitlayout.sequences.engine import SequenceEngine
+from bitlayout.sequences.tree_text import TreeOptions
 from bitlayout.wording import printable
 
 
@@ -66,6 +69,9 @@ def decode(
     hide_reset: Annotated[
         bool, typer.Option("--hide-reset", help="Leave out the fields that are at reset.")
     ] = False,
+    whole: Annotated[
+        bool, typer.Option("--all", help="Cut nothing short in the tree of a sequential record.")
+    ] = False,
     check: CheckOption = Checks.DECLARED,
     options: Options = None,
 ) -> None:
@@ -81,15 +87,39 @@ def decode(
         or errors is Errors.SKIP
         or format in (Format.CSV, Format.PARQUET)
     )
-    if as_rows or format is not Format.TABLE:
-        _refuse_screen_flags(diagram, describe, hide_reset)
     if format is Format.PARQUET and files.is_terminal(output):
         raise typer.BadParameter("Parquet is no text; name a file with -o")
 
     found = find(layout, options)
     found.warn_of_omissions()
     loose = codec_of(found, raw)
-    records = _pasted_records(loose, values or [], words, memory)
+    engine = any_engine_of(loose)
+    if isinstance(engine, SequenceEngine):
+        fixed_only = {"--words": words, "--diagram": diagram, "--hide-reset": hide_reset}
+        for flag in (flag for flag, is_given in fixed_only.items() if is_given):
+            found.fixed_codec(flag)
+        if stride is not None:
+            found.fixed_codec("--stride")
+        records = [] if file else [pasted.memory(memory or " ".join(values or ()))]
+    else:
+        records = _pasted_records(loose, values or [], words, memory)
+
+    if isinstance(engine, SequenceEngine) and format is Format.TABLE:
+        names = decode_sequences.known_fields(engine, _field_names(loose, fields or []))
+        tree = TreeOptions(not no_labels, describe, whole, names)
+        with trees.contents_of(file) if file else nullcontext(records[0]) as data:
+            if file or offset is not None or count is not None:
+                traces = trees.records_in(engine, data, offset or 0, count, check.value)
+            else:
+                traces = iter([trees.one_record(engine, data, check.value)])
+            inputs = [*found.files, file] if file else found.files
+            is_sound = decode_sequences.write_trees(traces, tree, output, inputs)
+        raise typer.Exit(0 if is_sound else 1)
+    if as_rows or format is not Format.TABLE:
+        _refuse_screen_flags(diagram, describe, hide_reset)
+    if isinstance(engine, SequenceEngine) and not as_rows:
+        trace = trees.one_record(engine, records[0], check.value)
+        raise typer.Exit(0 if decode_sequences.print_json(engine, trace, not no_labels) else 1)
     if not as_rows:
         shown = tables.TableOptions(not no_labels, describe, hide_reset)
         passed = [_show(loose, data, check, format, shown, diagram) for data in records]
@@ -150,7 +180,7 @@ def _pasted_records(
 
 def _field_names(codec: Codec[Any], options: list[str]) -> list[str]:
     """A field's own name may hold a comma."""
-    lists = ([option] if option in codec.plan.fields else option.split(",") for option in options)
+    lists = ([option] if option in codec.schema.fields else option.split(",") for option in options)
     return [name.strip() for names in lists for name in names]
 
 

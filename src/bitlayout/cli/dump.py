@@ -114,6 +114,8 @@ class _Search:
         if unit % 8:
             raise LayoutError(f"a dump holds whole bytes, but an address here holds {unit} bits")
         self.address_bytes = unit // 8
+        if found.is_one_layout and found.title in found.compiled.sequences:
+            found.fixed_codec("dump")
         if at is None and not found.compiled.schema.map:
             raise LayoutError(
                 f"{found.source} has no map, so nothing says what is at an address; "
@@ -144,7 +146,7 @@ class _Search:
                 yield Reading.of_bytes(entry.name, address, catalog[entry.name], data)
 
     def _records(self, memory: Memory, file: Path, first: int) -> Iterator[Reading]:
-        codec, title = self._found.codec(), self._found.title
+        codec, title = self._found.fixed_codec("dump"), self._found.title
         size, byte_order = codec.size, codec.plan.shape.byte_order
         if byte_order == "big" and memory.assumes_order(first * self.address_bytes, size):
             terminal.warn(

@@ -9,13 +9,15 @@ import typer
 from bitlayout.cli import files, pasted, tables, terminal
 from bitlayout.cli.options import CheckOption, Checks, RawOption, codec_of, format_of
 from bitlayout.cli.row_readers import records_in
+from bitlayout.cli.sequence_values import sequence_values
 from bitlayout.cli.sources import LayoutArgument, Options, find
-from bitlayout.codec.codec import Codec, engine_of
+from bitlayout.codec.codec import Codec, any_engine_of, engine_of
 from bitlayout.compiler.access import WriteBack, behaviour_of
 from bitlayout.errors import EncodeError
 from bitlayout.outputs.files import STANDARD, is_standard_output, output_file
 from bitlayout.rows.assembly import assigned_values
 from bitlayout.rows.formats import Format
+from bitlayout.sequences.engine import SequenceEngine
 from bitlayout.wording import listed
 
 
@@ -25,7 +27,12 @@ def encode(
         list[str] | None,
         typer.Argument(metavar="[NAME=VALUE]...", help="As in mode=ON inner.x=0x1F samples=1,2,3."),
     ] = None,
-    base: Annotated[str | None, typer.Option(metavar="VALUE", help="The integer to edit.")] = None,
+    base: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VALUE", help="The integer, or the hex bytes of a sequential record, to edit."
+        ),
+    ] = None,
     write: Annotated[
         bool,
         typer.Option("--write", help="The value to write to a register that read --base."),
@@ -57,6 +64,15 @@ def encode(
     found = find(layout, options)
     found.warn_of_omissions()
     codec, loose = codec_of(found, raw, check), codec_of(found, raw)
+    if isinstance(engine := any_engine_of(codec), SequenceEngine) and not file:
+        if write:
+            found.fixed_codec("--write")
+        start = None if base is None else loose.unpack(pasted.memory(base))
+        data = codec.pack(start, **sequence_values(engine, assignments or [], base is not None))
+        _deliver(codec, [data], output, found.files)
+        if output and not is_standard_output(output):
+            _print_records(codec, data)
+        return
     start = None if base is None else loose.from_int(pasted.number(base))
 
     if file:
@@ -115,5 +131,8 @@ def _deliver(
 
 
 def _print_records(codec: Codec[Any], data: bytes) -> None:
+    if codec.size is None:
+        print(f"bytes: {data.hex(' ')}")
+        return
     for start in range(0, len(data), codec.size):
         print(tables.heading(codec, engine_of(codec).shuffle(data[start : start + codec.size])))

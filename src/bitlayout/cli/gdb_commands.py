@@ -117,7 +117,10 @@ class Commands:
     def _show_records(self, name: str, where: str) -> None:
         is_loaded = ":" not in name or (self._source and name in self._source.catalog)
         found = self._loaded.found.part(name) if is_loaded else find(name)
-        codec, (first, count) = found.codec(), self._address_and_count(where)
+        codec, (first, count) = (
+            found.fixed_codec("reading a target"),
+            self._address_and_count(where),
+        )
         if count is not None and count < 1:
             raise LayoutError(f"the count must be at least 1, not {count}")
         if loaded := self._source:

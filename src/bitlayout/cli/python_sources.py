@@ -11,10 +11,13 @@ from typing import Any
 
 from bitlayout.codec.record import Record, binding_of
 from bitlayout.compiler.compiled import Compiled
+from bitlayout.compiler.sequences.tree import SequencePlan
 from bitlayout.errors import LayoutError
 from bitlayout.importers.includes import built_in_catalogs
 from bitlayout.importers.registry import EXTENSIONS, MODULE_LIKE_EXTENSIONS
 from bitlayout.importers.sources import compile_source
+from bitlayout.schema.frozen import FrozenDict
+from bitlayout.schema.layouts import BUILT_IN_TYPES, FieldSchema
 from bitlayout.wording import listed
 
 
@@ -78,13 +81,30 @@ def _module_exists(name: str) -> bool:
 
 
 def _document_of(source: str, namespace: dict[str, Any]) -> dict[str, Any]:
-    layouts = {
-        name: binding_of(value).plan.schema
+    plans = {
+        name: binding_of(value).plan
         for name, value in namespace.items()
         if isinstance(value, type) and issubclass(value, Record) and not name.startswith("_")
         if getattr(value, "__binding__", None)
     }
-    if not layouts:
+    if not plans:
         hint = f"the built-in catalogs are {listed(built_in_catalogs(), 'and')}"
         raise LayoutError(f"{source} is Python with no Record class, so it has no layout; {hint}")
+    names = {id(plan.schema): name for name, plan in plans.items() if name not in BUILT_IN_TYPES}
+    layouts = {name: plan.schema for name, plan in plans.items()}
+    for name, plan in plans.items():
+        if isinstance(plan, SequencePlan):
+            fields = {key: _by_name(field, names) for key, field in plan.schema.fields.items()}
+            layouts[name] = plan.schema.model_copy(update={"fields": FrozenDict(fields)})
+            # A class that holds itself does so by its own name, which the module may not have.
+            layouts |= {key: inner for key, inner in plan.named.items() if key not in layouts}
     return {"layouts": layouts}
+
+
+def _by_name(field: FieldSchema, names: Mapping[int, str]) -> FieldSchema:
+    """With the names of the classes that it nests, in place of their layouts."""
+    if field.cases:
+        cases = {key: case and _by_name(case, names) for key, case in field.cases.items()}
+        return field.model_copy(update={"cases": FrozenDict(cases)})
+    name = names.get(id(field.type))
+    return field.model_copy(update={"type": name}) if name else field

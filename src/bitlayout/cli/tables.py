@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bitlayout.cli import terminal
-from bitlayout.cli.shown_values import record_text
 from bitlayout.codec.codec import Codec, engine_of
 from bitlayout.compiler.patterns import Image
 from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.compiler.site import Piece
 from bitlayout.compiler.undeclared import declared_and_reset, reset_image
 from bitlayout.diagrams import captions
+from bitlayout.diagrams.value_text import record_text
 from bitlayout.errors import Problem
 from bitlayout.rows.cells import Cell, cells_of
 from bitlayout.schema.faults import Fault, dotted

@@ -144,6 +144,9 @@ def _typed(kind: Any, keys: dict[str, Any], has_bits: bool) -> Declared:
     if kind is Itself:
         return Declared(keys, inner=kind)
     if is_layout_class(kind):
+        # A bare `Record` stands for a layout that is written in place.
+        if getattr(kind, "__binding__", None) is None and isinstance(keys.get("type"), Mapping):
+            return Declared(keys)
         if getattr(kind, "__binding__", None) is None or keys.get("type", kind) is not kind:
             raise BadKey("type", f"{kind.__name__} must have fields, and be the only type given")
         return Declared(keys, inner=kind)

@@ -209,7 +209,7 @@ class Codec(BulkCalls, Generic[R]):
         """This layout as a `construct.Construct`, which parses to records."""
         from bitlayout.adapters.construct_field import LayoutConstruct
 
-        return LayoutConstruct(self._fixed("as_construct"))
+        return LayoutConstruct(self._python)
 
     def _image_of(self, value: object) -> Image:
         if isinstance(value, Record):
@@ -249,6 +249,11 @@ class Codec(BulkCalls, Generic[R]):
         from bitlayout.diagrams.svg import svg_diagram
 
         return None if self.size is None else svg_diagram(self.plan)
+
+    def _repr_html_(self) -> str | None:
+        from bitlayout.adapters.notebook import layout_html
+
+        return layout_html(self._python.plan) if isinstance(self._python, SequenceEngine) else None
 
 
 def engine_of(codec: Codec[Any]) -> PythonEngine:

@@ -136,14 +136,25 @@ def compile_class(
     def spec(field: Declared | DeclaredCase) -> Any:
         if cases := _cases(field):
             return field.keys | {"cases": {key: case and spec(case) for key, case in cases.items()}}
+        if field.inner is None and isinstance(field.keys.get("type"), Mapping):
+            return field.keys | {"type": in_place(field.keys["type"])}
         if field.inner is None or field.inner is Itself:
             return field.keys | ({"type": name} if field.inner else {})
-        inner: Plan | SequencePlan = field.inner.__binding__.plan
+        return field.keys | {"type": schema_of(field.inner)}
+
+    def in_place(keys: Any) -> Any:
+        """A layout that is written as a mapping may name classes too."""
+        if isinstance(keys, Mapping):
+            return {key: in_place(value) for key, value in keys.items()}
+        return schema_of(keys) if getattr(keys, "__binding__", None) else keys
+
+    def schema_of(cls: type[Any]) -> LayoutSchema:
+        inner: Plan | SequencePlan = cls.__binding__.plan
         if isinstance(inner, Plan):
             compiler.adopt(inner)
         else:
             named.update(inner.named)
-        return field.keys | {"type": inner.schema}
+        return inner.schema
 
     specs = {
         key: BROKEN_FIELD if field is _BROKEN else spec(field) for key, field in fields.items()

@@ -71,6 +71,17 @@ class _RecordType(type):
         """Jupyter draws a class only by a method that is bound to it, which a record's is not."""
         return MethodType(_layout_diagram, cls)
 
+    @property
+    def _repr_html_(cls) -> MethodType:
+        return MethodType(_layout_table, cls)
+
+
+def _layout_table(cls: _RecordType) -> str | None:
+    from bitlayout.adapters.notebook import layout_html
+
+    binding = cls.__binding__
+    return layout_html(binding.plan) if isinstance(binding, SequenceBinding) else None
+
 
 def _layout_diagram(cls: _RecordType) -> str | None:
     from bitlayout.diagrams.svg import svg_diagram
@@ -203,6 +214,11 @@ class Record(_Base, metaclass=_RecordType):
         if view_of(self):
             return None
         return svg_diagram(_engine(self).plan, _engine(self).image_of(self))
+
+    def _repr_html_(self) -> str | None:
+        from bitlayout.adapters.notebook import record_html
+
+        return record_html(view) if (view := view_of(self)) else None
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:

@@ -14,28 +14,25 @@ _MOST_OPEN = 6
 
 
 def gallery(compiled: Compiled) -> str:
-    """Each fixed layout under its name and addresses, folded away if there are many."""
+    """Each layout under its name and addresses, folded away if there are many."""
     places: dict[str, list[str]] = {}
     for entry in compiled.schema.map:
         places.setdefault(entry.layout, []).append(
             f"{entry.name} at {captions.address_text(entry)}"
         )
-    tag = "<details open>" if len(compiled.plans) <= _MOST_OPEN else "<details>"
+    layouts = compiled.layouts
+    tag = "<details open>" if len(layouts) <= _MOST_OPEN else "<details>"
     parts = []
-    for name, plan in islice(compiled.plans.items(), _MOST_DRAWN):
+    for name, plan in islice(layouts.items(), _MOST_DRAWN):
         remarks = [captions.first_sentence(plan.schema.description)]
         if name in places:
             remarks.append(listed(places[name], "and"))
         summary = f"<b>{_text(name)}</b> {_text('; '.join(filter(None, remarks)))}"
         parts.append(f"{tag}<summary>{summary}</summary>{svg_diagram(plan)}</details>")
-    if more := len(compiled.plans) - len(parts):
+    if more := len(layouts) - len(parts):
         parts.append(f"<p>And {counted(more, 'more layout')}; catalog[name] draws one.</p>")
-    for heading, names in (
-        ("Sequential layouts", compiled.sequences),
-        ("Streams", compiled.streams),
-    ):
-        if names:
-            parts.append(f"<p>{heading}: {_text(listed(names, 'and'))}</p>")
+    if compiled.streams:
+        parts.append(f"<p>Streams: {_text(listed(compiled.streams, 'and'))}</p>")
     return "\n".join(parts)
 
 

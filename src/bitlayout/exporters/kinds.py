@@ -27,7 +27,7 @@ class Kind(NamedTuple):
 KINDS = {
     "yaml": Kind("documents:render_yaml", hash_comment),
     "json": Kind("documents:render_json"),
-    "python": Kind("python:render", hash_comment, is_fixed=True),
+    "python": Kind("python:render", hash_comment),
     "c": Kind("c.header:render", block_comment, takes_prefix=True, is_fixed=True),
     "cute": Kind("c.cute:render", block_comment, takes_prefix=True, is_fixed=True),
     "rust": Kind("rust.module:render", slash_comment, is_fixed=True),

@@ -62,7 +62,7 @@ class GroupSchema(Model):
         default=None, description="Its base address; by default, that of its lowest entry."
     )
     interrupts: Annotated[dict[Name, Integer], Frozen] = Field(
-        default=FrozenDict(), description="Names and their numbers."
+        default={}, validate_default=True, description="Names and their numbers."
     )
 
 

@@ -14,6 +14,7 @@ from bitlayout.exporters.maps.unsaid import Unsaid
 from bitlayout.schema import limits
 from bitlayout.schema.models import GroupSchema
 from bitlayout.schema.references import named_layouts
+from bitlayout.wording import listed
 
 _INDEXED = re.compile(r"([^\[\]]+)((?:\[(?:0|[1-9][0-9]{0,8})\])+)")
 _MOST_LEVELS = limits.NESTING // 2
@@ -53,7 +54,11 @@ def items_of(compiled: Compiled, unsaid: Unsaid) -> list[Item]:
     """The outermost items, whose offsets are addresses."""
     document = compiled.schema
     if not document.map:
-        raise LayoutError("this needs registers at addresses, but the source has no map")
+        names = listed(compiled.sequences, "and")
+        reason = (
+            f"; a sequential layout has no address, so {names} can't be in one" if names else ""
+        )
+        raise LayoutError(f"this needs registers at addresses, but the source has no map{reason}")
     registers: dict[str, Register] = {}
     placed = []
     for entry in document.map:

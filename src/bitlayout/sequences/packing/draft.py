@@ -1,6 +1,7 @@
 """What the drafts of all nodes share."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bitlayout.compiler.expressions.terms import Expression, NoValue, Query, Reading
@@ -23,6 +24,13 @@ class _Unset:
 
 # None is a value of a field with `missing` numbers, so "not given" needs another.
 UNSET: Any = _Unset()
+
+
+@dataclass(frozen=True)
+class ForItsCase:
+    """A switch's value that is read once its case is known, since text may be hex or a label."""
+
+    read: Callable[[Node], Any]
 
 
 def is_given(value: Any) -> bool:

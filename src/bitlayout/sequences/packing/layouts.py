@@ -27,7 +27,14 @@ from bitlayout.sequences import checks, messages
 from bitlayout.sequences.checksums import PlacedChecksum
 from bitlayout.sequences.holders import Holder
 from bitlayout.sequences.packing import solver
-from bitlayout.sequences.packing.draft import UNSET, Draft, DraftScope, NoWindowYet, is_given
+from bitlayout.sequences.packing.draft import (
+    UNSET,
+    Draft,
+    DraftScope,
+    ForItsCase,
+    NoWindowYet,
+    is_given,
+)
 from bitlayout.sequences.packing.numbers import BlockDraft, run_values
 from bitlayout.sequences.packing.output import Output
 from bitlayout.sequences.packing.solver import Resort, Task
@@ -350,7 +357,10 @@ class ChoiceDraft(Draft):
         self._index, case, base = index, self.node.cases[index], self.base
         if case.node:
             inner_base = base.children[0] if base and base.found == index else None
-            self._inner = self.packer.draft(case.node, self, 0, self._value, inner_base)
+            value = (
+                self._value.read(case.node) if isinstance(self._value, ForItsCase) else self._value
+            )
+            self._inner = self.packer.draft(case.node, self, 0, value, inner_base)
         elif is_given(self._value):
             raise self.error(f"takes no value in the case {case.name} of {self.node.key.text}")
         self._chosen.settled()
