@@ -164,8 +164,8 @@ def compile_class(
         named.setdefault(name, schema)
     plan = compiler.either(schema, name) if schema and fields else None
     if faults := [*faults, *invalid, *compiler.faults]:
-        named = (fault._replace(path=(name, *_without_fields(fault.path))) for fault in faults)
-        raise schema_error(named, locate)
+        in_class = (fault._replace(path=(name, *_without_fields(fault.path))) for fault in faults)
+        raise schema_error(in_class, locate)
     return Declaration(keys, fields, plan)
 
 

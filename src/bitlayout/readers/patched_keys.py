@@ -51,7 +51,8 @@ def with_field_keys(
 ) -> LayoutSchema:
     """`layout` with the fields `names` changed, added, or with no `keys` removed."""
     moves = keys is None or not _PLACING_KEYS.isdisjoint(keys)
-    before = _extent(layout, named) if moves else None
+    # In a sequential layout, the fields that follow are meant to move.
+    before = _extent(layout, named) if moves and not layout.sequential else None
     fields = dict(layout.fields)
     if before:
         skipping = set(names) if keys and "skip" in keys else set()

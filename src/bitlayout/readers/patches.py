@@ -99,10 +99,12 @@ class Patcher:
         holder, _, field = pattern.rpartition(".")
         keys = self._keys
         seen: dict[str, FieldSchema] = {}  # To suggest one of, if none matches.
+        has_places: list[bool] = []
         may_be_new = not has_wildcard(field) and keys is not None
 
         def edit(layout: LayoutSchema) -> _Edited | None:
             seen.update(layout.fields)
+            has_places.append(not layout.sequential)
             names = _matching(field, layout.fields)
             if not names and may_be_new and keys and keys.get("at") is not None:
                 names = [field]
@@ -117,7 +119,7 @@ class Patcher:
         else:
             raise Refused.because(f"matches no placement or layout; {self._hint(pattern, holder)}")
         if not changed:
-            new = " (a new field must give 'at')" if may_be_new else ""
+            new = " (a new field must give 'at')" if may_be_new and any(has_places) else ""
             raise Refused.because(
                 f"{holder} has no field {shown(field)}{new}; {suggestion(field, seen)}"
             )
