@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m pytest -q -n auto --maxprocesses 4
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard src/bitlayout/native/*.[ch] src/bitlayout/native/*/*.[ch])
-BENCHMARKS ?= records columns layouts cliffs streams stream_limits streaming loading
+BENCHMARKS ?= records sequences columns layouts cliffs streams stream_limits streaming loading
 FUZZ_SECONDS ?= 60
 FUZZ := $(BIN)/python tests/fuzz/run.py $$target -max_total_time=$(FUZZ_SECONDS)
 # Without cached bytecode, each process that a test starts would compile the whole package.
@@ -40,7 +40,7 @@ test-sanitized: build/sanitized
 	$(SANITIZED) PYTHONPATH=build/sanitized BITLAYOUT_BUILD=sanitize \
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 	$(PYTEST) --capture=sys tests/engines tests/columns tests/streams tests/checksums tests/codec \
-		tests/compiler tests/numeric tests/fuzz \
+		tests/compiler tests/numeric tests/sequences tests/fuzz \
 		--ignore tests/columns/test_dask.py --ignore tests/codec/test_typing.py
 
 test-uncompiled: $(VENV)/.dev
@@ -97,7 +97,7 @@ fuzz: build/fuzzed
 	for target in literals yaml json toml keys patch svd dbc table markdown dump rows can_log; do \
 		PYTHONPATH=tests $(FUZZ) || exit; \
 	done
-	for target in engines framer forgery; do \
+	for target in engines sequences framer forgery; do \
 		$(SANITIZED) PYTHONPATH=build/fuzzed:tests \
 		LD_PRELOAD="$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so" \
 		$(FUZZ) || exit; \

@@ -9,7 +9,10 @@ import bitlayout as bl
 from bitlayout.columns import program_runner
 from bitlayout.engines import lowering
 from bitlayout.engines.storage import native
+from bitlayout.sequences.lowering import lowered_tree
+from bitlayout.sequences.parts import Part
 from support.random_layouts import random_layout
+from support.random_sequences import RandomSequence, damaged
 
 ODD = [
     -1,
@@ -76,6 +79,32 @@ def exercise_forged_plan(rng):
             repr(record[name])
             record[name] = value
     return "ran"
+
+
+def exercise_forged_tree(rng):
+    """One sequential layout, forged many times, since compiling it costs far more."""
+    world = RandomSequence(rng)
+    codec = bl.load(world.document, check=rng.choice(["declared", "none"]))["top"]
+    engine, given = codec._python, world.given()
+    data, (_, nodes, layouts, *levels) = codec.pack(given), lowered_tree(engine)
+    results = set()
+    for _ in range(100):
+        parts = (
+            (changed(rng, nodes), layouts) if rng.random() < 0.7 else (nodes, changed(rng, layouts))
+        )
+        try:
+            forged = native.Tree(mock.Mock(), *parts, *levels)
+        except ERRORS:
+            results.add("refused")
+            continue
+        for one in data, damaged(rng, data):
+            with suppress(*ERRORS, LookupError):
+                forged.pack(given), forged.unpack_dict(one), forged.unpack_tuple(one)
+                forged.walk(one, 0, len(one), False, Part, None)
+                reader = forged.reader(one, 1)
+                [reader and reader.field(name) for name in codec.schema.fields]
+        results.add("ran")
+    return results
 
 
 def exercise_forged_task(rng):

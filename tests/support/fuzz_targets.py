@@ -18,7 +18,9 @@ from support import fuzz_seeds as seeds
 from support.awkward import AWKWARD
 from support.model import comparable
 from support.random_layouts import random_layout
+from support.random_sequences import RandomSequence
 from support.streams import RandomProtocol, chunked, events, stream_of
+from support.tangled_sequences import Tangle, outcome
 
 ROWS = bl.load(AWKWARD)["int"]
 BUS = bl.load(ROOT / "tests/samples/bus.dbc")
@@ -142,9 +144,44 @@ def _capture(choice):
     return bytes([choice]) + protocol.preamble + b"".join(protocol.frame()[1] for _ in range(6))
 
 
+@cache
+def _sequences(choice):
+    rng, codecs = random.Random(choice), []
+    while not codecs:
+        world = Tangle(rng) if choice % 2 else RandomSequence(rng)
+        with suppress(bl.SchemaError):
+            codecs = [bl.load({"layouts": world.layouts}, engine=one)["top"] for one in ENGINES]
+    return world, codecs
+
+
+def _thinned(rng, value):
+    """With some fields left out, for packing to work out."""
+    if isinstance(value, dict):
+        return {name: _thinned(rng, item) for name, item in value.items() if rng.random() < 0.7}
+    return [_thinned(rng, item) for item in value] if isinstance(value, tuple) else value
+
+
+def sequences(data, folder):
+    """The first byte chooses a sequential layout. Both engines read the rest, and pack it again."""
+    codecs, record = _sequences(_choice(data))[1], data[1:]
+    for call in ("unpack_dict", "unpack_from"):
+        assert len({outcome(getattr(codec, call), record) for codec in codecs}) == 1
+    with suppress(bl.DecodeError):
+        values = codecs[0].unpack_dict(record)
+        for given in values, _thinned(random.Random(data), values):
+            assert len({outcome(codec.pack, given) for codec in codecs}) == 1
+
+
+def _sequence(choice):
+    world, codecs = _sequences(choice)
+    packed = (outcome(codecs[0].pack, world.given()) for _ in range(20))
+    return bytes([choice]) + next((one for one in packed if isinstance(one, bytes)), b"")
+
+
 def forged(data, folder):
     forgery.exercise_forged_plan(random.Random(data))
     forgery.exercise_forged_task(random.Random(data))
+    forgery.exercise_forged_tree(random.Random(data))
 
 
 TARGETS = {
@@ -163,5 +200,6 @@ TARGETS = {
     "can_log": (can_log, [seeds.CAN_LOG]),
     "engines": (engines, [bytes([choice]) + bytes(40) for choice in range(CHOICES)]),
     "framer": (framer, [_capture(choice) for choice in range(CHOICES)]),
+    "sequences": (sequences, [_sequence(choice) for choice in range(CHOICES)]),
     "forgery": (forged, [b"0"]),
 }

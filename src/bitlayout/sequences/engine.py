@@ -190,9 +190,11 @@ class SequenceEngine:
 
     def whole_bytes(self, record: Any, node: Reference) -> bytes | None:
         """For C: those of a record that is given for a field, if they stand on their own."""
-        part = self.part_of(record, node.plan)
-        is_closed = not (node.plan.looks_outward or part.source.engine.roles.has_seeks)
-        return part.own_bytes() if is_closed else None
+        view = view_of(record)
+        if not view or node.plan.looks_outward or view.memory.engine.roles.has_seeks:
+            return None
+        is_alike = self.binding.inners.layouts[node.plan].same_layout(view.binding)
+        return view.load() if is_alike else None
 
     def flaws(self, record: Any) -> list[Flaw]:
         """All that `strict` refuses."""
@@ -210,6 +212,9 @@ class SequenceEngine:
         if not (given is None or isinstance(given, Mapping)):
             hint = "; for a sequence, use pack_tuple" if isinstance(given, (list, tuple)) else ""
             raise EncodeError(f"values must be a mapping or a record, not {shown(given)}{hint}")
+        if given and fields:  # C takes one or the other.
+            data: bytes = self.runner.pack(_overlaid(given, fields))
+            return data
         return Packer(self).pack(_overlaid(given or {}, fields))
 
     def _repack(self, record: Any, fields: Mapping[str, Any]) -> bytes:

@@ -145,7 +145,7 @@ class _Lowering:
                 is_bool = expression.kind == "bool"
                 return LoweredNode(_Kind.COMPUTED, node, (is_bool,), term=_term(expression))
             case Seek():
-                origin = node.origin and lowered_term(node.origin)
+                origin = lowered_term(node.origin) if node.origin else None
                 inner = self.add(node.inner)
                 self.is_beyond_c |= origin == IN_PYTHON
                 return LoweredNode(_Kind.SEEK, node, origin, inner, term=_term(node.offset))

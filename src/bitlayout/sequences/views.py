@@ -10,7 +10,7 @@ from bitlayout.compiler.sequences.roles import seeks_in_window
 from bitlayout.compiler.sequences.tree import Block, Computed, Reference, Repeat, SequencePlan
 from bitlayout.engines.checks import data_error
 from bitlayout.engines.python import is_attribute
-from bitlayout.engines.storage import storage
+from bitlayout.engines.storage import native, storage
 from bitlayout.errors import (
     DecodeError,
     EncodeError,
@@ -26,6 +26,8 @@ from bitlayout.sequences.memory import Memory, changes_in_part
 from bitlayout.sequences.parts import Part
 from bitlayout.wording import shown, suggestion
 
+_TO_WRAP = (list, native.Reader) if native else ()
+
 
 def view_of(record: Any) -> "View | None":
     """None for a record of a fixed layout."""
@@ -36,40 +38,44 @@ def view_of(record: Any) -> "View | None":
 class _Place:
     """A part that is found again, by its path, after an edit has moved it."""
 
-    __slots__ = ("_part", "memory", "path")
+    __slots__ = ("_node", "_part", "memory", "path")
 
     def __init__(self, memory: Memory, path: KeyPath, part: Part | None = None) -> None:
         self.memory, self.path, self._part = memory, path, part
+        self._node = part.node if part else None
 
     @property
     def part(self) -> Part:
         root, old = self.memory.root, self._part
         if old is None or old.source is not root.source:
-            self._part = self._found_again(root, old)
+            self._part = self._found_again(root)
         assert self._part
         return self._part
 
-    def _found_again(self, root: Part, old: Part | None) -> Part:
+    def _found_again(self, root: Part) -> Part:
         reading = Reading(0, (), "value", "integer", dotted(self.path), frozenset())
         try:
             part = holders.descend(root, self.path, reading)[0].content()
         except NoValue:
             part = None
-        if not isinstance(part, Part) or (old and part.node is not old.node):
+        if not isinstance(part, Part) or (self._node and part.node is not self._node):
             raise LayoutError(f"{dotted(self.path)} is no longer in its record")
+        self._node = part.node
         return part
 
 
 class View(_Place):
     """A record's storage takes this both as its engine and as the window on its bytes."""
 
-    __slots__ = ("binding",)
+    __slots__ = ("_reader", "binding")
 
     def __init__(
         self, memory: Memory, path: KeyPath, binding: SequenceBinding, part: Part | None = None
     ) -> None:
         super().__init__(memory, path, part)
         self.binding = binding
+        # What C found of this layout, which holds until the record is edited.
+        self._reader: Any = None
 
     def record(self) -> Any:
         return storage.new_window(self.binding.cls, self, self)
@@ -120,10 +126,30 @@ class View(_Place):
         return f"{self.plan.name} has no field {shown(name)}; {suggestion(name, self.plan.step_of)}"
 
     def get_item(self, record: Any, name: Any) -> Any:
+        memory, reader = self.memory, self._reader
+        if not (self.path or memory.start or (reader and reader.data is memory.data)):
+            tree = memory.engine.tree
+            reader = self._reader = tree and tree.reader(memory.data, memory.slack)
+        if reader and reader.data is memory.data:
+            value = reader.field(name)
+            if type(value) in _TO_WRAP:
+                return self._wrapped(value, (*self.path, name))
+            if value is not NotImplemented:
+                return value
         child = self.part.child(self._step_of(name))
         if child and isinstance(child.node, Block) and child.node.is_run:
             return self._block_value(child, name)
         return values.value_of(child, self._live)
+
+    def _wrapped(self, value: Any, path: KeyPath) -> Any:
+        """What a reader gave, with a record for each layout in it."""
+        if type(value) is list:
+            return tuple([self._wrapped(item, (*path, i)) for i, item in enumerate(value)])
+        if type(value) not in _TO_WRAP:
+            return value
+        view = View(self.memory, path, self.memory.engine.binding.inners.layouts[value.node.plan])
+        view._reader, view._node = value, value.node
+        return view.record()
 
     def _live(self, part: Part) -> Any:
         if isinstance(part.node, Reference):

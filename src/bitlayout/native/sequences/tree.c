@@ -6,15 +6,6 @@
 #define METHOD(name) \
     static PyObject *name(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names)
 
-/* After a call that gave nothing. Python words what is wrong with the data, and the rest is passed on. */
-static int is_for_python(void)
-{
-    if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_ValueError) && !PyErr_ExceptionMatches(PyExc_TypeError))
-        return 0;
-    PyErr_Clear();
-    return 1;
-}
-
 #define FINISH(name, result) \
     (LIKELY(result) || !is_for_python() ? (result) : repeat_in_python(((Tree *)self)->python, #name, args, count, names))
 
@@ -108,6 +99,14 @@ static PyObject *walk(PyObject *self, PyObject *args)
     return found || !is_for_python() ? found : Py_NewRef(Py_None);
 }
 
+static PyObject *reader(PyObject *self, PyObject *const *args, Py_ssize_t count)
+{
+    Py_ssize_t slack = count == 2 && PyBytes_CheckExact(args[0]) ? PyLong_AsSsize_t(args[1]) : -1;
+    int is_plain = 0 <= slack && slack <= PY_SSIZE_T_MAX / 256 && !((Tree *)self)->has_seeks;
+    PyObject *found = is_plain ? root_reader((Tree *)self, args[0], slack) : NULL;
+    return found || !is_for_python() ? found : Py_NewRef(Py_None);
+}
+
 static PyObject *tree_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords))
 {
     Tree *tree = (Tree *)type->tp_alloc(type, 0);
@@ -157,6 +156,8 @@ static PyMethodDef tree_methods[] = {
      "walk(data, start, stop, may_check=True, part_class=None, source=None)\n\n"
      "The byte at which a record ends, or None if Python must walk it. With a class, it gives the\n"
      "record's parts instead."},
+    {"reader", (PyCFunction)(void (*)(void))reader, METH_FASTCALL,
+     "reader(data, slack)\n\nA Reader of a record that has been checked, or None if Python must read it."},
     {"nodes", nodes, METH_NOARGS, "The compiler's nodes, in the order of their numbers in C."},
     {0},
 };
@@ -172,4 +173,7 @@ PyTypeObject TreeType = {
     .tp_methods = tree_methods,
 };
 
-int add_sequences(PyObject *module) { return intern_part_names() && !PyModule_AddType(module, &TreeType); }
+int add_sequences(PyObject *module)
+{
+    return intern_part_names() && !PyModule_AddType(module, &TreeType) && !PyModule_AddType(module, &ReaderType);
+}

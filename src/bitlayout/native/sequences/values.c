@@ -138,3 +138,40 @@ PyObject *part_value(Walk *walk, Part *part, Form form)
         return computed_object(walk, part);
     }
 }
+
+static PyObject *live_part(Walk *walk, Part *part);
+
+static PyObject *live_elements(Walk *walk, const Part *array)
+{
+    PyObject *values = PyList_New((Py_ssize_t)array->found);
+    for (Py_ssize_t i = 0; values && i < (Py_ssize_t)array->found; i++) {
+        PyObject *value = live_part(walk, array->elements[i]);
+        if (value)
+            PyList_SET_ITEM(values, i, value);
+        else
+            Py_CLEAR(values);
+    }
+    return values;
+}
+
+/* A nested layout of fixed size is a live view that only Python can make. */
+static PyObject *live_part(Walk *walk, Part *part)
+{
+    while (part->node->kind == WITHIN || part->node->kind == CHOICE)
+        if (!(part = part->inner))
+            return Py_NewRef(Py_None);
+    if (part->node->kind == REFERENCE)
+        return inner_reader(walk, part);
+    const Node *leaf = part->node->kind == REPEAT ? part->node->inner : part->node;
+    if (leaf->kind == BLOCK && leaf->block.engine->fields->kind == NESTED)
+        return NULL;
+    return part->node->kind == REPEAT && leaf->kind > SPAN ? live_elements(walk, part) : part_value(walk, part, AS_TUPLE);
+}
+
+PyObject *live_value(Walk *walk, Part *layout, const Member *member)
+{
+    Part *child = step_of(layout, member->step);
+    if (!child || !member->field)
+        return child ? live_part(walk, child) : Py_NewRef(Py_None);
+    return member->field->kind == NESTED ? NULL : block_value(walk, child, member->field, AS_TUPLE);
+}
