@@ -6,30 +6,12 @@ from collections import Counter
 
 import dpkt
 import numpy as np
-import pyarrow.parquet as pq
-import pyrtcm
 import pytest
 import pyubx2
-from support import csv_rows, run, written
+from support import csv_rows
+from support.built_in_streams import only_stream, split_to_parquet
 
 import bitlayout as bl
-
-
-def only_stream(source, **options):
-    (stream,) = bl.load(source, **options).streams.values()
-    return stream
-
-
-def split_to_parquet(source, capture, tmp_path):
-    """Each file's rows, by its name. Every good frame must also pack to its own bytes."""
-    stream = only_stream(source)
-    for f in stream.frames(capture, errors="skip"):
-        parts = {"header": f.header, "items": f.items, "rest": f.rest, "footer": f.footer}
-        assert stream.pack(f.name, f.body, **parts) == bytes(f)
-    path = written(tmp_path, "capture", capture)
-    assert run("split", source, path, "-o", tmp_path / "out", "--errors", "skip").exit_code == 0
-    return {file.stem: pq.read_table(file).to_pylist() for file in (tmp_path / "out").iterdir()}
-
 
 # Where pyubx2 departs from u-blox's names.
 PYUBX2_NAMES = {"sec": "second", "gnssFixOK": "gnssFixOk"}
@@ -77,30 +59,6 @@ def test_ubx_among_nmea(corpus, tmp_path, engine):
         1,
         True,
     )
-
-
-RTCM_NAMES = {"station_id": "DF003", "itrf_year": "DF021", "gps": "DF022", "glonass": "DF023", "galileo": "DF024", "is_computed": "DF141", "x": "DF025", "single_oscillator": "DF142", "y": "DF026", "quarter_cycle": "DF364", "z": "DF027"}  # fmt: skip
-
-
-def assert_agrees_with_pyrtcm(capture, tmp_path):
-    tables = split_to_parquet("rtcm", capture, tmp_path)
-    messages = [message for _, message in pyrtcm.RTCMReader(io.BytesIO(capture))]
-    stations = [message for message in messages if message.identity == "1005"]
-    for row, message in zip(tables["MSG_1005"], stations, strict=True):
-        wanted = {ours: getattr(message, theirs) for ours, theirs in RTCM_NAMES.items()}
-        assert {name: float(row[name]) for name in wanted} == pytest.approx(wanted, rel=1e-14)
-    others = [message.payload for message in messages if message.identity != "1005"]
-    assert ([row["frame.rest"] for row in tables["others"]], tables["rejects"]) == (others, [])
-
-
-def test_rtcm_messages_of_random_bytes(tmp_path):
-    rng = np.random.default_rng(0)
-    messages = (pyrtcm.RTCMMessage(b"\x3e\xd7" + rng.bytes(17)) for _ in range(20))
-    assert_agrees_with_pyrtcm(b"".join(message.serialize() for message in messages), tmp_path)
-
-
-def test_rtcm_from_a_caster(corpus, tmp_path):
-    assert_agrees_with_pyrtcm((corpus / "streams/rtcm3_ntrip.log").read_bytes(), tmp_path)
 
 
 def pcap_of(frames, **options):
