@@ -113,7 +113,7 @@ def test_an_alignment_that_is_not_positive_is_named(modulus):
 
 def test_every_part_that_can_not_be_taken_is_named():
     declared = c.Struct(
-        "n" / c.VarInt,
+        "n" / c.Optional(c.Byte),
         "in" / c.Struct("data" / c.Bytes(c.this.n)),
         "bits" / c.BitStruct("x" / c.GreedyRange(c.Bit)),
     )

@@ -14,7 +14,9 @@ def plain(value):
     """With no padding, absent member or label, which the two libraries show in their own ways."""
     if isinstance(value, dict):
         named = {k: v for k, v in value.items() if not k.startswith(("_", "unnamed_"))}
-        return {key: plain(item) for key, item in named.items() if item is not None}
+        if list(named) == ["items"]:  # A row of a fixed array of arrays.
+            return plain(named["items"])
+        return {key: plain(item) for key, item in named.items() if item not in (None, [], ())}
     if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
     if isinstance(value, c.EnumIntegerString):

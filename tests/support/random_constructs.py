@@ -138,7 +138,7 @@ class Drawer:
             scope.members.append((kind, lambda base, name=name: base[name]))
             if kind == "bits":
                 scope.members.append(("number", lambda base, name=name: base[name].on))
-        return c.Struct(*members)
+        return c.Struct(*members, *["last" / c.VarInt] * (outer is None))
 
     def member(self, scope, depth):
         rng = self.rng

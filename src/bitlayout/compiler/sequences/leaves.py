@@ -1,7 +1,7 @@
 """The nodes that hold values: blocks, varints and spans."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 from bitlayout.compiler.charsets import Charset
 from bitlayout.compiler.conversions import Refusal
@@ -12,7 +12,7 @@ from bitlayout.compiler.sequences import keys
 from bitlayout.compiler.sequences.tree import Span
 from bitlayout.schema import literals
 from bitlayout.schema.frozen import FrozenDict
-from bitlayout.schema.layouts import FieldSchema, LayoutSchema
+from bitlayout.schema.layouts import FieldSchema, LayoutSchema, TextEncoding
 from bitlayout.wording import shown
 
 _VARINT_BITS = 64
@@ -66,7 +66,7 @@ def span(field: FieldSchema, has_a_window: bool) -> Span:
     keys.allow_only(field, allowed, f"is not for {field.type} of varying size; drop it")
     if field.display not in (None, "hex") or (field.display and is_text):
         raise BadKey("display", f"{field.display} is not for {field.type} of varying size; drop it")
-    if field.encoding not in (None, "nul_terminated", "space_padded"):
+    if field.encoding not in (None, *get_args(TextEncoding)):
         raise BadKey("encoding", f"{field.encoding} is for uint and int, not for text; drop it")
     charset = Charset(field.charset) if is_text else None
     terminator = _terminator(field, charset)

@@ -86,8 +86,10 @@ def repeated(element: Field, extent: Keys, unit: int) -> Field:
     keys = as_case(element, unit) or NOTHING
     count = extent.get("count")
     bits = count * element.bits if isinstance(count, int) and element.bits is not None else None
-    if keys.keys() & _ARRAY_KEYS or count == 0:
+    if keys.keys() & _ARRAY_KEYS:
         keys = _boxed(keys)
+    if count == 0:  # A count that is a plain number must be positive.
+        extent = {"count": "1 - 1"}
     shape = Shape("array", element=replace(element.shape, presence=None))
     return Field({**keys, **extent}, shape, bits, is_greedy="fill" in extent or element.is_greedy)
 

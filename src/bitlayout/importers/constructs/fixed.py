@@ -37,6 +37,12 @@ def constant(value: object, what: str) -> int:
     return value
 
 
+def _blob_bits(length: object) -> int:
+    if (size := constant(length, "length")) < 1:
+        raise Unsupported("it has no bytes")
+    return 8 * size
+
+
 def _layout(fields: Keys, bits: int, byte_order: str = "big", bit_order: str = "msb0") -> Part:
     layout = {"width": bits, "byte_order": byte_order, "bit_order": bit_order, "fields": fields}
     return Part({"type": layout}, bits)
@@ -110,7 +116,7 @@ class FixedReader:
         sized = part.subcon
         if class_of(sized) is not c.FixedSized or not is_nul_padded(sized.subcon, part.encoding):
             raise Unsupported("its size depends on the data")
-        bits = 8 * constant(sized.length, "length")
+        bits = _blob_bits(sized.length)
         keys: Keys = {"width": bits, "type": "text"}
         if self._checks_text or codecs.lookup(part.encoding).name not in ("utf-8", "ascii"):
             keys["charset"] = part.encoding
@@ -170,7 +176,7 @@ def _leaf(part: Any, unit: int) -> Part:
     if kind is c.FormatField and unit == BYTE:
         return _format_field(part)
     if kind is c.Bytes and unit == BYTE:
-        bits = 8 * constant(part.length, "length")
+        bits = _blob_bits(part.length)
         return Part({"width": bits, "type": "bytes"}, bits)
     if kind in (c.BitsInteger, c.BytesInteger, c.FormatField, c.Bytes):
         wrapper = "Bytewise" if unit == BIT else "Bitwise"
