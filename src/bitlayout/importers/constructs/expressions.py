@@ -1,5 +1,6 @@
 """construct's `this` expressions as ours, with the meaning that they have there."""
 
+import ast
 import keyword
 import math
 import operator
@@ -178,9 +179,7 @@ class Translator:
             return self.index(context)
         if steps[0] not in context.earlier:
             raise Unsupported(f"{path!r} is no earlier field")
-        shape = context.earlier[steps[0]]
-        if parents:
-            shape = replace(shape, presence=None)
+        shape = _seen_through(parents, context.earlier[steps[0]])
         return _descend(Term(parents + spelt(steps[0]), shape), steps[1:])
 
     def index(self, context: Context | None) -> Term:
@@ -189,15 +188,30 @@ class Translator:
         return Term("index()")
 
 
+def _seen_through(prefix: str, shape: Shape) -> Shape:
+    """`prefix` leads to the field's own layout, in which its `presence` is written."""
+    if not (prefix and shape.presence):
+        return shape
+    tree = ast.parse(shape.presence)
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    called = [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    for name in names:
+        if name.id == "parent" and prefix.replace("parent.", ""):  # There is no `a.parent`.
+            return replace(shape, presence=None)
+        if name.id == "field" or name not in called:
+            name.id = prefix + name.id
+    return replace(shape, presence=f"({ast.unparse(tree)})")
+
+
 def _descend(found: Term, steps: list[Any]) -> Term:
     for step in steps:
         if isinstance(step, int) and found.shape.element:
             found = Term(f"{found.text}[{step}]", found.shape.element)
         elif isinstance(step, str) and step in found.shape.members:
-            found = Term(f"{found.text}.{spelt(step)}", found.shape.members[step])
+            shape = _seen_through(f"{found.text}.", found.shape.members[step])
+            found = Term(f"{found.text}.{spelt(step)}", shape)
         else:
             raise Unsupported(f"{found.text} has no {step!r}")
-        found = Term(found.text, replace(found.shape, presence=None))
     return found
 
 
