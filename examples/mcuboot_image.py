@@ -35,6 +35,9 @@ class Version(bl.Record):
     revision: U16
     build: U32
 
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}.{self.revision}+{self.build}"
+
 
 class Entry(bl.Record, sequential=True):
     kind: Annotated[Kind | int, bl.Bits(16)]
@@ -66,8 +69,7 @@ class Image(bl.Record, sequential=True):
 def report(data: bytes) -> bool:
     """False if a hash is wrong."""
     image = bl.Codec(Image).unpack(data)
-    version = "{major}.{minor}.{revision}+{build}".format(**image.version)
-    print(f"version {version}, {len(image.code)} bytes of code")
+    print(f"version {image.version}, {len(image.code)} bytes of code")
     hashed, is_sound = data[: image.header_size + image.code_size + image.protected_size], True
     for entry in (*(image.protected.entries if image.protected else ()), *image.trailer.entries):
         name, verdict = getattr(entry.kind, "name", hex(entry.kind)), ""

@@ -63,6 +63,23 @@ def test_a_pcap_file_down_to_tcp(tmp_path):
     assert output == "192.0.2.1:49152 > 198.51.100.7:443 [syn ack] 2 bytes\n" * 2
 
 
+def test_an_mcuboot_image(tmp_path, capsys):
+    """From `imgtool sign --version 1.2.3+4 --security-counter 7`, which printed this digest."""
+    digest = "5958674d51e2c84eea5647e55703d6f0c09dbbd477796ff034daa88076025614"
+    image = bytes.fromhex(
+        "3db8f3960000000020000c000800000000000000010203000400000000000000"
+        f"6669726d77617265 08690c00 5000040007000000 07692800 10002000{digest}"
+    )
+    example = EXAMPLES / "mcuboot_image.py"
+    assert succeeds(sys.executable, example, written(tmp_path, "a.bin", image)).splitlines() == [
+        "version 1.2.3+4, 8 bytes of code",
+        "SECURITY_COUNTER: 07000000",
+        f"SHA256: {digest} (good)",
+    ]
+    assert not runpy.run_path(example)["report"](image.replace(b"firm", b"soft"))
+    assert "WRONG" in capsys.readouterr().out
+
+
 def test_cygnss_positions_as_a_data_frame(corpus):
     data = (corpus / "ccsds/cygnss.tlm").read_bytes()
     frame = runpy.run_path(EXAMPLES / "cygnss_frame.py")["positions"](data)

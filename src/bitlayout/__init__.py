@@ -53,7 +53,7 @@ __all__ = [
 
 
 def from_construct(declaration: object) -> LayoutSchema:
-    """The layout of a fixed-size construct `Struct` or `BitStruct`."""
+    """The layout of a construct `Struct` or `BitStruct`; sequential, if that varies in size."""
     from bitlayout.importers.constructs import layout_of
 
     return layout_of(declaration)

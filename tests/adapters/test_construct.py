@@ -114,11 +114,11 @@ def test_an_alignment_that_is_not_positive_is_named(modulus):
 def test_every_part_that_can_not_be_taken_is_named():
     declared = c.Struct(
         "n" / c.Optional(c.Byte),
-        "in" / c.Struct("data" / c.Bytes(c.this.n)),
+        "in" / c.Struct("data" / c.Bytes(lambda context: 1), "more" / c.Bytes(c.this._.n)),
         "bits" / c.BitStruct("x" / c.GreedyRange(c.Bit)),
     )
     with pytest.raises(bl.SchemaError) as caught:
         bl.from_construct(declared)
-    assert [problem.path for problem in caught.value.problems][:3] == ["n", "in.data", "bits.x"]
+    assert [problem.path for problem in caught.value.problems] == ["n", "in.data", "bits.x"]
     with pytest.raises(bl.SchemaError, match="needs a Struct"):
         bl.from_construct(c.Byte)

@@ -153,7 +153,10 @@ class Drawer:
             lambda: ("number", c.Computed(self.number(scope))),
             lambda: ("other", c.Computed(self.condition(scope))),
             lambda: ("other", c.Aligned(rng.choice([2, 4]), self.value(scope, depth))),
-            lambda: ("other", c.Pointer(self.number(scope) & 31, rng.choice([*NUMBERS, c.Bytes(2)]))),
+            lambda: (
+                "other",
+                c.Pointer(self.number(scope) & 31, rng.choice([*NUMBERS, c.Bytes(2)])),
+            ),
             lambda: (None, c.Padding(self.number(scope))),
             lambda: (None, c.Check(self.number(scope) != 3)),
         )

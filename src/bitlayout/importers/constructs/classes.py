@@ -17,6 +17,10 @@ class Unsupported(Exception):
         return Problem(".".join(path), f"can't be part of a layout: {self}")
 
 
+class NamesARefusedMember(Unsupported):
+    """That member has a problem already, and this adds nothing to it."""
+
+
 def class_of(part: object) -> type:
     """A subclass counts as construct's own class, unless it reads or writes in its own way."""
     for kind in type(part).__mro__[:-1]:

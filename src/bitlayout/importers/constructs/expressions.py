@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from construct import expr
 
-from bitlayout.importers.constructs.classes import Unsupported
+from bitlayout.importers.constructs.classes import NamesARefusedMember, Unsupported
 from bitlayout.importers.constructs.scopes import NUMBER, Context, Place, Shape
 from bitlayout.schema import limits
 
@@ -177,6 +177,8 @@ class Translator:
             raise Unsupported(f"{path!r} is no field of the declaration")
         if steps[0] == "_index" and len(steps) == 1:
             return self.index(context)
+        if steps[0] in context.refused:
+            raise NamesARefusedMember
         if steps[0] not in context.earlier:
             raise Unsupported(f"{path!r} is no earlier field")
         shape = _seen_through(parents, context.earlier[steps[0]])

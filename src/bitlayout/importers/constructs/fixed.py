@@ -11,7 +11,14 @@ import construct as c
 from construct import lib
 
 from bitlayout.errors import Problem, SchemaError
-from bitlayout.importers.constructs.classes import BIT, BYTE, Unsupported, class_of, is_nul_padded, labels_of
+from bitlayout.importers.constructs.classes import (
+    BIT,
+    BYTE,
+    Unsupported,
+    class_of,
+    is_nul_padded,
+    labels_of,
+)
 from bitlayout.importers.imported import Keys, unused
 from bitlayout.numeric.arithmetic import is_pow2, round_up_to
 from bitlayout.schema import limits

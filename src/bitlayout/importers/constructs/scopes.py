@@ -48,7 +48,9 @@ def any_of(shapes: Iterable[Shape | None]) -> Shape:
     shapes = list(shapes)
     present = [shape for shape in shapes if shape]
     may_be_none = len(present) < len(shapes) or any(shape.may_be_none for shape in present)
-    if not present or any((s.kind, s.labels) != (present[0].kind, present[0].labels) for s in present):
+    if not present or any(
+        (s.kind, s.labels) != (present[0].kind, present[0].labels) for s in present
+    ):
         return replace(MIXED, may_be_none=may_be_none)
     names = {name for shape in present for name in shape.members}
     return replace(
@@ -70,6 +72,7 @@ class Context:
     is_layout: bool = True
     names: frozenset[str] = frozenset()
     earlier: dict[str, Shape] = field(default_factory=dict)
+    refused: set[str] = field(default_factory=set)
     # The array whose index `_index` is here. An array that has ended leaves its last behind.
     array: object = None
 

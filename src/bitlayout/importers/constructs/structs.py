@@ -6,7 +6,7 @@ from typing import Any
 from construct import expr
 
 from bitlayout.errors import Problem
-from bitlayout.importers.constructs.classes import Unsupported
+from bitlayout.importers.constructs.classes import NamesARefusedMember, Unsupported
 from bitlayout.importers.constructs.expressions import Translator, bare, spelt, steps_of
 from bitlayout.importers.constructs.fields import NOTHING, TO_THE_END, Field
 from bitlayout.importers.constructs.scopes import Context, Place, Shape
@@ -90,6 +90,8 @@ class StructBuilder:
                 if not self._is_its_extent(name, source):
                     value = Translator(place, is_exact=True).number(source)
                     self._rules.append(f"({spelt(name)} == {value})")
+            except NamesARefusedMember:
+                continue
             except Unsupported as error:
                 yield error.at(place.path)
 

@@ -9,7 +9,14 @@ from construct import expr, lib
 
 from bitlayout.errors import Problem, SchemaError
 from bitlayout.importers.constructs import leaves
-from bitlayout.importers.constructs.classes import BIT, BYTE, Unsupported, class_of, labels_of
+from bitlayout.importers.constructs.classes import (
+    BIT,
+    BYTE,
+    NamesARefusedMember,
+    Unsupported,
+    class_of,
+    labels_of,
+)
 from bitlayout.importers.constructs.expressions import Translator, bare, number_of, steps_of
 from bitlayout.importers.constructs.fields import (
     TO_THE_END,
@@ -20,12 +27,13 @@ from bitlayout.importers.constructs.fields import (
     sized,
 )
 from bitlayout.importers.constructs.fixed import FixedReader, constant, padded_bits, width_of
-from bitlayout.importers.constructs.scopes import Context, Place, Shape, any_of, shape_of
+from bitlayout.importers.constructs.scopes import Context, Place, any_of, shape_of
 from bitlayout.importers.constructs.structs import StructBuilder
 from bitlayout.importers.imported import Keys
 from bitlayout.schema import limits
 
 _BYTES_ONLY = (c.Prefixed, c.FixedSized, c.GreedyRange, c.Pointer, c.StringEncoded)
+_REFUSED = Field(bits=None)
 _CASE_KEYS: dict[str, type] = {"number": int, "text": str, "bytes": bytes}
 
 
@@ -37,9 +45,11 @@ class VaryingReader:
     def attempt(self, part: Any, place: Place) -> Field:
         try:
             return self._field(part, place)
+        except NamesARefusedMember:
+            pass
         except Unsupported as error:
             self.problems.append(error.at(place.path))
-            return Field(bits=None)
+        return _REFUSED
 
     def _field(self, part: Any, place: Place) -> Field:
         self._parts += 1
@@ -59,7 +69,7 @@ class VaryingReader:
                 return field
             if kind not in _READERS or getattr(part, "decodefunc", None) is lib.swapbytes:
                 self.problems += fixed.problems or [Unsupported("it is padded").at(place.path)]
-                return Field(bits=None)
+                return _REFUSED
         return _READERS[kind](self, part, place)
 
     def _struct(self, part: Any, place: Place) -> Field:
@@ -69,15 +79,13 @@ class VaryingReader:
         for index, member in enumerate(part.subcons):
             path = (*place.path, member.name or f"#{index}")
             inner = place._replace(path=path, context=context, is_all_of_bitwise=False)
-            count = len(self.problems)
             field = self.attempt(member, inner)
             try:
                 builder.add(member.name, index, field, inner)
             except Unsupported as error:
                 self.problems.append(error.at(inner.path))
-            if len(self.problems) > count and member.name:
-                # Taken for a number, so that each size that names it is not one more problem.
-                context.earlier.setdefault(member.name, Shape("number"))
+            if field is _REFUSED:
+                context.refused.add(member.name)
         self.problems += builder.rebuild_rules()
         if place.unit == BIT and not place.is_all_of_bitwise:
             raise Unsupported("a Struct that varies starts on a byte; move its members out of it")
@@ -98,7 +106,7 @@ class VaryingReader:
 
     def _renamed(self, part: Any, place: Place) -> Field:
         field = self._inside(part, place)
-        return _with_keys(field, description=part.docs) if part.docs else field
+        return _with_keys(field, description=part.docs) if part.docs and field.keys else field
 
     def _enum(self, part: Any, place: Place) -> Field:
         field = _with_keys(self._inside(part, place), enum=labels_of(part))
