@@ -58,10 +58,7 @@ def assert_builds_alike(declared, codec, data):
         assert codec.pack(codec.unpack_dict(built)) == built
 
 
-SEEDS = 120
-
-
-@pytest.mark.parametrize("first", range(0, SEEDS, 30))
+@pytest.mark.parametrize("first", range(0, 120, 30))
 def test_random_declarations(first, engine):
     taken = agreed = 0
     for seed in range(first, first + 30):

@@ -172,7 +172,8 @@ class Translator:
                 steps.pop(0)
             if context.is_layout and "parent" in context.names:
                 raise Unsupported("a member called parent hides the struct around it; rename it")
-            context, parents = context.outer, parents + "parent." * context.is_layout
+            parents += "parent." * context.is_layout
+            context = context.outer
         if context is None or not steps or not isinstance(steps[0], str):
             raise Unsupported(f"{path!r} is no field of the declaration")
         if steps[0] == "_index" and len(steps) == 1:

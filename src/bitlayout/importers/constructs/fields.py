@@ -1,7 +1,7 @@
 """A field of a sequential layout while it is put together, from the inside out.
 
-construct nests its wrappers in any order, and a field's keys apply in one. Where the two differ, the
-inner keys become the only case of a switch, which reads as the same value.
+construct nests its wrappers in any order, and a field's keys apply in one. Where the two differ,
+the inner keys become the only case of a switch, which reads as the same value.
 """
 
 from dataclasses import replace
@@ -30,6 +30,7 @@ class Field(NamedTuple):
     # For the layout that it is in.
     rules: tuple[str, ...] = ()
     rebuilt_from: Any = None
+    # It always reads to the end of its window.
     is_greedy: bool = False
 
 
@@ -91,7 +92,7 @@ def repeated(element: Field, extent: Keys, unit: int) -> Field:
     if count == 0:  # A count that is a plain number must be positive.
         extent = {"count": "1 - 1"}
     shape = Shape("array", element=replace(element.shape, presence=None))
-    return Field({**keys, **extent}, shape, bits, is_greedy="fill" in extent or element.is_greedy)
+    return Field({**keys, **extent}, shape, bits, is_greedy="fill" in extent)
 
 
 def conditional(field: Field, condition: str, unit: int) -> Field:
@@ -110,4 +111,5 @@ def conditional(field: Field, condition: str, unit: int) -> Field:
         bits=None if field.bits != 0 else 0,
         padding=0,
         rules=rules,
+        is_greedy=False,
     )

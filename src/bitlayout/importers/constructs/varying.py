@@ -190,7 +190,7 @@ class VaryingReader:
         return repeated(element, extent, place.unit)
 
     def _prefixed_array(self, part: Any, place: Place) -> Field:
-        members = [getattr(member, "subcon", None) for member in part.subcons]
+        members: list[Any] = [getattr(member, "subcon", None) for member in part.subcons]
         if [member.name for member in part.subcons] == ["count", "items"] and (
             isinstance(part.parsebuildfrom, str)
             and (part.parsebuildfrom, *map(class_of, members)) == ("items", c.Rebuild, c.Array)
@@ -277,7 +277,7 @@ def _with_keys(field: Field, **keys: Any) -> Field:
 def _switch(key: str, cases: dict[Any, Field], place: Place) -> Field:
     keys = {"switch": key, "cases": {k: as_case(case, place.unit) for k, case in cases.items()}}
     shape = any_of(case.shape if case.keys else None for case in cases.values())
-    return Field(keys, shape, None, is_greedy=any(case.is_greedy for case in cases.values()))
+    return Field(keys, shape, None)
 
 
 _READERS: dict[type, Callable[[VaryingReader, Any, Place], Field]] = {
