@@ -182,7 +182,8 @@ class Translator:
             raise NamesARefusedMember
         if steps[0] not in context.earlier:
             raise Unsupported(f"{path!r} is no earlier field")
-        shape = _seen_through(parents, context.earlier[steps[0]])
+        shares_index = context.innermost_array is self._place.array
+        shape = _seen_through(parents, context.earlier[steps[0]], shares_index)
         return _descend(Term(parents + spelt(steps[0]), shape), steps[1:])
 
     def index(self, context: Context | None) -> Term:
@@ -191,8 +192,10 @@ class Translator:
         return Term("index()")
 
 
-def _seen_through(prefix: str, shape: Shape) -> Shape:
+def _seen_through(prefix: str, shape: Shape, shares_index: bool = False) -> Shape:
     """`prefix` leads to the field's own layout, in which its `presence` is written."""
+    if "index()" in (shape.presence or "") and not shares_index:
+        return replace(shape, presence=None)
     if not (prefix and shape.presence):
         return shape
     tree = ast.parse(shape.presence)

@@ -103,8 +103,7 @@ def conditional(field: Field, condition: str, unit: int) -> Field:
     if "when" in keys:
         condition = f"({condition} and ({keys['when']}))"
     is_known = field.shape.presence or not field.shape.may_be_none
-    # Elsewhere, index() could be another array's.
-    presence = condition if is_known and "index()" not in condition else None
+    presence = condition if is_known else None
     return field._replace(
         keys={**keys, "when": bare(condition)},
         shape=replace(field.shape, may_be_none=True, presence=presence),

@@ -72,6 +72,7 @@ class Context:
     is_layout: bool = True
     names: frozenset[str] = frozenset()
     earlier: dict[str, Shape] = field(default_factory=dict)
+    innermost_array: object = None
     refused: set[str] = field(default_factory=set)
     # The array whose index `_index` is here. An array that has ended leaves its last behind.
     array: object = None

@@ -74,7 +74,8 @@ class VaryingReader:
 
     def _struct(self, part: Any, place: Place) -> Field:
         names = frozenset(member.name for member in part.subcons)
-        context = Context(place.context, names=names, array=place.context and place.context.array)
+        context = Context(place.context, names=names, innermost_array=place.array)
+        context.array = place.context and place.context.array
         builder = StructBuilder(context)
         for index, member in enumerate(part.subcons):
             path = (*place.path, member.name or f"#{index}")
