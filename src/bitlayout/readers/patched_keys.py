@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 from bitlayout.compiler.driver import Compiler
 from bitlayout.compiler.positions import place
 from bitlayout.compiler.report import Report
+from bitlayout.compiler.sequences.keys import varying_key
 from bitlayout.schema.base import Model
 from bitlayout.schema.faults import Fault
 from bitlayout.schema.frozen import FrozenDict
@@ -51,8 +52,7 @@ def with_field_keys(
 ) -> LayoutSchema:
     """`layout` with the fields `names` changed, added, or with no `keys` removed."""
     moves = keys is None or not _PLACING_KEYS.isdisjoint(keys)
-    # In a sequential layout, the fields that follow are meant to move.
-    before = _extent(layout, named) if moves and not layout.sequential else None
+    before = _extent(layout, named) if moves else None
     fields = dict(layout.fields)
     if before:
         skipping = set(names) if keys and "skip" in keys else set()
@@ -99,6 +99,9 @@ class _Extent(NamedTuple):
 
 def _extent(layout: LayoutSchema, named: Mapping[str, LayoutSchema]) -> _Extent | None:
     """None if the fields can't be placed. They may overlap, since a later patch may mend that."""
+    # In a sequential layout, the fields that follow are meant to move.
+    if layout.sequential or any(map(varying_key, layout.fields.values())):
+        return None
     compiler, report = Compiler(named), Report(())
     inners = {
         name: compiler.resolve(field.type, name, ())
