@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from support import needs_native
 
 import bitlayout as bl
 
@@ -186,6 +187,17 @@ def test_threads_give_the_same_table_and_the_first_error(report, monkeypatch):
     assert np.flatnonzero(~report.valid_rows(records, threads=4)).tolist() == [11, 25]
     with pytest.raises(bl.DecodeError, match="row 11"):
         report.unpack_arrow(records, threads=4)
+
+
+@needs_native
+def test_the_native_engine_leaves_no_good_row_to_python(monkeypatch):
+    monkeypatch.delattr("bitlayout.sequences.tables.reader.Reader._in_python")
+    monkeypatch.delattr("bitlayout.sequences.tables.row_packer.RowPacker.pack")
+    report = bl.load({"layouts": LAYOUTS})["report"]
+    table = report.unpack_arrow(FIRST + SECOND)
+    for columns in table, table.drop_columns(["n", "has_time"]), table.to_pydict():
+        assert report.pack_columns(columns) == FIRST + SECOND
+    assert report.raw.pack_columns(report.raw.unpack_arrow([FIRST, SECOND])) == FIRST + SECOND
 
 
 def test_unpack_columns_points_to_arrow(report):

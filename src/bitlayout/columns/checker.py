@@ -2,18 +2,25 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 from bitlayout.columns.lowering import NoFastForm
 from bitlayout.columns.lowering.unpacking import unpacking
-from bitlayout.columns.program_runner import ProgramRunner
+from bitlayout.columns.program_runner import ProgramRunner, in_shares
 from bitlayout.columns.record_buffer import Array, RecordBuffer
 from bitlayout.compiler.rules import Rule
 from bitlayout.engines.checks import broken_rules, data_error
 from bitlayout.engines.python import PythonEngine
+from bitlayout.engines.storage import native
 from bitlayout.errors import DecodeError
 from bitlayout.schema.faults import Fault
+
+# As `Checked` in `native/records/rules.h`.
+_HOLD, _BROKEN, _NEEDS_PYTHON = range(3)
+# The native engine checks a record in the time that a program takes over this many bytes.
+_BYTES_LIKE_A_CHECK = 128
 
 
 class Checker:
@@ -33,10 +40,26 @@ class Checker:
         """A bool for each row."""
         failing = np.zeros(rows.length, bool)
         if self._runner is None:
-            failing[:] = [self._fault(rows, row) is not None for row in range(rows.length)]
+            verdicts = self._verdicts(rows, threads)
+            failing = verdicts == _BROKEN
+            for row in np.flatnonzero(verdicts == _NEEDS_PYTHON).tolist():
+                failing[row] = self._fault(rows, row) is not None
         elif self._rules:
             self._runner.run(rows, (), failing, threads)
         return failing
+
+    def mark_doubtful(self, rows: RecordBuffer, doubtful: Array, threads: int | None) -> bool:
+        """For rules that no program runs. Mark each row that may break one, and say if any does."""
+        doubtful |= self._verdicts(rows, threads) != _HOLD
+        return bool(doubtful.any())
+
+    def _verdicts(self, rows: RecordBuffer, threads: int | None) -> Array:
+        """Those of the native engine, which goes from record to record without the GIL."""
+        verdicts, engine = np.full(rows.length, _NEEDS_PYTHON, np.uint8), self._engine
+        if self._rules is engine.rules and engine.runner is not engine:
+            work = partial(native.check_rows, engine.runner, rows, verdicts)
+            in_shares(work, rows.length, max(rows.size, _BYTES_LIKE_A_CHECK), threads)
+        return verdicts
 
     def require(self, rows: RecordBuffer, threads: int | None) -> None:
         """Raise the first bad row's error."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bitlayout.columns.allocation import aligned_bytes
+from bitlayout.columns.checker import Checker
 from bitlayout.columns.column import Columns
 from bitlayout.columns.given.feeds import GivenColumn
 from bitlayout.columns.given.records import gaps_in, record_values
@@ -30,8 +31,8 @@ _ROWS_LISTED_AT_ONCE = 1024
 class Packer:
     """Keeps a program for each way in which columns have been given."""
 
-    def __init__(self, engine: PythonEngine, columns: Columns) -> None:
-        self._engine, self._columns = engine, columns.by_name
+    def __init__(self, engine: PythonEngine, columns: Columns, checker: Checker) -> None:
+        self._engine, self._columns, self._checker = engine, columns.by_name, checker
         self._fast_names = {name for name, column in self._columns.items() if column.form}
         self._runner = lru_cache(_PROGRAMS_KEPT)(self._new_runner)
         self._gap_check = GapCheck(engine)
@@ -58,21 +59,31 @@ class Packer:
         for name, value in scalars.items():
             given[name] = ScalarColumn(value, self._columns.get(name), length)
         rows = RecordBuffer(aligned_bytes(size * length).data, size, length, size)
-        if length:
-            self._pack_singly(rows, self._pack_at_once(rows, given, bases, threads), given, bases)
+        if length and (suspects := self._pack_at_once(rows, given, bases, threads)) is not None:
+            self._pack_singly(rows, np.flatnonzero(suspects), given, bases)
         if out is None:
             return rows.data
         # Only now, so that a refused row leaves it as it was, and it may be the base or a column.
         buffers["out"][:] = rows.data
         return buffers["out"]
 
+    def at_once(
+        self, given: Mapping[str, GivenColumn], length: int, threads: int | None
+    ) -> tuple[memoryview, Array | None]:
+        """What a program makes of one or more rows, and which of those it has not done, if any."""
+        size = self._engine.size
+        rows = RecordBuffer(aligned_bytes(size * length).data, size, length, size)
+        return rows.data, self._pack_at_once(rows, given, None, threads)
+
     def _is_scalar(self, name: Any, value: Any) -> bool:
         return is_scalar(value, self._columns.get(name))
 
     def _new_runner(self, sources: tuple[Source, ...], has_base: bool) -> ProgramRunner | None:
         engine = self._engine
+        rules = engine.rules if self._checker.is_fast else ()
         try:
-            return ProgramRunner(packing(engine.plan, engine.check, sources, has_base), engine)
+            listing = packing(engine.plan, engine.check, rules, sources, has_base)
+            return ProgramRunner(listing, engine)
         except NoFastForm:
             return None
 
@@ -82,11 +93,11 @@ class Packer:
         given: Mapping[str, GivenColumn],
         bases: memoryview | None,
         threads: int | None,
-    ) -> Array:
-        """Returns the numbers of the rows that are left to the one-record engine."""
+    ) -> Array | None:
+        """Marks the rows that are left to the one-record engine, if there are any."""
         length = rows.length
         if not given.keys() <= self._fast_names:
-            return np.arange(length)
+            return np.ones(length, bool)
         sources, suspects, any_suspect = [], np.zeros(length, bool), False
         buffers: list[Any] = [] if bases is None else [bases]
         for name, given_column in given.items():
@@ -99,9 +110,11 @@ class Packer:
                 any_suspect = True
         runner = self._runner(tuple(sources), bases is not None)
         if runner is None:
-            return np.arange(length)
+            return np.ones(length, bool)
         any_suspect |= runner.run(rows, buffers, suspects, threads)
-        return np.flatnonzero(suspects) if any_suspect else np.arange(0)
+        if not self._checker.is_fast:
+            any_suspect |= self._checker.mark_doubtful(rows, suspects, threads)
+        return suspects if any_suspect else None
 
     def _pack_singly(
         self,

@@ -1,10 +1,11 @@
 """Runs a program over many rows: in C or in NumPy, and on threads when there are enough rows."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 from bitlayout.columns.machine.instructions import Instruction, Listing
 from bitlayout.columns.machine.numpy_program import NumPyProgram
@@ -15,6 +16,7 @@ from bitlayout.engines.storage import native
 # Below this, starting a thread costs more than it saves.
 BYTES_PER_THREAD = 2 << 20
 _MOST_THREADS = 64
+_R = TypeVar("_R")
 
 
 class ProgramRunner:
@@ -31,17 +33,23 @@ class ProgramRunner:
         """True if the program reported a row. Each such row is marked in `suspects`."""
         if not rows.length:
             return False
-        arguments = rows, tuple(arrays), suspects
-        parts = min(thread_count(rows.length * rows.size, threads), rows.length // 8)
-        if parts <= 1:
-            return bool(self._program.run(*arguments, 0, rows.length))
-        # Eight rows share a byte of a bitmap, so they must share a thread.
-        starts = [rows.length // 8 * part // parts * 8 for part in range(parts)]
-        first, *others = pairwise([*starts, rows.length])
-        with ThreadPoolExecutor(len(others)) as pool:
-            futures = [pool.submit(self._program.run, *arguments, *span) for span in others]
-            own = self._program.run(*arguments, *first)
-            return any([own, *(future.result() for future in futures)])
+        work = partial(self._program.run, rows, tuple(arrays), suspects)
+        return any(in_shares(work, rows.length, rows.size, threads))
+
+
+def in_shares(
+    work: Callable[[int, int], _R], length: int, row_bytes: int, threads: int | None
+) -> list[_R]:
+    """`work` takes the first row of a share and its end. Each share has a thread."""
+    parts = min(thread_count(length * row_bytes, threads), length // 8)
+    if parts <= 1:
+        return [work(0, length)]
+    # Eight rows share a byte of a bitmap, so they must share a thread.
+    starts = [length // 8 * part // parts * 8 for part in range(parts)]
+    first, *others = pairwise([*starts, length])
+    with ThreadPoolExecutor(len(others)) as pool:
+        futures = [pool.submit(work, *span) for span in others]
+        return [work(*first), *(future.result() for future in futures)]
 
 
 def thread_count(size: int, most: int | None) -> int:

@@ -33,7 +33,7 @@ class Programs:
 
     @cached_property
     def packer(self) -> Packer:
-        return Packer(self._engine, self._columns)
+        return Packer(self._engine, self._columns, self.checker)
 
     @cached_property
     def _columns(self) -> Columns:

@@ -6,7 +6,7 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "bitlayout._na
 PyMODINIT_FUNC PyInit__native(void)
 {
     PyObject *module = PyModule_Create(&definition);
-    if (module && !(add_records(module) && add_sequences(module) && add_columns(module) && add_streams(module)))
+    if (module && !(add_records(module) && add_sequences(module) && add_tables(module) && add_columns(module) && add_streams(module)))
         Py_CLEAR(module);
 #ifdef Py_GIL_DISABLED
     /* Plans, programs and framers never change once made, and a record is locked while it is used. */

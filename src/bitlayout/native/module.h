@@ -6,7 +6,11 @@
 
 int add_records(PyObject *module);
 int add_sequences(PyObject *module);
+int add_tables(PyObject *module);
 int add_columns(PyObject *module);
 int add_streams(PyObject *module);
+
+/* columns/check_rows.c */
+PyObject *check_rows(PyObject *module, PyObject *args);
 
 #endif

@@ -24,25 +24,25 @@ class ArrayColumn(GivenColumn):
     """`gaps` marks what is not given, and has the shape of `values`."""
 
     def __init__(self, values: Array, gaps: Array | None = None) -> None:
-        self._values, self._gaps = values, gaps
+        self.values, self.gaps = values, gaps
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self.values)
 
     def values_at(self, rows: Array) -> Sequence[Any]:
-        values = self._values[rows]
-        return _listed(values, None if self._gaps is None else self._gaps[rows])
+        values = self.values[rows]
+        return _listed(values, None if self.gaps is None else self.gaps[rows])
 
     def feed(self, column: Column) -> Feed:
-        values, gaps = self._values, self._gaps
+        values, gaps = self.values, self.gaps
         if values.ndim == 1 and not column.shape and values.dtype.kind in "biuf":
             return array_feed(column, values, gaps)
         if values.dtype == object:
             return ListColumn(_listed(values, gaps)).feed(column)
         if values.dtype.kind == "S" and isinstance(column.form, BytesForm):
             # With an axis of bytes they keep the NULs at their ends, for `values_at` too.
-            values = self._values = np.ascontiguousarray(values)[..., None].view(np.uint8)
-            gaps = self._gaps = (
+            values = self.values = np.ascontiguousarray(values)[..., None].view(np.uint8)
+            gaps = self.gaps = (
                 None if gaps is None else gaps[..., None].repeat(values.shape[-1], -1)
             )
         has_tail = bool(column.tail) and values.shape[1:] == column.shape

@@ -56,10 +56,10 @@ class ArrowColumn(GivenColumn):
             is_stream = hasattr(array, "__arrow_c_stream__")
             with _reading(name):
                 array = pa.chunked_array(array) if is_stream else pa.array(array)
-        self._name, self._array = name, array
+        self._name, self.array = name, array
 
     def __len__(self) -> int:
-        return len(self._array)
+        return len(self.array)
 
     def values_at(self, rows: Array) -> Sequence[Any]:
         with _reading(self._name):
@@ -67,20 +67,20 @@ class ArrowColumn(GivenColumn):
 
     @cached_property
     def _widened(self) -> Any:
-        return with_leaves_changed(self._array, _widened)
+        return with_leaves_changed(self.array, _widened)
 
     def of_an_enum(self) -> "ArrowColumn":
         with _reading(self._name):
-            return ArrowColumn(self._name, with_leaves_changed(self._array, _numbers_in_hex))
+            return ArrowColumn(self._name, with_leaves_changed(self.array, _numbers_in_hex))
 
     def feed(self, column: Column) -> Feed:
         try:
-            array = _in_one_piece(self._array)
+            array = _in_one_piece(self.array)
             if column.dims:
                 return _of_lists(column, array, column.dims)
             return _with_bitmaps(column, array)
         except _Irregular:
-            return ListColumn(_listed(self._name, self._array)).feed(column)
+            return ListColumn(_listed(self._name, self.array)).feed(column)
 
 
 @contextmanager

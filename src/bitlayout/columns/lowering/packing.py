@@ -28,7 +28,7 @@ from bitlayout.compiler.fast_forms import BytesForm, TextForm
 from bitlayout.compiler.leaves import LeafField, checksum_leaves, leaves
 from bitlayout.compiler.patterns import Pattern, ones
 from bitlayout.compiler.plan import Plan
-from bitlayout.compiler.rules import Check, rules_of
+from bitlayout.compiler.rules import Check, Rule
 from bitlayout.engines.gaps import layout_fills
 from bitlayout.engines.sealing import covered_bits
 from bitlayout.numeric import IntType
@@ -55,9 +55,11 @@ class _Written(NamedTuple):
     given: Words | None
 
 
-def packing(plan: Plan, check: Check, sources: Sequence[Source], has_base: bool) -> Listing:
+def packing(
+    plan: Plan, check: Check, rules: Sequence[Rule], sources: Sequence[Source], has_base: bool
+) -> Listing:
     """With `has_base`, the first buffer after the records' holds those to start from."""
-    return _Packer(plan, check, has_base).listing(sources)
+    return _Packer(plan, check, has_base).listing(rules, sources)
 
 
 class _Packer:
@@ -70,7 +72,7 @@ class _Packer:
         # The bits that given values have set. Only arms' defaults and views need to know.
         self._taken = self._records.filled_planes(0)
 
-    def listing(self, sources: Sequence[Source]) -> Listing:
+    def listing(self, rules: Sequence[Rule], sources: Sequence[Source]) -> Listing:
         records, shape = self._records, self._plan.shape
         if self._base:
             records.planes.load(self._base)
@@ -90,7 +92,7 @@ class _Packer:
         sealed = self._seal(checksums, {column.leaf: column.given for column in columns}, stale)
         records.planes.store(RECORDS_BUFFER)
         self._confirm(columns)
-        require_rules(records, rules_of(self._plan, self._check), sealed)
+        require_rules(records, rules, sealed)
         return self._assembler.listing()
 
     def _write(self, source: Source) -> _Written:

@@ -33,6 +33,7 @@ static PyObject *use_variant(PyObject *Py_UNUSED(module), PyObject *name)
 static PyMethodDef functions[] = {
     {"variants", list_variants, METH_NOARGS, "Those this processor runs; the last is the default."},
     {"use", use_variant, METH_O, "Choose a variant, for a test or a benchmark."},
+    {"check_rows", check_rows, METH_VARARGS, "(engine, rows, verdicts, start, stop) writes a Checked for each row."},
     {0},
 };
 

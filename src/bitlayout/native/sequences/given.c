@@ -234,7 +234,7 @@ PyObject *pack_objects(const Tree *tree, PyObject *const *values, PyObject *name
     Packer packer;
     Bytes record;
     PyObject *bytes = NULL;
-    front.front = (Front){NULL, give_steps, give_block, give_span, give_count, give_packed, give_element, NULL};
+    front.front = (Front){NULL, give_steps, give_block, give_span, give_count, give_packed, give_element, NULL, 0};
     front.tree = tree;
     front.names = names, front.keywords = names ? values : NULL;
     front.held = front.few_held, front.held_count = 0, front.held_room = Py_ARRAY_LENGTH(front.few_held);

@@ -49,6 +49,8 @@ struct Front {
     Given (*element)(Front *, const Node *, Given, int64_t index);
     /* A CHOICE: changes `*given` to the value for case `index`. NULL if that is the same. */
     int (*in_case)(Front *, const Node *, Given *given, Py_ssize_t index);
+    /* Whether a span, an array or a layout that is there, but GIVEN_NONE, is left to Python. */
+    int refuses_none;
 };
 
 /* A slot of a block that is in the record. */

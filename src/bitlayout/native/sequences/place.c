@@ -311,6 +311,9 @@ int place(Packer *packer, Part *part, Given given)
         [BLOCK] = place_block, [VARINT] = place_block, [SPAN] = place_span, [REFERENCE] = place_layout,
         [REPEAT] = place_array, [WITHIN] = place_window, [CHOICE] = place_choice, [COMPUTED] = place_nothing,
         [SEEK] = place_nothing, [PYTHON_NODE] = place_nothing};
+    NodeKind kind = part->node->kind;
+    if (UNLIKELY(given.state == GIVEN_NONE) && packer->front->refuses_none && (kind == SPAN || kind == REFERENCE || kind == REPEAT))
+        return 0;
     part->end = UNFINISHED;
-    return places[part->node->kind](packer, part, given);
+    return places[kind](packer, part, given);
 }

@@ -1,8 +1,8 @@
 """The shape of a sequential layout's table."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from bitlayout.compiler.leaves import LeafField, leaves
 from bitlayout.compiler.sequences.tree import (
@@ -23,6 +23,9 @@ from bitlayout.schema.layouts import FieldSchema
 from bitlayout.sequences.holders import block_of
 from bitlayout.sequences.tables.computed import ValueType, value_type
 from bitlayout.wording import shown, suggestion
+
+if TYPE_CHECKING:
+    from bitlayout.sequences.engine import SequenceEngine
 
 # `binary` is a layout inside itself. `size` is for a whole record, of which no more is wanted.
 Kind = Literal["block", "span", "value", "binary", "size", "layout", "array", "choice"]
@@ -76,6 +79,28 @@ def branches_in(top: Branch) -> Iterator[Branch]:
     yield top
     for child in filter(None, top.children):
         yield from branches_in(child)
+
+
+def lowered_branches(top: Branch) -> tuple[Any, ...]:
+    """For `native/tables/branches.c`."""
+    return tuple(
+        (
+            get_args(Kind).index(one.kind),
+            one.is_optional,
+            get_args(ValueType).index(one.value_type or "int64"),
+            one.row_bytes,
+            tuple(child and child.number for child in one.children),
+        )
+        for one in sorted(branches_in(top), key=lambda branch: branch.number)
+    )
+
+
+def native_tree_of(engine: "SequenceEngine") -> Any:
+    """A raw codec has none of its own, but its records lie just as the interpreted ones do."""
+    if not (engine.plan.interpreted and engine.is_native):
+        return engine.tree
+    binding = replace(engine.binding, plan=engine.plan.interpreted, engines={})
+    return type(engine)(binding, engine.check, True).tree
 
 
 def content(node: Node) -> Node:

@@ -1,5 +1,6 @@
 """Walks many records: in C as far as that goes, and one by one in Python where it stops."""
 
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -12,11 +13,12 @@ from bitlayout.columns.batches import rows_from
 from bitlayout.columns.program_runner import thread_count
 from bitlayout.columns.record_buffer import Array
 from bitlayout.compiler.rules import Check
+from bitlayout.engines.storage import native
 from bitlayout.errors import DecodeError
 from bitlayout.sequences.checks import Flaw
 from bitlayout.sequences.parts import Part
 from bitlayout.sequences.seeking import follow_all
-from bitlayout.sequences.tables.branches import Branch
+from bitlayout.sequences.tables.branches import Branch, lowered_branches, native_tree_of
 from bitlayout.sequences.tables.gathering import Gatherer, Piece
 from bitlayout.sequences.tables.places import BackToBack, Places, Windows, too_few_records
 from bitlayout.sequences.walker import decode_error
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 
 _R = TypeVar("_R")
 # A walk takes about as long as the bulk programs do over this many bytes.
-_BYTES_LIKE_A_RECORD = 256
+BYTES_LIKE_A_RECORD = 256
 
 
 class Reader:
@@ -34,6 +36,8 @@ class Reader:
 
     def __init__(self, engine: "SequenceEngine", top: Branch) -> None:
         self._engine, self._top = engine, top
+        self._is_raw = engine.plan.interpreted is not None
+        self._tree, self._lowered = native_tree_of(engine), lowered_branches(top)
 
     def gathered(self, places: list[Places], threads: int | None) -> tuple[int, list[Any]]:
         """How many records there are, and the branches' buffers."""
@@ -48,7 +52,7 @@ class Reader:
         row, left = 0, places
         while _has_more(left):
             with rows_from(row):
-                piece = self._in_c(left) or self._in_python(left)
+                piece = self._in_c(left)[0] or self._in_python(left)
             yield piece
             row, left = row + piece.rows, _after(left, piece.rows, piece.end)
         self._require_all(left, row)
@@ -60,9 +64,10 @@ class Reader:
     def _failing(self, left: Places) -> Array:
         row, bad_rows = 0, []
         while _has_more(left):
-            piece = self._in_c(left)
-            with suppress(DecodeError):
-                piece = piece or self._in_python(left)
+            piece, is_bad = self._in_c(left)
+            if not (piece or is_bad):
+                with suppress(DecodeError):
+                    piece = self._in_python(left)
             if piece is None:
                 bad_rows.append(row)
                 with rows_from(row):
@@ -75,17 +80,34 @@ class Reader:
 
     def _end_of_a_bad_one(self, places: Places) -> int:
         """If that is not known then nor are the records after it, so this raises."""
-        return self._walk(places, "none")[1] if isinstance(places, BackToBack) else 0
+        if isinstance(places, Windows):
+            return 0
+        if self._tree and not self._engine.roles.takes_window:
+            end = self._tree.walk(places.data, places.start, len(places.data), False)
+            if end not in (None, places.start):
+                return int(end)
+        return self._walk(places, "none")[1]
 
     def _require_all(self, left: Places, found: int) -> None:
         if isinstance(left, BackToBack) and left.count:
             raise too_few_records(self._engine.plan.name, found + left.count, found)
 
     def _gatherer(self) -> Gatherer:
-        return Gatherer(self._top, is_raw=self._engine.plan.interpreted is not None)
+        return Gatherer(self._top, self._is_raw)
 
-    def _in_c(self, places: Places) -> Piece | None:
-        return None
+    def _in_c(self, places: Places) -> tuple[Piece | None, bool]:
+        """The records that C can do, if any, and whether the next one is sure to be bad."""
+        if self._tree is None:
+            return None, False
+        where: tuple[Any, ...]
+        if isinstance(places, Windows):
+            where = 0, len(places.starts), places.starts, places.stops, places.are_whole
+        else:
+            where = places.start, -1 if places.count is None else min(places.count, sys.maxsize)
+        rows, end, buffers, is_bad = native.gather_rows(
+            self._tree, self._lowered, self._is_raw, places.data, *where
+        )
+        return Piece(rows, end, buffers) if rows else None, is_bad
 
     def _in_python(self, places: Places) -> Piece:
         """The first record alone."""
@@ -135,7 +157,7 @@ def _after(places: Places, rows: int, end: int) -> Places:
 def _on_threads(work: Callable[[Places], _R], places: list[Places], most: int | None) -> list[_R]:
     """Records that lie back to back are one thread's, since each is found from the one before."""
     total = sum(len(one.starts) for one in places if isinstance(one, Windows))
-    threads = thread_count(total * _BYTES_LIKE_A_RECORD, most)
+    threads = thread_count(total * BYTES_LIKE_A_RECORD, most)
     shares: list[tuple[int, Places]] = []
     first_row, share_rows = 0, max(1, -(-total // threads))
     for one in places:

@@ -1,0 +1,169 @@
+/* Copies a record's parts into the buffers of their branches. The twin of sequences/tables/gathering.py.
+ * A row that nothing writes is zeros, so what is absent costs nothing. No GIL. */
+#include "branches.h"
+
+typedef struct {
+    Walk *walk;
+    int keeps_padding; /* of text, for the raw codec */
+} Gatherer;
+
+static int put(const Gatherer *gatherer, Branch *branch, Part *part, size_t row);
+
+HOT int put_flag(Branch *branch, size_t row)
+{
+    uint8_t *flag = growing_at(branch->gathered.buffers + FLAGS, row, 1);
+    return LIKELY(flag) && (*flag = 1);
+}
+
+HOT int put_size(Branch *branch, size_t row, uint64_t size)
+{
+    int32_t *place = (int32_t *)growing_at(branch->gathered.buffers + SIZES, 4 * row, 4);
+    if (UNLIKELY(!place || size > INT32_MAX))
+        return 0;
+    *place = (int32_t)size;
+    branch->gathered.total += (size_t)size;
+    return 1;
+}
+
+HOT int put_blob(Branch *branch, size_t row, Bytes bytes)
+{
+    uint8_t *place = growing_at(branch->gathered.buffers + DATA, branch->gathered.total, (size_t)bytes.size);
+    if (UNLIKELY(!place))
+        return 0;
+    if (bytes.size)
+        copy_bytes(place, bytes.data, (size_t)bytes.size);
+    return put_size(branch, row, (uint64_t)bytes.size);
+}
+
+/* The record of a block of at most 64 bits. It also zeroes what follows, which is yet to be written. */
+HOT void store_short(uint8_t *record, uint64_t bits, int width, int is_msb_first)
+{
+    uint64_t word = is_msb_first ? swapped(bits << (64 - width)) : bits;
+    word = PY_LITTLE_ENDIAN ? word : swapped(word);
+    memcpy(record, &word, 8);
+}
+
+HOT int put_block(const Walk *walk, Branch *branch, const Part *part, size_t row)
+{
+    const Block *block = &part->node->block;
+    uint8_t *record = growing_at(branch->gathered.buffers + DATA, row * branch->row_bytes, branch->row_bytes);
+    int width = (int)block->width, is_msb_first = block->is_msb_first;
+    if (UNLIKELY(!record))
+        return 0;
+    if (block->width > 64)
+        copy_block(walk->buffer, part->start, block, record);
+    else if (part->node->kind == VARINT)
+        store_short(record, part->found, width, is_msb_first);
+    else
+        store_short(record, read_bits(walk->buffer, part->start, width, is_msb_first), width, is_msb_first);
+    return 1;
+}
+
+HOT int put_packed(const Walk *walk, Branch *branch, const Part *array, size_t row)
+{
+    const Block *block = &array->node->inner->block;
+    const Bytes buffer = walk->buffer;
+    size_t size = (size_t)branch->row_bytes, count = (size_t)array->found;
+    int64_t width = block->width, at = array->end - (int64_t)count * width;
+    uint8_t *record = growing_at(branch->gathered.buffers + DATA, row * size, count * size);
+    if (UNLIKELY(!record))
+        return 0;
+    if (!((at | width) & 7))
+        copy_bytes(record, buffer.data + (at >> 3), count * size);
+    else if (width > 64)
+        for (; count; count--, at += width, record += size)
+            copy_block(buffer, at, block, record);
+    else if (block->is_msb_first)
+        for (; count; count--, at += width, record += size)
+            store_short(record, read_bits(buffer, at, (int)width, 1), (int)width, 1);
+    else
+        for (; count; count--, at += width, record += size)
+            store_short(record, read_bits(buffer, at, (int)width, 0), (int)width, 0);
+    return 1;
+}
+
+static int put_value(Walk *walk, Branch *branch, Part *part, size_t row)
+{
+    Value value;
+    Evaluated evaluated = computed_value(walk, part, &value);
+    if (evaluated != HAS_VALUE || !put_flag(branch, row))
+        return evaluated == IS_ABSENT;
+    ValueType type = branch->value_type;
+    if (!branch->row_bytes)
+        return value.kind == (type == AS_TEXT ? SOME_TEXT : SOME_BYTES) && put_blob(branch, row, value.bytes);
+    uint8_t *place = growing_at(branch->gathered.buffers + DATA, 8 * row, 8);
+    if (!place || value.kind != (type == AS_FLOAT ? A_FLOAT : AN_INTEGER))
+        return 0;
+    if (type == AS_FLOAT) {
+        memcpy(place, &value.real, 8);
+        return 1;
+    }
+    uint64_t number = type == AS_BOOL ? (uint64_t)!is_zero(value.integer) : value.integer.low;
+    memcpy(place, &number, 8);
+    return type == AS_BOOL || (type == AS_INT64 ? fits_int64(value.integer) : !value.integer.high);
+}
+
+/* Blocks and spans are most parts, and need no call. */
+HOT int put_child(const Gatherer *gatherer, Branch *branch, Part *part, size_t row)
+{
+    while (part->node->kind == WITHIN || UNLIKELY(part->node->kind == SEEK))
+        if (UNLIKELY(!(part = part->inner)))
+            return 1;
+    if (branch->is_optional && branch->kind != OF_VALUE && !put_flag(branch, row))
+        return 0;
+    if (branch->kind == OF_BLOCK)
+        return put_block(gatherer->walk, branch, part, row);
+    if (branch->kind != OF_SPAN)
+        return put(gatherer, branch, part, row);
+    const Span *span = &part->node->span;
+    Bytes bytes = {gatherer->walk->buffer.data + (part->start >> 3), (Py_ssize_t)((part->end - part->start) >> 3) - span->terminator.size};
+    return put_blob(branch, row, span->filler.data && !gatherer->keeps_padding ? span_bytes(gatherer->walk, part) : bytes);
+}
+
+static int put_steps(const Gatherer *gatherer, Branch *branch, Part *layout, size_t row)
+{
+    Part *step = layout->steps;
+    for (Branch **child = branch->children, **end = child + branch->child_count; child < end; child++, step++)
+        if (*child && step->node && UNLIKELY(!put_child(gatherer, *child, step, row)))
+            return 0;
+    return 1;
+}
+
+static int put_array(const Gatherer *gatherer, Branch *branch, Part *array, size_t row)
+{
+    Branch *element = branch->children[0];
+    size_t first = branch->gathered.total;
+    if (!put_size(branch, row, array->found))
+        return 0;
+    if (array->node->array.is_packed)
+        return put_packed(gatherer->walk, element, array, first);
+    for (size_t i = 0; i < array->found; i++)
+        if (UNLIKELY(!put_child(gatherer, element, array->elements[i], first + i)))
+            return 0;
+    return 1;
+}
+
+static int put(const Gatherer *gatherer, Branch *branch, Part *part, size_t row)
+{
+    Py_ssize_t size = (Py_ssize_t)((part->end - part->start) >> 3);
+    switch (branch->kind) {
+    case OF_LAYOUT:
+        return put_steps(gatherer, branch, part, row);
+    case OF_ARRAY:
+        return put_array(gatherer, branch, part, row);
+    case OF_CHOICE:
+        branch = branch->children[part->found];
+        return !branch || !part->inner || put_child(gatherer, branch, part->inner, row);
+    case OF_VALUE:
+        return put_value(gatherer->walk, branch, part, row);
+    case OF_BINARY:
+        return put_blob(branch, row, (Bytes){gatherer->walk->buffer.data + (part->start >> 3), size});
+    default:
+        return put_size(branch, row, (uint64_t)size);
+    }
+}
+
+int gather_record(Walk *walk, Branch *top, Part *record, size_t row, int keeps_padding)
+{
+    return put(&(Gatherer){walk, keeps_padding}, top, record, row);
+}

@@ -1,0 +1,203 @@
+/* The packer's front for the rows of a table, and the loop over them, without the GIL.
+ * sequences/tables/feeds.py says what each branch's buffers hold. */
+#include "branches.h"
+#include "sequences/pack.h"
+
+/* A row's state has these bits. */
+enum { IS_GIVEN = 1, IS_DOUBTFUL = 2 };
+
+/* A Given's `row` has its branch's number above this many bits. */
+#define ROW_BITS 40
+
+typedef struct {
+    Front front;
+    Branch *branches;
+} TableFront;
+
+HOT Branch *branch_of(const Front *front, Given given) { return ((const TableFront *)front)->branches + (given.row >> ROW_BITS); }
+HOT int64_t row_of(Given given) { return given.row & (((int64_t)1 << ROW_BITS) - 1); }
+
+HOT Given given_at(const Branch *branch, int64_t row)
+{
+    if (!branch || branch->given.is_left_out)
+        return (Given){LEFT_OUT, {0}};
+    int is_given = !branch->given.states || branch->given.states[row] & IS_GIVEN;
+    return (Given){is_given ? GIVEN : GIVEN_NONE, {.row = branch->given.first_row + row}};
+}
+
+/* The caller may change its offsets at any time, so each pair is checked as it is read. */
+HOT int bounds_at(const Branch *branch, int64_t row, int64_t *start, int64_t *size)
+{
+    int64_t stop = branch->given.offsets[row + 1];
+    *start = branch->given.offsets[row];
+    *size = (int64_t)((uint64_t)stop - (uint64_t)*start);
+    return *start >= 0 && *start <= stop && stop <= branch->given.inner_count;
+}
+
+static int give_span(Front *front, const Node *Py_UNUSED(node), Given given, Bytes *bytes)
+{
+    const Branch *branch = branch_of(front, given);
+    int64_t start, size;
+    if (UNLIKELY(!bounds_at(branch, row_of(given), &start, &size)))
+        return 0;
+    *bytes = (Bytes){branch->given.data + start, (Py_ssize_t)size};
+    return 1;
+}
+
+static int give_steps(Front *front, const Node *node, Given given, Given *steps, Bytes *whole)
+{
+    const Branch *branch = branch_of(front, given);
+    if (UNLIKELY(branch->kind == OF_BINARY))
+        return give_span(front, node, given, whole);
+    for (Py_ssize_t i = 0; i < branch->child_count; i++)
+        steps[i] = given_at(branch->children[i], row_of(given));
+    return 1;
+}
+
+HOT int give_records(const Branch *branch, int64_t row, int64_t count, Blocks *blocks)
+{
+    uint8_t states = 0;
+    for (int64_t i = 0; branch->given.states && i < count; i++)
+        states |= branch->given.states[row + i];
+    *blocks = (Blocks){branch->given.data + row * branch->row_bytes, branch->given.open};
+    return !(states & IS_DOUBTFUL);
+}
+
+static int give_block(Front *front, const Node *node, Given given, Blocks *blocks)
+{
+    int is_sure = give_records(branch_of(front, given), row_of(given), 1, blocks);
+    return is_sure && !((uint64_t)blocks->open >> node->block.slot_count);
+}
+
+/* From here on, `*given` has the row of the first element. */
+static int give_count(Front *front, const Node *Py_UNUSED(node), Given *given, int64_t *count)
+{
+    const Branch *branch = branch_of(front, *given);
+    int64_t first;
+    if (UNLIKELY(!bounds_at(branch, row_of(*given), &first, count)))
+        return 0;
+    given->row = branch->children[0]->given.first_row + first;
+    return 1;
+}
+
+static int give_packed(Front *front, const Node *node, Given given, int64_t count, Blocks *blocks)
+{
+    int is_sure = give_records(branch_of(front, given), row_of(given), count, blocks);
+    return is_sure && !((uint64_t)blocks->open >> node->inner->block.slot_count);
+}
+
+static Given give_element(Front *front, const Node *Py_UNUSED(node), Given given, int64_t index)
+{
+    return given_at(branch_of(front, given), row_of(given) + index);
+}
+
+static int give_case(Front *front, const Node *Py_UNUSED(node), Given *given, Py_ssize_t index)
+{
+    const Branch *branch = branch_of(front, *given), *inner = branch->children[index];
+    int64_t row = row_of(*given);
+    int has_a_value = given->state == GIVEN;
+    if (branch->given.states && branch->given.states[row] & IS_DOUBTFUL)
+        return 0;
+    /* Without a value, the case's own child says what a null is. */
+    if (!inner || inner->given.is_left_out)
+        return !inner && !has_a_value && (given->state = LEFT_OUT, 1);
+    *given = given_at(inner, row);
+    return !has_a_value || given->state == GIVEN;
+}
+
+/* ---- The call ---- */
+
+static int view_of(PyObject *object, Py_buffer *view) { return object == Py_None || !PyObject_GetBuffer(object, view, PyBUF_SIMPLE); }
+
+/* `feed` is None, or (rows, states, offsets, data, open). `views` has room for those three buffers. */
+static int take_feed(Branch *branch, Py_ssize_t number, PyObject *feed, Py_buffer *views)
+{
+    PyObject *states, *offsets, *data;
+    long long rows;
+    branch->given.first_row = (int64_t)number << ROW_BITS;
+    if ((branch->given.is_left_out = feed == Py_None))
+        return 1;
+    REQUIRE(PyTuple_Check(feed) && PyArg_ParseTuple(feed, "LOOOI", &rows, &states, &offsets, &data, &branch->given.open));
+    REQUIRE(view_of(states, views) && view_of(offsets, views + 1) && view_of(data, views + 2));
+    REQUIRE(rows >= 0 && rows >> ROW_BITS == 0 && (states == Py_None || views[0].len == rows));
+    branch->given.rows = rows;
+    branch->given.states = views[0].buf, branch->given.offsets = views[1].buf;
+    branch->given.data = views[2].len ? views[2].buf : (const uint8_t *)"";
+    branch->given.inner_count = branch->kind == OF_ARRAY ? branch->children[0]->given.rows : views[2].len;
+    if (branch->kind == OF_BLOCK)
+        REQUIRE(views[2].len / branch->row_bytes == rows);
+    else if (branch->kind == OF_SPAN || branch->kind == OF_BINARY || branch->kind == OF_ARRAY)
+        REQUIRE(views[1].len == 8 * (rows + 1) && !((uintptr_t)views[1].buf & 7));
+    else
+        REQUIRE(branch->kind == OF_LAYOUT || branch->kind == OF_CHOICE);
+    for (Py_ssize_t i = 0; branch->kind != OF_ARRAY && i < branch->child_count; i++) {
+        const Branch *child = branch->children[i];
+        REQUIRE(!child || child->given.is_left_out || child->given.rows == rows);
+    }
+    return 1;
+}
+
+typedef struct {
+    Growing records, skipped;
+    size_t size, skipped_count;
+} Output;
+
+static int pack_all(const Tree *tree, const Branches *branches, int64_t first, int64_t last, Output *output)
+{
+    TableFront front = {{NULL, give_steps, give_block, give_span, give_count, give_packed, give_element, give_case, 1}, branches->all};
+    Packer packer;
+    Bytes record;
+    uint8_t *place = (uint8_t *)&record;
+    packer_open(&packer, 0);
+    for (int64_t row = first; place && row < last; row++) {
+        if (LIKELY(pack_given(&packer, tree, &front.front, given_at(top_of(branches), row), &record))) {
+            if (LIKELY(place = growing_at(&output->records, output->size, (size_t)record.size)))
+                memcpy(place, record.data, (size_t)record.size);
+            output->size += (size_t)record.size;
+        } else if ((place = growing_at(&output->skipped, 16 * output->skipped_count++, 16))) {
+            memcpy(place, (int64_t[]){row, (int64_t)output->size}, 16);
+        }
+    }
+    packer_close(&packer);
+    return place != NULL;
+}
+
+static PyObject *packed(const Tree *tree, Branches *branches, PyObject *feeds, Py_buffer *views, int64_t first, int64_t last)
+{
+    Output output = {0};
+    PyObject *found = NULL;
+    int had_memory;
+    REQUIRE(PyTuple_GET_SIZE(feeds) == branches->count);
+    for (Py_ssize_t i = 0; i < branches->count; i++)
+        REQUIRE(take_feed(branches->all + i, i, PyTuple_GET_ITEM(feeds, i), views + 3 * i));
+    REQUIRE(0 <= first && first <= last && last <= top_of(branches)->given.rows);
+    Py_BEGIN_ALLOW_THREADS
+    had_memory = pack_all(tree, branches, first, last, &output);
+    Py_END_ALLOW_THREADS
+    PyObject *records = had_memory ? growing_handed_over(&output.records, output.size) : PyErr_NoMemory();
+    if (records)
+        found = Py_BuildValue("NN", records, growing_handed_over(&output.skipped, 16 * output.skipped_count));
+    growing_free(&output.records);
+    growing_free(&output.skipped);
+    return found;
+}
+
+/* (tree, branches, feeds, first, last) gives the records of those rows, back to back; and for each row that
+ * is left to Python, two int64s: its number, and the byte at which its record belongs. */
+PyObject *pack_rows(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *tree, *specs, *feeds, *found = NULL;
+    long long first, last;
+    Branches branches;
+    if (!PyArg_ParseTuple(args, "O!O!O!LL", &TreeType, &tree, &PyTuple_Type, &specs, &PyTuple_Type, &feeds, &first, &last))
+        return NULL;
+    if (read_branches(&branches, specs, (Tree *)tree)) {
+        Py_buffer *views = PyMem_Calloc(3 * branches.count, sizeof(Py_buffer));
+        found = views ? packed((Tree *)tree, &branches, feeds, views, first, last) : PyErr_NoMemory();
+        for (Py_ssize_t i = 0; views && i < 3 * branches.count; i++)
+            PyBuffer_Release(views + i);
+        PyMem_Free(views);
+    }
+    free_branches(&branches);
+    return found;
+}
