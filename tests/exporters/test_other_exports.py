@@ -49,7 +49,12 @@ def test_python_classes_give_the_same_bytes(source, tmp_path):
     catalog, rng = source.catalog, random.Random(0)
     assert list(classes) == list(catalog)
     for name, codec in catalog.items():
-        twin, data = bl.Codec(classes[name], check="none"), rng.randbytes(codec.size)
+        twin = bl.Codec(classes[name], check="none")
+        if codec.size is None:
+            data = bytes(codec.random(rng))
+            assert comparable(twin.unpack_dict(data)) == comparable(codec.unpack_dict(data))
+            continue
+        data = rng.randbytes(codec.size)
         assert comparable(twin.unpack_tuple(data)) == comparable(codec.unpack_tuple(data))
         assert twin.pack() == codec.pack()
         assert rewritten(twin, data) == rewritten(codec, data)

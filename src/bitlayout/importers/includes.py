@@ -78,6 +78,7 @@ class SourceFiles:
                 self.problems += error.problems
                 self.lacks_an_include |= bool(self._open)
             else:
+                file.part.is_built_in = path in built_in_catalogs().values()
                 self._follow(
                     file, file.part, Path(real).parent if path.is_symlink() else path.parent
                 )

@@ -27,6 +27,7 @@ class Part:
         self.plans: Mapping[str, Plan] = {}
         self.omissions: Mapping[str | None, Sequence[Problem]] = {}
         self.title = ""
+        self.is_built_in = False
         self._lines = cache(partial(_lines_of, parsed))
         if parsed.data is None:
             self.schema, faults = None, [Fault((), "is empty: there is no layout in it")]

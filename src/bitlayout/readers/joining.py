@@ -1,6 +1,7 @@
 """Makes one document of several sources, so that one may nest, place or patch another's layouts."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.driver import compile_document
@@ -9,10 +10,14 @@ from bitlayout.compiler.plan import Plan
 from bitlayout.errors import Problem, SchemaError
 from bitlayout.readers.documents import Part, with_included
 from bitlayout.readers.joined import Joined, MapEntry, Provenance, SourceKey, TracedFault
+from bitlayout.schema.base import Model
 from bitlayout.schema.faults import Fault, schema_error
 from bitlayout.schema.models import DEFAULT_ADDRESS_UNIT
+from bitlayout.schema.references import with_renamed_layout
 from bitlayout.schema.validation import missing_layouts
 from bitlayout.wording import suggestion
+
+_M = TypeVar("_M", bound=Model)
 
 
 def compile_parts(loaded: Sequence[Part]) -> Compiled:
@@ -79,20 +84,43 @@ def _blame(faults: list[TracedFault], loaded: Sequence[Part], known: Mapping[str
 
 def _join(loaded: Sequence[Part]) -> Joined:
     joined, giving_streams = Joined(), _giving_streams(loaded)
+    displaced = _displaced_built_ins(with_included(loaded))
     for part in with_included(loaded):
         if part.schema is None:
             continue
-        for name, layout in part.schema.layouts.items():
-            if _claim(joined.layout_provenance, name, SourceKey(part, ("layouts", name))):
-                joined.layouts[name] = layout
+        names = displaced if part.is_built_in else {}
+        for stated, layout in part.schema.layouts.items():
+            name = names.get(stated, stated)
+            if _claim(joined.layout_provenance, name, SourceKey(part, ("layouts", stated))):
+                joined.layouts[name] = _renaming(layout, names)
         for index, entry in enumerate(part.schema.map):
+            if entry.layout in names:
+                entry = entry.model_copy(update={"layout": names[entry.layout]})
             provenance = Provenance(SourceKey(part, ("map", index)))
             joined.add_entry(MapEntry(len(joined.entries), entry, provenance))
         if part in giving_streams:
             for name, stream in part.schema.streams.items():
                 if _claim(joined.stream_provenance, name, SourceKey(part, ("streams", name))):
-                    joined.streams[name] = stream
+                    joined.streams[name] = _renaming(stream, names)
     return joined
+
+
+def _displaced_built_ins(parts: Sequence[Part]) -> dict[str, str]:
+    """New names for built-in layouts whose own are taken, so that a catalog can grow freely."""
+    declared = [(part, part.schema.layouts.keys()) for part in parts if part.schema]
+    built_in = {name for part, names in declared if part.is_built_in for name in names}
+    return {
+        name: f"built_in_{name}"
+        for part, names in declared
+        if not part.is_built_in
+        for name in built_in & names
+    }
+
+
+def _renaming(model: _M, names: Mapping[str, str]) -> _M:
+    for old, new in names.items():
+        model = with_renamed_layout(model, old, new)
+    return model
 
 
 def _join_groups(joined: Joined, loaded: Sequence[Part], unpatched_entries: list[str]) -> None:
