@@ -139,6 +139,13 @@ def test_a_view_of_an_element_that_is_gone_says_so(reports):
         last.tag  # noqa: B018
 
 
+def test_a_long_array_is_read_once_and_again_after_an_edit(reports):
+    record = reports.unpack(reports.pack(samples=range(20), options=[{"tag": 9}] * 20))
+    assert record.options is record.options and record.samples[19] == 19
+    record.samples, record.options[19].value = range(1, 22), b"ab"
+    assert (record.samples[19], record.options[19].length) == (20, 2)
+
+
 def test_a_class_may_hold_itself():
     tree = Tree(label=300, children=[{"label": 1}, Tree(label=2, children=[{"label": 3}])])
     assert bytes(tree).hex(" ") == "ac 02 02 01 00 02 01 03 00"

@@ -28,6 +28,7 @@ def packed(fields, given, engine, requires=()):
         ({"n": {**N, "scale": 4}, "x": {"type": FIXED, "size": "n", "rest": True}}, {}, "01 00 00 00 00"),
         ({"n": N, "x": {**N, "count": "n", "default": 7}, "y": blob("n")}, {"y": b"ab"}, "02 07 07 61 62"),
         ({"n": N, "x": {**N, "count": "n", "default": [1, 2]}}, {}, "02 01 02"),
+        ({"x": {**N, "count": 0}, "y": N}, {}, "00"),
         ({"x": {**N, "fill": 2, "const": 5}}, {}, "05 05"),
         ({"n": N, "x": blob("n", const="cafe")}, {}, "02 ca fe"),
         ({"w": {**N, "default": 1}, "n": N, "x": blob("n * w")}, {"x": b"ab"}, "01 02 61 62"),

@@ -39,7 +39,7 @@ def _extent(value: Any) -> int | str:
 def _count(value: Any) -> int | str:
     is_a_number = not isinstance(value, str) or literals.reads_as_number(value)
     if is_a_number or literals.is_verilog(value):
-        return scalars.bit_count(value)
+        return 0 if str(value).strip() == "0" else scalars.bit_count(value)
     return expression(value)
 
 

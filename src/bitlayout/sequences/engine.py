@@ -83,11 +83,11 @@ class SequenceEngine:
     def locate(self, data: Any, start: int = 0, stop: int | None = None) -> Part:
         """The parts of a record that has been checked already. `stop` ends its window."""
         walker = self.walker(data, start, stop, "none")
-        root = self._walked(walker)
+        root = self.walked(walker)
         walker.check = self.check  # For what is found by seek, later on.
         return root
 
-    def _walked(self, walker: Walker) -> Part:
+    def walked(self, walker: Walker) -> Part:
         start, stop = (bit // 8 for bit in walker.window)
         root: Part | None = self.tree and self.tree.walk(
             walker.data, start, stop, walker.check != "none", Part, walker
@@ -109,7 +109,7 @@ class SequenceEngine:
 
     def walk_whole(self, data: Any) -> Part:
         """The checked parts of a record that is all of `data`."""
-        root = self._walked(self.walker(data))
+        root = self.walked(self.walker(data))
         if (extra := len(data) - root.end // 8) and not self.may_leave_bytes:
             message = (
                 f"{self.plan.name} takes {counted(root.end // 8, 'byte')} here, but found "
@@ -127,10 +127,10 @@ class SequenceEngine:
         if self.roles.takes_window:
             data = self.own_bytes(buffer)
             start = self._start(offset, len(data), DecodeError)
-            return self.record(data, start, root=self._walked(self.walker(data, start)))
+            return self.record(data, start, root=self.walked(self.walker(data, start)))
         with buffers.byte_view(buffer) as view:
             start = self._start(offset, len(view), DecodeError)
-            end = self._end(view, start) or self._walked(self.walker(view, start)).end // 8
+            end = self._end(view, start) or self.walked(self.walker(view, start)).end // 8
             return self.record(view[start:end].tobytes(), slack=len(view) - end)
 
     def iter_unpack(self, buffer: Any) -> Iterator[Any]:

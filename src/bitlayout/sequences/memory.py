@@ -9,7 +9,9 @@ from bitlayout.compiler.patterns import Image, Pattern
 from bitlayout.compiler.plan import FieldPlan
 from bitlayout.compiler.sequences.tree import Block, Reference, Seek, Span, nodes_of
 from bitlayout.engines.checks import data_error
+from bitlayout.engines.storage import storage
 from bitlayout.errors import DecodeError, EncodeError
+from bitlayout.schema.faults import KeyPath
 from bitlayout.sequences import bits, checks, checksums
 from bitlayout.sequences.packing.draft import UNSET
 from bitlayout.sequences.packing.packer import Packer
@@ -25,13 +27,15 @@ _KEEP_SIZES = "a record with fields found by seek takes only edits that keep eve
 class Memory:
     """The record starts at byte `start` of `data`, which lacks `slack` bytes of its window."""
 
-    __slots__ = ("_root", "data", "engine", "slack", "start")
+    __slots__ = ("_root", "arrays", "data", "engine", "slack", "start")
 
     def __init__(
         self, engine: "SequenceEngine", data: Any, start: int, slack: int, root: Part | None
     ) -> None:
         self.engine, self.data, self.start, self.slack = engine, data, start, slack
         self._root = root
+        # Long arrays that have been read, by their paths.
+        self.arrays: dict[KeyPath, tuple[Any, ...]] = {}
 
     @property
     def root(self) -> Part:
@@ -58,6 +62,9 @@ class Memory:
                 self._repack(Packer(self.engine, changed_bits={part: changed}))
             else:
                 self._reseal(part, touched)
+        if self.engine.roles.has_seeks:  # Other fields may lie in the same bytes. Records are live.
+            kept = self.arrays.items() if not is_steering else ()
+            self.arrays = {p: one for p, one in kept if isinstance(one[0], storage.RecordBase)}
 
     def assign(self, part: Part, value: Any) -> None:
         """Give a new value to anything but a run."""
@@ -78,7 +85,7 @@ class Memory:
                 data, part.start, width, msb_first, bits.read_bits(new, 0, width, msb_first)
             )
             self._reseal(part, set())
-        self._root = None
+        self._root, self.arrays = None, {}
 
     def _steers(self, part: Part) -> bool:
         leaves: set[object] = set()
@@ -92,7 +99,7 @@ class Memory:
     def _repack(self, packer: Packer) -> None:
         unread = bytes(self.data[self.root.end // 8 :])
         self.data = packer.pack(UNSET, self.root, self.slack + len(unread)) + unread
-        self.start, self._root = 0, None
+        self.start, self._root, self.arrays = 0, None, {}
 
     @contextmanager
     def _undone_on_error(self, part: Part, may_move: bool) -> Iterator[bytearray]:

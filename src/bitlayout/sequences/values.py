@@ -30,6 +30,8 @@ def value_of(outer: Part | None, form: Form) -> Any:
                 return part.computed()
             except NoValue:
                 return None
+            except RecursionError:
+                part.source.fail(part, "is worked out by way of too many other values")
     return form(part)
 
 

@@ -28,6 +28,9 @@ from bitlayout.wording import shown, suggestion
 
 _TO_WRAP = (list, native.Reader) if native else ()
 
+# A longer array is kept, or a loop over `record.items[i]` would take quadratic time.
+_LONGEST_REMADE = 16
+
 
 def view_of(record: Any) -> "View | None":
     """None for a record of a fixed layout."""
@@ -126,6 +129,15 @@ class View(_Place):
         return f"{self.plan.name} has no field {shown(name)}; {suggestion(name, self.plan.step_of)}"
 
     def get_item(self, record: Any, name: Any) -> Any:
+        arrays = self.memory.arrays
+        if arrays and isinstance(name, str) and (kept := arrays.get((*self.path, name))):
+            return kept
+        value = self._read(name)
+        if type(value) is tuple and len(value) > _LONGEST_REMADE:
+            arrays[*self.path, name] = value
+        return value
+
+    def _read(self, name: Any) -> Any:
         memory, reader = self.memory, self._reader
         if not (self.path or memory.start or (reader and reader.data is memory.data)):
             tree = memory.engine.tree

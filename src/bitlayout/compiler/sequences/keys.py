@@ -40,7 +40,7 @@ def varying_key(field: FieldSchema) -> str | None:
     """A key that a field of a fixed layout can't have."""
     if is_varint(field):
         return "encoding"
-    if not isinstance(field.count, int | None):
+    if field.count == 0 or not isinstance(field.count, int | None):
         return "count"
     if isinstance(field.when, str):
         return "when"
@@ -59,6 +59,9 @@ def refuse_varying_keys(layout: LayoutSchema, report: Report) -> set[str]:
     faulty = {name: key for name, field in layout.fields.items() if (key := varying_key(field))}
     for name, key in faulty.items():
         field = layout.fields[name]
+        if key == "count" and field.count == 0:
+            report.field(name, key, "must be 1 or more, not 0")
+            continue
         what = {"encoding": f"{field.encoding} ", "count": "one that varies "}
         report.field(name, key, (what | {"when": "an expression "}).get(key, "") + _ADD_THE_KEY)
     return set(faulty)

@@ -200,7 +200,7 @@ class Field:
                 return element
             case "expr" if "repeat-expr" in stated:
                 count = self._inside.text(stated["repeat-expr"])
-                return element | {"count": "0 + 0" if count == "0" else count}
+                return element | {"count": count}
             case "until" if "repeat-until" in stated and not as_bytes:
                 item = element_value(self._kind, stated, "item", self._context.this)
                 return element | {
@@ -209,7 +209,7 @@ class Field:
             case "eos" if stated.get("pos") == 0 or not self._seeks_in_its_stream():
                 return element | {"fill": "remaining()"}
             case "eos":  # `fill` would be a new window, from whose start offsets would count.
-                arrays = {1: {"until": "remaining() == 0"}, 0: {"count": "0 + 0"}}
+                arrays = {1: {"until": "remaining() == 0"}, 0: {"count": 0}}
                 cases = {key: element | ending for key, ending in arrays.items()}
                 return {"switch": "min(remaining(), 1)", "cases": cases}
         raise Unsupported("it is not clear how often it repeats")

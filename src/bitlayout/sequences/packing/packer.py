@@ -158,7 +158,7 @@ class Packer:
     def _read_back(self, top: Draft, data: bytearray, slack: int) -> None:
         check: Check = "none" if self.is_editing else self.check
         try:
-            part = self.engine.walker(data, 0, len(data) + slack, check).walk()
+            part = self.engine.walked(self.engine.walker(bytes(data), 0, len(data) + slack, check))
             top.compare(part)
         except Waiting:
             raise AssertionError("all is solved by now") from None
