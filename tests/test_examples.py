@@ -26,6 +26,17 @@ def test_every_example_is_run_here():
         ("straddling_union", ["low 0xcd00000000000000, high 0xab", "0xff00000000000000 and 0xff"]),
         ("wide_fields", ["2001:db8::7", "prefix 0x20010db800000000, host 7", "not fit uint32"]),
         ("bad_schema", ["3 problems", "bits 7:6", "SPORT = 4", "did you mean 'width'"]),
+        pytest.param(
+            "cobs_link",
+            ["level: 0 mm\nskipped 7 bytes\nlevel: 512 mm\nlog: tank is full"],
+            marks=pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal"),
+        ),
+        # The request is that of the Modbus specification's example for function 16.
+        (
+            "modbus_tcp",
+            ["00 0b 11 10 00 01 00 02 04 00 0a 01 02", "00 09 11 03 06", "[0, 10, 258]"],
+        ),
+        ("modbus_sniffer", ["without flush: 1 of 29", "with flush: 29 of 29", "value is 113"]),
         # The CRCs are crccheck's.
         (
             "modbus_device",

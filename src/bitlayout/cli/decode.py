@@ -1,14 +1,23 @@
 """The `decode` command."""
 
 import io
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from bitlayout.cli import decode_sequences, files, pasted, tables, terminal, trees
-from bitlayout.cli.options import CheckOption, Checks, Errors, RawOption, codec_of, format_of
+from bitlayout.cli.decode_frames import FramePrinter, frames_in
+from bitlayout.cli.options import (
+    CheckOption,
+    Checks,
+    Errors,
+    RawOption,
+    codec_of,
+    format_of,
+    refuse_for_a_stream,
+)
 from bitlayout.cli.sources import LayoutArgument, Options, find
 from bitlayout.codec.codec import Codec, any_engine_of, engine_of
 from bitlayout.compiler.leaves import leaves
@@ -75,7 +84,7 @@ def decode(
     check: CheckOption = Checks.DECLARED,
     options: Options = None,
 ) -> None:
-    """Show the fields of a number, bytes, or each record in a file."""
+    """Show the fields of a number, bytes, or each record or frame in a file."""
     if [bool(values), memory is not None, file is not None].count(True) != 1:
         raise typer.BadParameter("give exactly one of a number, --words, --bytes and --file")
     if words and not values:
@@ -92,6 +101,20 @@ def decode(
 
     found = find(layout, options)
     found.warn_of_omissions()
+    if (found.name or not values) and (frames_of := found.stream(check.value)):
+        for_layouts = {"--words": words, "--fields": fields, "--raw": raw, "--diagram": diagram}
+        for_layouts |= {"--describe": describe, "--hide-reset": hide_reset}
+        for_layouts |= {"--offset": offset is not None, "--stride": stride is not None}
+        refuse_for_a_stream(for_layouts)
+        if format in (Format.CSV, Format.PARQUET):
+            raise typer.BadParameter("frames are lines or JSON; `bitlayout split` makes tables")
+        if count is not None and count < 0:
+            raise typer.BadParameter("--count can't be negative")
+        source = file or pasted.memory(memory or " ".join(values or ()))
+        printer = FramePrinter(frames_of, format is not Format.TABLE, not no_labels)
+        with closing(frames_in(frames_of, source, errors is Errors.SKIP)) as frames:
+            printer.write(frames, count, output, [*found.files, file] if file else found.files)
+        return
     loose = codec_of(found, raw)
     engine = any_engine_of(loose)
     if isinstance(engine, SequenceEngine):

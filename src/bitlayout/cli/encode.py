@@ -7,7 +7,15 @@ from typing import Annotated, Any
 import typer
 
 from bitlayout.cli import files, pasted, tables, terminal
-from bitlayout.cli.options import CheckOption, Checks, RawOption, codec_of, format_of
+from bitlayout.cli.encode_frames import packed_frame
+from bitlayout.cli.options import (
+    CheckOption,
+    Checks,
+    RawOption,
+    codec_of,
+    format_of,
+    refuse_for_a_stream,
+)
 from bitlayout.cli.row_readers import records_in
 from bitlayout.cli.sequence_values import sequence_values
 from bitlayout.cli.sources import LayoutArgument, Options, find
@@ -18,6 +26,7 @@ from bitlayout.outputs.files import STANDARD, is_standard_output, output_file
 from bitlayout.rows.assembly import assigned_values
 from bitlayout.rows.formats import Format
 from bitlayout.sequences.engine import SequenceEngine
+from bitlayout.streams.stream import Stream
 from bitlayout.wording import listed
 
 
@@ -25,7 +34,10 @@ def encode(
     layout: LayoutArgument,
     assignments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME=VALUE]...", help="As in mode=ON inner.x=0x1F samples=1,2,3."),
+        typer.Argument(
+            metavar="[NAME=VALUE]...",
+            help="As in mode=ON inner.x=0x1F samples=1,2,3. For a stream, after a packet's name.",
+        ),
     ] = None,
     base: Annotated[
         str | None,
@@ -53,22 +65,25 @@ def encode(
     check: CheckOption = Checks.DECLARED,
     options: Options = None,
 ) -> None:
-    """Build a record from field values, or from each row of a file."""
+    """Build a record or a frame from field values, or from each row of a file."""
     if (file and assignments) or ((format or encoding) and not file):
         raise typer.BadParameter("give either NAME=VALUE pairs, or --file and its --format")
     if write and (base is None or file):
         raise typer.BadParameter("--write needs --base, the value that was read, and no --file")
-    for assignment in assignments or ():
-        if "=" not in assignment:
-            raise typer.BadParameter(f"{assignment!r} is not NAME=VALUE")
     found = find(layout, options)
     found.warn_of_omissions()
+    assignments = list(assignments or ())
+    if stream := found.stream(check.value):
+        refuse_for_a_stream({"--base": base is not None, "--file": file, "--raw": raw})
+        _encode_frame(stream, assignments, output, found.files)
+        return
+    _require_pairs(assignments)
     codec, loose = codec_of(found, raw, check), codec_of(found, raw)
     if isinstance(engine := any_engine_of(codec), SequenceEngine) and not file:
         if write:
             found.fixed_codec("--write")
         start = None if base is None else loose.unpack(pasted.memory(base))
-        data = codec.pack(start, **sequence_values(engine, assignments or [], base is not None))
+        data = codec.pack(start, **sequence_values(engine, assignments, base is not None))
         _deliver(codec, [data], output, found.files)
         if output and not is_standard_output(output):
             _print_records(codec, data)
@@ -84,7 +99,7 @@ def encode(
         chunks = records_in(file, codec, format, start, encoding, not files.is_terminal(output))
         _deliver(codec, chunks, output, [file, *found.files])
         return
-    values = assigned_values(codec, assignments or [], start)
+    values = assigned_values(codec, assignments, start)
     if write and start is not None:
         data = bytes(loose.from_int(codec.write_value(start, **values)))
     else:
@@ -94,6 +109,29 @@ def encode(
     _deliver(codec, [data], output, found.files)
     if not is_standard_output(output):
         _print_records(codec, data)
+
+
+def _require_pairs(assignments: list[str]) -> None:
+    for assignment in assignments:
+        if "=" not in assignment:
+            raise typer.BadParameter(f"{assignment!r} is not NAME=VALUE")
+
+
+def _encode_frame(
+    stream: Stream, arguments: list[str], output: Path | None, inputs: list[Path]
+) -> None:
+    packets = stream.schema.packets
+    if not arguments or ("=" in arguments[0] and arguments[0] not in packets):
+        raise typer.BadParameter(
+            f"{stream.name} is a stream, so name a packet first: {listed(packets)}"
+        )
+    _require_pairs(arguments[1:])
+    data = packed_frame(stream, arguments[0], arguments[1:])
+    if output:
+        with output_file(output, inputs) as file:
+            file.write(data)
+    if not (output and is_standard_output(output)):
+        print(f"bytes: {data.hex(' ')}")
 
 
 def _warn_of_side_effects(loose: Codec[Any], values: dict[str, Any], data: bytes) -> None:

@@ -1,5 +1,6 @@
 """Options that the commands for records share."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -35,6 +36,12 @@ def format_of(path: Path) -> Format:
             f"the name {path} shows no format; add --format jsonl, csv or parquet"
         )
     return format
+
+
+def refuse_for_a_stream(flags: Mapping[str, object]) -> None:
+    """`flags` says whether each was given."""
+    for flag in filter(flags.get, flags):
+        raise typer.BadParameter(f"{flag} is for a layout, and this is a stream")
 
 
 def codec_of(found: Found, raw: bool, check: Checks = Checks.NONE) -> Codec[Any]:

@@ -1,7 +1,7 @@
 """`NAME=VALUE` arguments as the values that a sequential layout packs."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import yaml
@@ -27,12 +27,17 @@ def sequence_values(
     engine: SequenceEngine, assignments: Iterable[str], has_base: bool
 ) -> dict[str, Any]:
     """From texts such as `samples=1,2`, `options[0].tag=NOTE` and `options=[{tag: NOTE}]`."""
-    values = _Named()
-    for assignment in assignments:
-        name, _, text = assignment.partition("=")
-        path = _path(name, engine)
+    pairs = (assignment.partition("=")[::2] for assignment in assignments)
+    given = [(path_named(name, engine.plan.step_of), text) for name, text in pairs]
+    for path, _ in given:
         if has_base and any(isinstance(step, int) for step in path):
             raise data_error(EncodeError, path, "with --base, give an array whole")
+    return TypedReader(engine).record(nested_texts(given))
+
+
+def nested_texts(given: Iterable[tuple[KeyPath, str]]) -> dict[Any, Any]:
+    values = _Named()
+    for path, text in given:
         holder = values
         for step in path[:-1]:
             if not isinstance(holder := holder.setdefault(step, _Named()), _Named):
@@ -40,16 +45,16 @@ def sequence_values(
         if not isinstance(holder, _Named) or path[-1] in holder:
             raise data_error(EncodeError, path, "is given twice")
         holder[path[-1]] = text
-    return _TypedReader(engine).record(values)
+    return values
 
 
-def _path(name: str, engine: SequenceEngine) -> KeyPath:
-    if name in engine.plan.step_of or not _NAME.fullmatch(name):
+def path_named(name: str, fields: Container[str]) -> KeyPath:
+    if name in fields or not _NAME.fullmatch(name):
         return (name,)
     return tuple(int(index) if index else field for index, field in _STEP.findall(name))
 
 
-class _TypedReader(PlainReader):
+class TypedReader(PlainReader):
     """Every value starts as text, since only its field knows whether `10` is a number."""
 
     def fixed(self, field: FieldPlan, value: Any, path: KeyPath) -> Any:

@@ -25,6 +25,7 @@ from bitlayout.importers.registry import importer_of
 from bitlayout.importers.sources import UnknownOptionError, compile_source
 from bitlayout.schema.models import PlacementSchema
 from bitlayout.schema.references import named_layouts
+from bitlayout.streams.stream import Stream
 from bitlayout.wording import listed, shown
 
 LayoutArgument = Annotated[str, typer.Argument(help="SOURCE:NAME, or SOURCE if it has one layout.")]
@@ -96,6 +97,15 @@ class Found:
         """What to call the one layout that is selected."""
         return self._only()[0]
 
+    def stream(self, check: Check) -> Stream | None:
+        """The one that is selected, unless the selection is a layout too."""
+        streams = self.compiled.streams
+        if self.name is None:
+            name = next(iter(streams)) if len(streams) == 1 and not self.is_one_layout else None
+        else:
+            name = self.name if self.name in streams and not self._choices() else None
+        return None if name is None else self.catalog(check).streams[name]
+
     def codec(self, check: Check = "none") -> Codec[Any]:
         """The one layout that is selected. Its messages call it by `title`."""
         return Codec(binding_for(self.plan).cls, check=check)
@@ -145,7 +155,8 @@ class Found:
             return choices[0]
         if not choices:
             raise LayoutError(
-                f"{name or self.source} is a stream, not a layout; `bitlayout split` reads it"
+                f"{name or self.source} is a stream, not a layout; "
+                "`bitlayout split` reads it, and so does `decode --file`"
             )
         names = listed(title for title, _ in choices)
         if name is None:

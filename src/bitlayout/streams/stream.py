@@ -173,8 +173,11 @@ def table_maker(stream: Stream, labels: bool = False, threads: int | None = None
 
 @contextmanager
 def splitting(
-    stream: Stream, source: Any, errors: Errors
+    stream: Stream, source: Any, errors: Errors, *, gathers: bool = True
 ) -> Iterator[tuple[Scanner, Iterator[Batch]]]:
-    """Batches that are large enough to make good tables, and small enough to hold."""
+    """Batches that are large enough to make good tables, and small enough to hold.
+
+    Unless it `gathers`, each read is scanned before the next is waited for.
+    """
     with stream._reader.scanning(source, skips(errors), _WINDOW_BYTES) as (scanner, read):
-        yield scanner, scanner.read(read, _MOST_ROWS_AT_ONCE, _WINDOW_BYTES)
+        yield scanner, scanner.read(read, _MOST_ROWS_AT_ONCE, _WINDOW_BYTES if gathers else 0)
