@@ -31,7 +31,8 @@ def write_trees(
 
 def print_json(loose: SequenceEngine, trace: Trace, labels: bool) -> bool:
     """A record that only breaks a constraint is still printed."""
-    if not trace.stop and trace.end == len(trace.data):
+    is_whole = trace.end == len(trace.data) or loose.may_leave_bytes
+    if is_whole and not (trace.stop or trace.dead_ends):
         rows = [loose.runner.unpack_dict(trace.data)]
         change_values(rows, set(rows[0]), as_label if labels else as_number)
         print(json_lines([to_plain(rows[0])]), end="")

@@ -115,8 +115,9 @@ def _show_sequence(title: str, plan: SequencePlan) -> None:
     _paragraph(f"{title}: {sequence_text(plan.schema)}")
     if plan.schema.description:
         _paragraph(plan.schema.description)
-    print()
-    terminal.table(sequence_rows.HEADINGS, sequence_rows.table_of(plan))
+    if plan.steps:
+        print()
+        terminal.table(sequence_rows.HEADINGS, sequence_rows.table_of(plan))
     _show_requirements(plan)
 
 

@@ -35,7 +35,7 @@ def contents_of(path: Path) -> Iterator[Any]:
 
 def one_record(engine: SequenceEngine, data: bytes, check: Check) -> Trace:
     trace = Trace(engine, data, 0, len(data), check)
-    if not trace.stop and trace.end < len(data):
+    if not (trace.stop or engine.may_leave_bytes) and trace.end < len(data):
         extra = data[trace.end :]
         found = extra[:8].hex(" ") + (" ..." if len(extra) > 8 else "")
         trace.note((), f"{counted(len(extra), 'byte')} left over: {found}", 8 * trace.end)
@@ -53,14 +53,27 @@ def records_in(
     found = 0
     while offset < len(data) and found != count:
         trace = Trace(engine, data, offset, len(data), check)
-        if trace.end == offset and not trace.stop:
+        if trace.end == offset and not (trace.stop or engine.may_leave_bytes):
             trace.note((), "it takes no bytes here, so there is no next one", 8 * offset)
         yield trace
+        # Such a layout describes the start of a file, unless more of its records fill that.
+        if engine.may_leave_bytes and (found, count) == (0, None):
+            if not _is_whole_records(engine, data, trace.end, check):
+                return
         if trace.stop or trace.end == offset:
             return
         offset, found = trace.end, found + 1
     if count is not None and found < count:
         raise DecodeError(f"--count is {count}, but the input has {counted(found, 'record')}")
+
+
+def _is_whole_records(engine: SequenceEngine, data: Any, start: int, check: Check) -> bool:
+    while start < len(data):
+        trace = Trace(engine, data, start, len(data), check)
+        if trace.problems or trace.end == start:
+            return False
+        start = trace.end
+    return True
 
 
 def tree_text(trace: Trace, options: TreeOptions, in_colour: bool) -> str:

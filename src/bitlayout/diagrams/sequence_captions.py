@@ -8,7 +8,9 @@ from bitlayout.wording import counted
 
 def sequence_text(layout: LayoutSchema) -> str:
     text = f"sequential, {layout.byte_order or 'little'}-endian, {layout.bit_order or 'lsb0'}"
-    return f"{text}, padded to {counted(layout.align, 'byte')}" if layout.align else text
+    if layout.align:
+        text += f", padded to {counted(layout.align, 'byte')}"
+    return f"{text}, may leave bytes unread" if layout.rest else text
 
 
 def condition_text(field: FieldSchema) -> str:

@@ -160,7 +160,8 @@ class _Page:
         rows = list(with_cases(field_rows(plan)))
         cells = [self._sequence_row(plan, path, row) for path, row in rows]
         used = [index for index in range(len(HEADINGS)) if any(row[index] for row in cells)]
-        yield _table([HEADINGS[i] for i in used], ([row[i] for i in used] for row in cells))
+        if cells:
+            yield _table([HEADINGS[i] for i in used], ([row[i] for i in used] for row in cells))
         yield from _notes(plan, ((".".join(path), row.schema) for path, row in rows if row.schema))
 
     def _sequence_row(self, plan: SequencePlan, path: tuple[str, ...], row: FieldRow) -> list[str]:

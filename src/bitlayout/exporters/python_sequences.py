@@ -94,7 +94,9 @@ class SequenceClasses:
                 f"    {self._attributes[row.name]}: Annotated[{annotation}, {bits}] = bl.RESET"
             )
         head = ", ".join(["bl.Record", *keywords(self._layout_keys(layout))])
-        return "\n".join([f"class {self._module.classes[title,]}({head}):", *lines])
+        return "\n".join(
+            [f"class {self._module.classes[title,]}({head}):", *(lines or ["    pass"])]
+        )
 
     def _leads_to_itself(self, title: str, row: FieldRow) -> bool:
         return any(self._nesting.inner[title].get(path) == title for path, _ in with_cases([row]))
@@ -183,8 +185,9 @@ class SequenceClasses:
             keys["write_enum"] = dict(keys["write_enum"])
         if "enum" in keys and title == self._head:
             keys["enum"] = Source(self._reference((title, *path, LABEL)))
-        if "origin" in keys:
-            keys["origin"] = self._dotted(keys["origin"], layout)
+        if origin := keys.get("origin"):
+            has_an_index = "[" in origin and origin not in layout.fields
+            keys["origin"] = (self._respelt if has_an_index else self._dotted)(origin, layout)
         if row.schema.selections:
             keys["when"] = {
                 self._dotted(name, layout): self._members(name, short_set(members), layout)

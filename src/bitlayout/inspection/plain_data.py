@@ -39,6 +39,7 @@ def layout_data(name: str, plan: AnyPlan) -> dict[str, Any]:
             "byte_order": plan.schema.byte_order or "little",
             "bit_order": plan.schema.bit_order or "lsb0",
             "align": plan.align,
+            "rest": plan.schema.rest,
             "fields": list(map(_row_data, field_rows(plan))),
         }
     return summary | {

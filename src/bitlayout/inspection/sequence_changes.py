@@ -140,6 +140,7 @@ def _layout_facts(plan: SequencePlan) -> dict[str, Fact]:
     return {
         "byte_order": Fact(order, order),
         "align": Fact(schema.align or 1, str(schema.align or 1)),
+        "rest": Fact(schema.rest, str(schema.rest).lower()),
         "description": Fact(schema.description, schema.description, breaks=False),
     }
 

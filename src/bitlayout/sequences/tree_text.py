@@ -78,6 +78,8 @@ class Tree:
         end = (top.end or start) // 8 if top.path else trace.end
         where = f" at {self.offset_text(start)}" if start else ""
         size = counted(end - start // 8, "byte")
+        if trace.engine.may_leave_bytes and not top.path and end < len(trace.data):
+            size += f", with {len(trace.data) - end} after it"
         if trace.stop:
             size = f"stopped at byte {self.offset_text(trace.stop.at)}"
         return printable(f"{dotted(top.path) or trace.engine.plan.name}{where}: {size}")
