@@ -105,6 +105,15 @@ def test_text_cannot_act_on_the_terminal(tmp_path):
     assert all(line.isprintable() for line in result.stdout.split("\n"))
 
 
+def test_a_layout_that_may_leave_bytes_is_the_start_of_a_file(tmp_path):
+    text = "layouts: {block: {sequential: true, rest: true, fields: {a: {width: 16, const: 1}}}}"
+    source = written(tmp_path, "block.yaml", text)
+    for data, trees in ((b"\1\0\1\0", 2), (b"\1\0\2\0", 1), (b"\1\0\1", 1)):
+        result = run("decode", source, "--file", written(tmp_path, "data", data))
+        assert (result.exit_code, result.stdout.count("Field")) == (0, trees)
+    assert lines(result)[0] == "block: 2 bytes, with 1 after it"
+
+
 def test_a_file_of_records_is_a_tree_for_each(uart, tmp_path):
     file = written(tmp_path, "options.bin", bytes.fromhex("ff 0300 020161 0300"))
     result = run("decode", f"{uart}:option", "--file", file, "--offset", 1, "--count", 2)

@@ -120,6 +120,7 @@ def test_include_and_patch(source, tmp_path):
         ("too many", "a lot", ["changed report message of n < 200"]),
         ("a <= b", "a < b", ["removed box", "! added box"]),
         ("align: 2", "align: 4", ["! changed archive align"]),
+        ("align: 2", "align: 2\n    rest: true", ["! changed archive rest"]),
         ("leb128", "vlq", ["! changed archive.at encoding"]),
         ("at + 4", "at + 5", ["! changed archive.end value"]),
         (", rest: true", "", ["! changed archive.table rest"]),

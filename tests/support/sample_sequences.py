@@ -36,10 +36,12 @@ layouts:
       body: {switch: "field('class')", cases: {_: null, name: {type: text, terminator: "00"}}}
   pair:
     sequential: true
+    rest: true
     fields:
       kind: {width: 8, enum: {ON: 1}, when: "parent.field('int') > 0"}
       ratio: {width: 8, scale: 0.5, when: {parent.class: 2-way}}
       tail: {type: tail, count: "parent.head.field('from')"}
+      none: {type: {sequential: true, fields: {}}}
       both: {type: node, count: 2}
   tail: {fields: {x: {width: 8}}}
 """

@@ -57,9 +57,9 @@ def records_in(
             trace.note((), "it takes no bytes here, so there is no next one", 8 * offset)
         yield trace
         # Such a layout describes the start of a file, unless more of its records fill that.
-        if engine.may_leave_bytes and (found, count) == (0, None):
-            if not _is_whole_records(engine, data, trace.end, check):
-                return
+        may_be_alone = engine.may_leave_bytes and (found, count) == (0, None)
+        if may_be_alone and not _is_whole_records(engine, data, trace.end, check):
+            return
         if trace.stop or trace.end == offset:
             return
         offset, found = trace.end, found + 1

@@ -154,6 +154,7 @@ class Record(_Base, metaclass=_RecordType):
             union: bool = ...,
             sequential: bool = ...,
             align: int = ...,
+            rest: bool = ...,
             requires: Sequence[str] | Mapping[str, str] = ...,
             reset: int = ...,
             description: str = ...,

@@ -114,6 +114,7 @@ class _Module:
         named = {
             name: self.classes[self.keys[plan] if isinstance(plan, Plan) else (name,)]
             for name, plan in self._compiled.layouts.items()
+            if plan.schema.fields
         }
         if aliases := self._placements.items():
             yield "\n".join(f"{self.classes[key]} = {named[layout]}" for key, layout in aliases)

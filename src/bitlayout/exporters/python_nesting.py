@@ -46,15 +46,16 @@ class Nesting:
         """Each after those that it names, and with those that it must write in place.
 
         A class can name itself and earlier ones. So of layouts that hold each other, the first
-        writes out the others.
+        writes out the others. A class with no fields is only a base, so no empty layout is one.
         """
-        waiting = dict.fromkeys(self.sequences)
+        waiting = {title: None for title, rows in self.rows.items() if rows}
+        empty = self.rows.keys() - waiting.keys()
         while waiting:
             needs = {title: self._reached(title, waiting) - {title} for title in waiting}
             ready = [(title, needs[title]) for title in waiting if not needs[title]]
             for title, in_place in ready or [self._first_of_a_cycle(needs)]:
                 del waiting[title]
-                yield title, in_place
+                yield title, in_place | empty
 
     def _reached(self, title: str, among: dict[str, None]) -> set[str]:
         found: set[str] = set()

@@ -94,9 +94,7 @@ class SequenceClasses:
                 f"    {self._attributes[row.name]}: Annotated[{annotation}, {bits}] = bl.RESET"
             )
         head = ", ".join(["bl.Record", *keywords(self._layout_keys(layout))])
-        return "\n".join(
-            [f"class {self._module.classes[title,]}({head}):", *(lines or ["    pass"])]
-        )
+        return "\n".join([f"class {self._module.classes[title,]}({head}):", *lines])
 
     def _leads_to_itself(self, title: str, row: FieldRow) -> bool:
         return any(self._nesting.inner[title].get(path) == title for path, _ in with_cases([row]))
