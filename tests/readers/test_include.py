@@ -87,7 +87,8 @@ def test_a_file_with_streams_takes_none_from_its_includes():
 
 
 def test_a_clash_is_reported_in_the_including_file(tmp_path):
-    top = written(tmp_path, "top.yaml", f"include: [pci]\nlayouts:\n  status: {BYTE}")
+    written(tmp_path, "pci.yaml", f"layouts:\n  status: {BYTE}")
+    top = written(tmp_path, "top.yaml", f"include: [pci.yaml]\nlayouts:\n  status: {BYTE}")
     (problem,) = problems(top)
     assert (problem.file, problem.line, "pci.yaml" in problem.message) == (str(top), 3, True)
 
