@@ -35,6 +35,11 @@ def write_csv_rows(table: Any, text: IO[str]) -> None:
 
 
 def _batches(table: Any) -> Any:
+    for index, field in enumerate(table.schema):
+        if pa.types.is_timestamp(field.type):  # Python's own would lose the nanoseconds.
+            in_utc = table.column(index).cast(pa.timestamp(field.type.unit)).cast(pa.string())
+            spelt = pc.binary_join_element_wise(pc.replace_substring(in_utc, " ", "T"), "Z", "")
+            table = table.set_column(index, field.name, spelt)
     return table.to_batches(max(1, len(table) * _BATCH_BYTES // max(1, table.nbytes)))
 
 
