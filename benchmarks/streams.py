@@ -8,6 +8,7 @@ import csv
 import io
 import logging
 import os
+import random
 import sys
 from collections import deque
 from collections.abc import Callable
@@ -131,6 +132,62 @@ def frames(folder: Path) -> None:
         row(work, duration(seconds / len(starts)), f"{seconds / least:.1f}", target)
 
 
+def at_most(work: str, ours: float, base: str, theirs: float, target: float) -> None:
+    verdict = f"{target:g}" if ours <= target * theirs else f"{target:g} (missed)"
+    row(work, duration(ours), base, f"{ours / theirs:.2f}", verdict)
+
+
+def packing(folder: Path) -> None:
+    catalog = bl.load("ubx")
+    stream, codec = catalog.streams["ubx"], catalog["nav_pvt"]
+    frames = stream.frames(folder / "ubx_mixed.log", errors="skip")
+    values = codec.unpack_dict(bytes(next(one.body for one in frames if one.name == "NAV_PVT")))
+    ours, theirs = best_seconds(lambda: stream.pack("NAV_PVT", values), lambda: codec.pack(values))
+    at_most("`stream.pack` of a `NAV_PVT`", ours, "`codec.pack` of its body", theirs, 10)
+
+
+def lengths_and_framings() -> None:
+    """The same frames, of three sizes, which are set apart in three ways."""
+
+    def splitting(size: dict | None, **keys: str) -> Callable[[], object]:
+        header = {"id": {"width": 8}, **({"size": size} if size else {})}
+        packets = {
+            f"p{n}": {
+                "when": {"id": n},
+                "body": {"fields": {f"f{i}": {"width": 32} for i in range(n)}},
+            }
+            for n in (2, 6, 12)
+        }
+        footer, checksum = (
+            {"fields": {"crc": {"width": 16}}},
+            {"field": "crc", "algorithm": "CRC-16/MODBUS"},
+        )
+        parts = {
+            "header": {"fields": header},
+            "footer": footer,
+            "checksum": checksum,
+            "packets": packets,
+        }
+        stream, rng = bl.load({"streams": {"s": parts | keys}}).streams["s"], random.Random(0)
+        once = b"".join(
+            stream.pack(
+                f"p{n}", {f"f{i}": rng.getrandbits(rng.choice([8, 20, 32])) for i in range(n)}
+            )
+            for n in rng.choices([2, 6, 12], k=10_000)
+        )
+        data = once * max(1, round(50 * SCALE))
+        return lambda: stream.split(data, threads=1)
+
+    plain, bcd, cobs = best_seconds(
+        splitting({"width": 8}, length="size + 4"),
+        splitting({"width": 8, "encoding": "bcd"}, length="size + 4"),
+        splitting(None, framing="cobs"),
+        rounds=5,
+    )
+    at_most("`split` with a BCD length", bcd, "a plain length", plain, 1.5)
+    at_most("`split` of COBS", cobs, "a plain length", plain, 2)
+
+
 def can_log(corpus: Path) -> None:
     database, sample = corpus / "dbc/toyota_2017.dbc", corpus / "can/rav4_10s.candump.log"
     catalog, peer = bl.load(database), cantools.database.load_file(database, strict=False)
@@ -165,3 +222,6 @@ if __name__ == "__main__":
         work(corpus / "streams")
     can_log(corpus)
     frames(corpus / "streams")
+    table("Work", "Time", "Against", "Times that", "Target")
+    packing(corpus / "streams")
+    lengths_and_framings()

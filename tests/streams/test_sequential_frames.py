@@ -195,6 +195,29 @@ def test_a_sequential_header_and_footer(engine):
         stream.pack("m", footer={"crc": 1})
 
 
+def test_their_columns(engine):
+    tables = stream_of(NAMES, engine).split(b"".join(NAMED_FRAMES * 2))
+    shared = ["header.sync", "header.id", "header.size", "frame.offset", "frame.size"]
+    assert tables["user"].column_names == ["name", "age", *shared]
+    rows = {name: table.drop_columns(shared).to_pylist()[1] for name, table in tables.items()}
+    assert rows == {
+        "user": {"name": "Al", "age": 30},
+        "list": {"title": "t", "n": 2, "frame.items": ["a", ""], "frame.rest": b"xy"},
+        "blob": {"data": b"abc", "end": 9},
+        "rows": {"w": 2, "frame.items": [{"cells": [1, 2], "of": 4}, {"cells": [3, 4], "of": 5}]},
+    }
+
+
+def test_the_columns_of_a_sequential_header_and_footer(engine):
+    tables = stream_of(TWO_VERSIONS, engine).split(b"".join(VERSIONED_FRAMES))
+    assert tables["m"].select(["b", "header.flags", "footer.signature"]).to_pydict() == {
+        "b": [0, 0, 6, 0],
+        "header.flags": [0, None, 1, 0],
+        "footer.signature": [None, None, b"sign", None],
+    }
+    assert tables.others["frame.rest"].to_pylist() == [b"\1"]
+
+
 @pytest.mark.parametrize(
     ("keys", "frames"),
     [(NAMES, NAMED_FRAMES), (ENDLESS, ENDLESS_FRAMES), (TWO_VERSIONS, VERSIONED_FRAMES)],

@@ -51,15 +51,21 @@ def packet_evidence(packet: PacketPlan, stream: StreamPlan) -> int:
         for one in packet.selectors
         if one.field.part != "preamble"
     )
-    length, schema = packet.length, packet.schema
-    has_one_size = not (schema.rest or schema.pad) and (packet.count or not packet.item)
-    if length and length.field and has_one_size and not packet.contents:
-        field = length.field
-        bits += field.plan.site.width if isinstance(field, PartField) else _BYTE
+    schema = packet.schema
+    if not (schema.rest or schema.pad) and (packet.count or not packet.item):
+        bits += size_evidence(packet)
     # Noise may pass for any of the packets.
     bits = max(0, bits - log2(len(stream.packets) or 1))
     # Patterns in a payload pass selectors far more often than chance says, but no checksum.
     return int(bits) + (2 * packet.checksum.field.plan.site.width if packet.checksum else 0)
+
+
+def size_evidence(packet: PacketPlan) -> int:
+    """Of a length that is just what the packet's parts take."""
+    field = packet.length and packet.length.field
+    if not field or packet.contents:
+        return 0
+    return field.plan.site.width if isinstance(field, PartField) else _BYTE
 
 
 def _of_rule(rule: rules.Rule) -> float:

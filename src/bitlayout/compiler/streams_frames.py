@@ -9,6 +9,7 @@ from bitlayout.compiler.expressions.syntax import parsed
 from bitlayout.compiler.expressions.terms import Asked, Expression, subterms
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.report import BadKey
+from bitlayout.compiler.rules import Check, rules_of
 from bitlayout.compiler.sequences import tree
 from bitlayout.compiler.sequences.frames import BODY, FOOTER, HEADER, ITEMS, REST, FrameSchema
 from bitlayout.compiler.sequences.scopes import AlreadyReported
@@ -182,6 +183,19 @@ def ends_in_padding(frame: SequencePlan) -> bool:
     return _has(
         frame, lambda node: isinstance(node, tree.Reference) and bool(node.plan.align), False
     )
+
+
+def has_rules(layout: SequencePlan | None, check: Check) -> bool:
+    """Whether a record that is whole can be refused."""
+
+    def may_refuse(node: tree.Node) -> bool:
+        if isinstance(node, tree.Reference):
+            return bool(node.plan.requires or node.plan.checksums) or check == "strict"
+        if isinstance(node, tree.Span):
+            return bool(node.charset) or node.const is not None
+        return isinstance(node, tree.Block) and bool(rules_of(node.plan, check))
+
+    return _has(layout, may_refuse, into_windows=True)
 
 
 def sizes_itself(layout: Layout | None) -> bool:

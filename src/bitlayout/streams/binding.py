@@ -9,7 +9,13 @@ from bitlayout.codec.record import binding_for
 from bitlayout.compiler.rules import Check
 from bitlayout.compiler.sequences.tree import SequencePlan
 from bitlayout.compiler.streams_dispatch import dispatch_of
-from bitlayout.compiler.streams_evidence import Sieve, layout_evidence, packet_evidence, sieve_for
+from bitlayout.compiler.streams_evidence import (
+    Sieve,
+    layout_evidence,
+    packet_evidence,
+    sieve_for,
+    size_evidence,
+)
 from bitlayout.compiler.streams_plan import (
     USUAL_FRAME_BYTES,
     Layout,
@@ -43,6 +49,8 @@ class Packet:
         self.checksum = plan.checksum if checks else None
         self.evidence = stream.header_evidence + stream.footer_evidence
         self.evidence += packet_evidence(plan, stream.plan) if checks else 0
+        # What a frame adds to that by having no rest, though it may.
+        self.exact_evidence = size_evidence(plan) if self.takes_rest and plan.body else 0
         is_declared = bool(self.checksum) or not self.is_vague
         self.is_telling = checks and is_declared and self.evidence >= _TELLING
         # An empty message is all zeros too, where a header holds nothing but its length.

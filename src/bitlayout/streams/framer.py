@@ -22,6 +22,7 @@ CREDIT_FOR_A_BYTE = 4096
 # they are walked, and the sizes of its header and its footer.
 FRAME_NUMBERS = 6
 _LEAST_GROWTH = 256
+_USUAL_GROWTH, _SMALL_FRAME = 4, 512
 
 
 class Note(IntEnum):
@@ -43,11 +44,15 @@ class State(NamedTuple):
     has_hunted: bool = False
     # The frame at the position is handed out already, but what follows it may yet show it bad.
     is_given: bool = False
+    # The hunt has passed nothing but zeros.
+    is_in_fill: bool = False
     # The latest note on the reject that is open.
     noted: int = Note.NONE
     # By the hunt that is going on; and by all hunts, less the credit for good frames.
     summed: int = 0
     debt: int = 0
+    # The bytes of the largest frame so far.
+    largest: int = 0
 
 
 class Scan(NamedTuple):
@@ -57,7 +62,7 @@ class Scan(NamedTuple):
     # Where the next scan starts, and how far the input must reach for it to get any further.
     position: int
     needed: int
-    state: tuple[bool, bool, bool, int, int, int]
+    state: tuple[bool, bool, bool, bool, int, int, int, int]
 
 
 class Framer:
@@ -77,17 +82,17 @@ class Framer:
         state: State,
     ) -> Scan:
         """Unless it `holds_back` a frame until the next header, it stops after the first note."""
-        walk = _Walk(self._stream, data, position, is_last, holds_back, most_summed, state)
+        scan = _Scanning(self._stream, data, position, is_last, holds_back, most_summed, state)
         needed = 0
         try:
-            while walk.position < len(data) and len(walk.frames) < FRAME_NUMBERS * most_frames:
-                if not walk.step():
+            while scan.position < len(data) and len(scan.frames) < FRAME_NUMBERS * most_frames:
+                if not scan.step():
                     break
         except Unfinished as unfinished:
             # What has come of a long frame may show it to be none.
-            growth = max(_LEAST_GROWTH, (len(data) - walk.position) // 4)
+            growth = max(_LEAST_GROWTH, (len(data) - scan.position) // 4)
             needed = min(unfinished.needed, len(data) + growth)
-        return Scan(walk.frames.tobytes(), walk.notes.tobytes(), walk.position, needed, walk.state)
+        return Scan(scan.frames.tobytes(), scan.notes.tobytes(), scan.position, needed, scan.state)
 
     def cut(self, data: bytes, position: int, most_bytes: int) -> tuple[bytes, bytes, int]:
         return framings.cut(self._stream.framing, data, position, most_bytes)
@@ -122,7 +127,7 @@ def _numbers(frame: Candidate) -> tuple[int, ...]:
     return *place, frame.item_count, frame.header_size, frame.footer_size
 
 
-class _Walk:
+class _Scanning:
     def __init__(
         self,
         stream: StreamBinding,
@@ -144,8 +149,9 @@ class _Walk:
         """Pass one frame, or some bad bytes. False if the scan must stop."""
         state, neighbours, frame = self.state, self._neighbours, self._at(self.position)
         neighbours.spent = 0
+        neighbours.usual_size = max(_USUAL_GROWTH * state.largest, _SMALL_FRAME)
         is_lone = state.hunting and frame.claim is not None and not frame.claim.checksum
-        if is_lone and not neighbours.ends_a_hunt(frame.start):
+        if is_lone and not neighbours.ends_a_hunt(frame.start, state.is_in_fill):
             return self._reject(frame, Note.NONE)
         if not state.is_given and neighbours.swallows(frame):
             return self._reject(frame, Note.SWALLOWS)
@@ -166,7 +172,9 @@ class _Walk:
         self._give(frame)
         self.position += frame.size
         debt = max(0, state.debt + neighbours.spent - CREDIT_FOR_A_BYTE * frame.size)
-        self.state = State(has_hunted=state.has_hunted, debt=debt)
+        self.state = State(
+            has_hunted=state.has_hunted, debt=debt, largest=max(state.largest, frame.size)
+        )
         return self._can_go_on()
 
     def _at(self, position: int) -> Candidate:
@@ -189,8 +197,11 @@ class _Walk:
         claim = following.claim
         if following.has_header and (stream.has_firm_header or (claim and not claim.is_vague)):
             return Note.NONE
-        if claim and (neighbours.swallows(following) or neighbours.is_cut(frame, end, following)):
+        if claim and neighbours.is_cut(frame, end, following):
             return Note.SWALLOWS
+        is_unusual = self._holds_back and self.state.largest and size > neighbours.usual_size
+        if claim and is_unusual and not neighbours.leads_on(end):
+            return Note.NO_HEADER_FOLLOWS
         if following.unfinished and (stream.telling or not claim):
             raise following.unfinished
         is_excused = following.is_cut_short or neighbours.is_all_zeros(end, stream.header_size)
@@ -205,17 +216,22 @@ class _Walk:
         if noted != state.noted:
             self._note(note)
         spent = self._neighbours.spent + (frame.summed if state.hunting else 0)
-        has_hunted = state.has_hunted or not size
+        after = frame.start + size
+        if not size:
+            after = sifted(self._stream.sync, self._data, frame.start + 1, len(self._data))
+        is_in_fill = state.is_in_fill or not state.hunting
         self.state = State(
-            not size, has_hunted, False, noted, state.summed + spent, state.debt + spent
+            hunting=not size,
+            has_hunted=state.has_hunted or not size,
+            is_in_fill=is_in_fill
+            and self._neighbours.is_all_zeros(frame.start, after - frame.start),
+            noted=noted,
+            summed=state.summed + spent,
+            debt=state.debt + spent,
+            largest=state.largest,
         )
         can_go_on = self._can_go_on() and (self._holds_back or state.noted != Note.NONE)
-        if size:
-            self.position += size
-        else:
-            self.position = sifted(
-                self._stream.sync, self._data, self.position + 1, len(self._data)
-            )
+        self.position = after
         return can_go_on
 
     def _can_go_on(self) -> bool:

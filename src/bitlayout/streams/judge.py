@@ -238,12 +238,12 @@ class Candidate:
         except DecodeError as error:
             if not walker.wanted:
                 raise _bad(error, title) from None
-            end = walker.wanted - self.start
+            end = max(size + 1, walker.wanted - self.start)
         else:
             end = root.end // 8 - self.start
-            self.summed += end
-            # Padding may be missing where a window ends, so there only one more byte tells.
-            end += end == size and not self._is_last and ends_in_padding(walker.engine.plan)
+        self.summed += min(end, size)
+        # Padding may be missing where a window ends, so there only one more byte tells.
+        end += end == size and not self._is_last and ends_in_padding(walker.engine.plan)
         if end > most:
             raise Bad(f"{what} is past the limit of {most:,} bytes for a frame")
         self._await(end, what)

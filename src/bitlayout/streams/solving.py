@@ -59,7 +59,7 @@ class SolvingPacker(Packer):
             yield _PARTS[field.part], *field.path
 
     def _solved_by_other_parts(self) -> Iterator[Path]:
-        for node in nodes_of(walks.walker_of(self._codec, b"", 0, 0).engine.top):
+        for node in nodes_of(walks.engine_behind(self._codec).top):
             extent = node.size if isinstance(node, Within) else None
             extent = node.count if isinstance(node, Repeat) else extent
             paths = _linear_in(extent.term) if extent and hasattr(extent, "term") else ()
@@ -115,7 +115,7 @@ class SolvingPacker(Packer):
             data = codec.pack(record | {key: self._unsolved(key, stale[key]) for key in stale})
         if FOOTER not in record:
             return data, 0
-        root = walks.walker_of(codec, data, 0, len(data)).engine.locate(data)
+        root = walks.engine_behind(codec).locate(data)
         start = walks.end_of(root, 0) if HEADER in record else 0
         stop = walks.end_of(root, int(HEADER in record))
         return data[:start] + data[stop:] + data[start:stop], stop - start

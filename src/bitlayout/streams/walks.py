@@ -13,11 +13,14 @@ from bitlayout.sequences.walker import Walker
 _PART = re.compile(r"frame\.(?:(header|footer)|body|items\[(\d+)\]|(items|rest))(?:\.|: |$)")
 
 
-def walker_of(codec: Codec[Any] | None, data: bytes, start: int, stop: int) -> Walker:
-    assert codec
-    engine = any_engine_of(codec)
+def engine_behind(codec: Codec[Any] | None) -> SequenceEngine:
+    engine = codec and any_engine_of(codec)
     assert isinstance(engine, SequenceEngine)
-    return engine.walker(data, start, stop)
+    return engine
+
+
+def walker_of(codec: Codec[Any] | None, data: bytes, start: int, stop: int) -> Walker:
+    return engine_behind(codec).walker(data, start, stop)
 
 
 def end_of(root: Part, step: int) -> int:

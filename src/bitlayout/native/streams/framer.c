@@ -17,8 +17,13 @@ static int window_open(Window *window, PyObject *self, const Py_buffer *buffer, 
     window->stream = &((Framer *)self)->stream;
     window->data = buffer->buf;
     window->size = buffer->len;
-    if (!(window->padded = PyMem_Malloc(window->stream->largest_padded)))
+    window->object = buffer->obj;
+    size_t walks_size = window->stream->python_judge ? 2 * sizeof(Walk) : 0;
+    if (!(window->walks = PyMem_Malloc(walks_size + window->stream->largest_padded)))
         return PyErr_NoMemory(), 0;
+    window->padded = (uint8_t *)window->walks + walks_size;
+    for (size_t i = 0; i < walks_size / sizeof(Walk); i++)
+        walk_open(window->walks + i, 0);
     if (window->size >= LEAST_BYTES_WITHOUT_GIL)
         window->thread = PyEval_SaveThread();
     return 1;
@@ -28,7 +33,9 @@ static int window_close(Window *window)
 {
     if (window->thread)
         PyEval_RestoreThread(window->thread);
-    PyMem_Free(window->padded);
+    for (int i = 0; window->stream->python_judge && i < 2; i++)
+        walk_close(window->walks + i);
+    PyMem_Free(window->walks);
     if (window->lacks_memory && !window->has_raised)
         PyErr_NoMemory();
     return !has_failed(window);
@@ -39,30 +46,31 @@ static PyObject *as_bytes(const Numbers *list)
     return PyBytes_FromStringAndSize((const char *)list->numbers, list->count * sizeof(int));
 }
 
-static PyObject *scanned(PyObject *self, const Py_buffer *buffer, Window *window, Walk *walk)
+static PyObject *scanned(PyObject *self, const Py_buffer *buffer, Window *window, Scan *scan)
 {
     REQUIRE(0 <= window->budget && window->budget <= INT_MAX);
-    REQUIRE(0 <= walk->summed && walk->summed <= LLONG_MAX / 2 && 0 <= walk->debt && walk->debt <= LLONG_MAX / 2);
-    REQUIRE(window_open(window, self, buffer, walk->position));
-    walk_window(window, walk);
+    REQUIRE(0 <= scan->summed && scan->summed <= LLONG_MAX / 2 && 0 <= scan->debt && scan->debt <= LLONG_MAX / 2);
+    REQUIRE(window_open(window, self, buffer, scan->position));
+    scan_window(window, scan);
     REQUIRE(window_close(window));
-    return Py_BuildValue("NNnn(NNNiLL)", as_bytes(&walk->frames), as_bytes(&walk->notes), walk->position, walk->needed,
-                         PyBool_FromLong(walk->hunting), PyBool_FromLong(walk->has_hunted),
-                         PyBool_FromLong(walk->is_given), walk->noted, walk->summed, walk->debt);
+    return Py_BuildValue("NNnn(NNNNiLLi)", as_bytes(&scan->frames), as_bytes(&scan->notes), scan->position, scan->needed,
+                         PyBool_FromLong(scan->hunting), PyBool_FromLong(scan->has_hunted),
+                         PyBool_FromLong(scan->is_given), PyBool_FromLong(scan->is_in_fill), scan->noted,
+                         scan->summed, scan->debt, scan->largest);
 }
 
 static PyObject *framer_scan(PyObject *self, PyObject *arguments)
 {
     Py_buffer buffer;
     Window window = {0};
-    Walk walk = {0};
-    if (!PyArg_ParseTuple(arguments, "y*nppnL(pppiLL)", &buffer, &walk.position, &window.is_last, &walk.holds_back,
-                          &walk.most_frames, &window.budget, &walk.hunting, &walk.has_hunted, &walk.is_given,
-                          &walk.noted, &walk.summed, &walk.debt))
+    Scan scan = {0};
+    if (!PyArg_ParseTuple(arguments, "y*nppnL(ppppiLLi)", &buffer, &scan.position, &window.is_last, &scan.holds_back,
+                          &scan.most_frames, &window.budget, &scan.hunting, &scan.has_hunted, &scan.is_given,
+                          &scan.is_in_fill, &scan.noted, &scan.summed, &scan.debt, &scan.largest))
         return NULL;
-    PyObject *result = scanned(self, &buffer, &window, &walk);
-    PyMem_RawFree(walk.frames.numbers);
-    PyMem_RawFree(walk.notes.numbers);
+    PyObject *result = scanned(self, &buffer, &window, &scan);
+    PyMem_RawFree(scan.frames.numbers);
+    PyMem_RawFree(scan.notes.numbers);
     PyBuffer_Release(&buffer);
     return result;
 }
@@ -153,7 +161,7 @@ static PyObject *framer_reads_as(PyObject *self, PyObject *arguments)
     Py_ssize_t kind, item_count;
     PyObject *bytes;
     REQUIRE(PyArg_ParseTuple(arguments, "Snn", &bytes, &kind, &item_count));
-    Py_buffer buffer = {.buf = PyBytes_AS_STRING(bytes), .len = Py_MIN(PyBytes_GET_SIZE(bytes), INT_MAX)};
+    Py_buffer buffer = {.obj = bytes, .buf = PyBytes_AS_STRING(bytes), .len = Py_MIN(PyBytes_GET_SIZE(bytes), INT_MAX)};
     Window window = {0};
     Candidate frame;
     REQUIRE(window_open(&window, self, &buffer, 0));
@@ -173,7 +181,7 @@ static PyObject *framer_new(PyTypeObject *type, PyObject *arguments, PyObject *k
     return (PyObject *)framer;
 }
 
-/* It holds only engines, which don't know of it; so it is in no cycle. */
+/* Nothing that it holds knows of it; so it is in no cycle. */
 static void framer_dealloc(PyObject *self)
 {
     stream_release(&((Framer *)self)->stream);

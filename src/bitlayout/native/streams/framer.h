@@ -2,10 +2,11 @@
 #ifndef BITLAYOUT_FRAMER_H
 #define BITLAYOUT_FRAMER_H
 
-#include "records/core.h"
+#include "sequences/walk.h"
 
 /* These keep all arithmetic on lengths and counts within 64 bits. */
 #define MOST_FRAME_BYTES (1 << 30)
+#define USUAL_FRAME_BYTES (1 << 20)
 #define MOST_ADDED ((int64_t)1 << 40)
 /* A field of 64 bits parts its holder into no more runs than this. */
 #define MOST_HOLDER_RUNS 129
@@ -15,14 +16,21 @@ typedef enum { NO_FRAMING, DATAGRAM, COBS, SLIP, HDLC } Framing;
 /* The structures down to Stream are the twins of those in streams/binding.py and the plan. Nothing
  * in them changes once they are prepared. */
 
-/* A header, body, item or footer. One that is left out has no engine and no size. */
+/* A header, body, item or footer. Only a fixed one has an engine; a sequential one has at least `size`. */
 typedef struct {
     const Engine *engine;
     Py_ssize_t size;
 } FramePart;
 
+/* It is at a fixed place, or `is_walked` and the value at a step; or else it is left out, and reads as 0. */
 typedef struct {
     FieldRef ref;
+    Py_ssize_t step;
+    int is_walked, is_in_body;
+} FrameField;
+
+typedef struct {
+    FrameField field;
     NumberSet numbers;
 } Selector;
 
@@ -30,12 +38,6 @@ typedef struct {
     Selector *each;
     Py_ssize_t count;
 } Selectors;
-
-/* A length or a count. With no field, it reads as 0. */
-typedef struct {
-    FieldRef ref;
-    int is_in_body;
-} Number;
 
 /* The coverage's runs are those of the header or footer that holds the checksum. */
 typedef struct {
@@ -45,15 +47,22 @@ typedef struct {
     Py_ssize_t holder_size, start, stop;
 } FrameChecksum;
 
+/* A layout that is made of a frame's parts. It has no tree if it is not needed. */
+typedef struct {
+    const Tree *tree;
+    int ends_in_padding;
+} Walkable;
+
 typedef struct {
     FramePart body, item;
     Selectors header_selectors, body_selectors;
-    Number length, count;
+    FrameField length, count;
+    Walkable opening, contents;
     long long add;
     FrameChecksum checksum;
     Py_ssize_t most_bytes;
     int kind, has_length, takes_rest, pads, is_checked;
-    int evidence, is_vague, is_telling, refuses_zeros;
+    int evidence, exact_evidence, is_vague, is_telling, refuses_zeros;
 } Packet;
 
 /* While the dispatch's field is from `low` up to the next low, only these packets can match. */
@@ -73,12 +82,15 @@ typedef struct {
     FramePart header, footer;
     Packet *packets; /* The last one is the others'. */
     Py_ssize_t packet_count, largest_padded;
-    FieldRef dispatch;
+    /* The last two are for a sequential footer: to measure it, and to check it if it has rules. */
+    Walkable head, unchecked_ends, ends;
+    FrameField dispatch;
     Candidates *candidates;
     Py_ssize_t candidates_count;
     Sieve sync, telling;
     int header_evidence, has_firm_header, has_declared, has_telling;
-    PyObject *lowered; /* It keeps the engines alive. */
+    PyObject *python_judge; /* for a frame that the walker leaves to Python; NULL if nothing is walked */
+    PyObject *lowered;      /* It keeps that, the engines and the trees alive. */
 } Stream;
 
 /* prepare.c. Fills a zeroed `stream`. False, with an exception, if it can't. Release it in either case. */
@@ -94,14 +106,16 @@ typedef struct {
 /* The input of one call, and what that call works with while it has let go of the GIL. */
 typedef struct {
     const Stream *stream;
+    PyObject *object;
     const uint8_t *data;
     Py_ssize_t size;
     int is_last;
     uint8_t *padded;       /* room for the body of any packet that pads */
     PyThreadState *thread; /* to take the GIL back with; NULL if it is held */
+    Walk *walks;           /* one for the header, and one for all else */
     int has_raised, lacks_memory;
     /* As in Neighbours. */
-    long long spent, budget;
+    long long spent, budget, usual_size;
     Py_ssize_t best_start;
 } Window;
 
@@ -123,12 +137,22 @@ HOT int has_failed(const Window *window) { return window->has_raised | window->l
 
 /* judge.c: the twin of Candidate in streams/judge.py. */
 
-typedef enum { GOOD, BAD, UNFINISHED } Verdict;
+/* The last is only for steps on the way. */
+typedef enum { GOOD, BAD, UNFINISHED, FOR_PYTHON } Verdict;
+
+/* Go on only if `step` finds nothing wrong. */
+#define TRY(step) \
+    do { \
+        Verdict verdict_ = (step); \
+        if (verdict_ != GOOD) \
+            return verdict_; \
+    } while (0)
 
 typedef struct {
     Py_ssize_t start, available;
     int is_last, has_header, is_cut_short;
     Verdict verdict;
+    Part *head;
     const Packet *packet, *claim;
     Py_ssize_t size, item_count, header_size, footer_size, claimed_size, sound_size, needed, summed;
 } Candidate;
@@ -142,28 +166,56 @@ HOT void append_frame(Window *window, Numbers *frames, const Candidate *frame)
     append(window, frames, numbers, FRAME_NUMBERS);
 }
 
+HOT Verdict await(Candidate *frame, int64_t needed)
+{
+    if (LIKELY(frame->available >= needed))
+        return GOOD;
+    frame->needed = frame->start + (Py_ssize_t)needed;
+    frame->is_cut_short |= frame->is_last;
+    return frame->is_last ? BAD : UNFINISHED;
+}
+
 void judge(Window *window, Candidate *frame, Py_ssize_t start, Py_ssize_t stop, int is_last);
+
+/* checksum.c */
+
 uint64_t frame_checksum(const FrameChecksum *checksum, const uint8_t *frame, Py_ssize_t size, Py_ssize_t footer_size);
+
+Verdict verify_checksum(const Window *window, Candidate *frame, const FrameChecksum *checksum, Py_ssize_t size);
+
+/* walks.c: the judge's calls to the walker, and to Python. Sizes count from the frame's start. */
+
+Verdict walk_ends(Window *window, Candidate *frame);
+Verdict walk_within(Window *window, Candidate *frame, const Walkable *layout, Py_ssize_t size, Part **root);
+Verdict walk_on(Window *window, Candidate *frame, const Walkable *layout, Py_ssize_t most, Part **root);
+Verdict check_walked_footer(Window *window, const Candidate *frame, Py_ssize_t size);
+/* BAD if it has no value. */
+Verdict value_at(Window *window, const Candidate *frame, Part *root, Py_ssize_t step, int64_t *value);
+Verdict check_in_python(Window *window, const Engine *engine, const uint8_t *record);
+Verdict judge_in_python(Window *window, Candidate *frame);
+
+HOT Py_ssize_t size_of(const Part *root) { return (Py_ssize_t)((root->end - root->start) / 8); }
 
 /* neighbours.c: the twin of streams/neighbours.py. */
 
 Py_ssize_t sifted(const Window *window, const Sieve *sieve, Py_ssize_t start, Py_ssize_t stop);
 int is_all_zeros(const Window *window, Py_ssize_t start, Py_ssize_t size);
 int swallows(Window *window, const Candidate *frame);
-int is_cut(Window *window, const Candidate *frame, Py_ssize_t end, const Candidate *following);
-/* GOOD if it does. If UNFINISHED, `needed` is set. */
-Verdict ends_a_hunt(Window *window, Py_ssize_t start, Py_ssize_t *needed);
+/* These three set `needed` if UNFINISHED. The first is BAD where Neighbours.is_cut holds. */
+Verdict judge_end(Window *window, const Candidate *frame, Py_ssize_t end, const Candidate *following, Py_ssize_t *needed);
+Verdict leads_on(Window *window, Py_ssize_t start, Py_ssize_t *needed);
+Verdict ends_a_hunt(Window *window, Py_ssize_t start, int is_in_fill, Py_ssize_t *needed);
 
-/* walk.c: the twin of _Walk in streams/framer.py. */
+/* scan.c: the twin of _Scanning in streams/framer.py. */
 
 typedef struct {
     Py_ssize_t position, needed, most_frames;
-    int holds_back, hunting, has_hunted, is_given, noted;
+    int holds_back, hunting, has_hunted, is_given, is_in_fill, noted, largest;
     long long summed, debt;
     Numbers frames, notes;
-} Walk;
+} Scan;
 
-void walk_window(Window *window, Walk *walk);
+void scan_window(Window *window, Scan *scan);
 
 /* framings.c: the twin of `cut` in streams/framings.py. */
 

@@ -13,75 +13,94 @@ static void *array_for(PyObject *tuple, size_t size, Py_ssize_t *count)
     return array;
 }
 
-static int prepare_part(FramePart *part, PyObject *engine)
+static int prepare_part(FramePart *part, PyObject *lowered)
 {
+    PyObject *engine;
+    PARSE(lowered, "On", &engine, &part->size);
+    REQUIRE(0 <= part->size && part->size <= MOST_FRAME_BYTES / 4);
     if (engine == Py_None)
         return 1;
-    REQUIRE(Py_IS_TYPE(engine, &EngineType));
+    REQUIRE(Py_IS_TYPE(engine, &EngineType) && ((const Engine *)engine)->size == part->size);
     part->engine = (const Engine *)engine;
-    part->size = part->engine->size;
     return 1;
 }
 
-static int prepare_ref(FieldRef *ref, const FramePart *part, PyObject *path)
+static int prepare_walkable(Walkable *layout, const Stream *stream, PyObject *lowered)
 {
-    REQUIRE(part->engine && ref_prepare(ref, part->engine, path) && ref->run_count);
+    if (lowered == Py_None)
+        return 1;
+    PARSE(lowered, "O!p", &TreeType, &layout->tree, &layout->ends_in_padding);
+    REQUIRE(stream->python_judge);
     return 1;
 }
 
-static int prepare_selectors(Selectors *all, const FramePart *part, PyObject *lowered)
+/* Gives the size of the layout that holds it, which is the part or its start; or else 0. */
+static Py_ssize_t prepare_ref(FieldRef *ref, const FramePart *part, PyObject *lowered)
+{
+    const Engine *engine;
+    PyObject *path;
+    PARSE(lowered, "O!O", &EngineType, &engine, &path);
+    REQUIRE(engine->size <= part->size && ref_prepare(ref, engine, path) && ref->run_count);
+    return engine->size;
+}
+
+static int prepare_field(FrameField *field, const Stream *stream, const Packet *packet, PyObject *lowered)
+{
+    PyObject *place;
+    if (lowered == Py_None)
+        return 1;
+    PARSE(lowered, "pO", &field->is_in_body, &place);
+    REQUIRE(packet || !field->is_in_body);
+    if (!(field->is_walked = PyLong_Check(place)))
+        return prepare_ref(&field->ref, field->is_in_body ? &packet->body : &stream->header, place) > 0;
+    REQUIRE((field->step = PyLong_AsSsize_t(place)) >= 0);
+    REQUIRE(field->is_in_body ? packet->opening.tree : stream->head.tree);
+    return 1;
+}
+
+static int prepare_selectors(Selectors *all, const Stream *stream, const Packet *packet, PyObject *lowered)
 {
     REQUIRE(all->each = array_for(lowered, sizeof(Selector), &all->count));
     for (Py_ssize_t i = 0; i < all->count; i++) {
-        Selector *selector = all->each + i;
-        PyObject *path, *numbers;
-        PARSE(PyTuple_GET_ITEM(lowered, i), "OO", &path, &numbers);
-        REQUIRE(prepare_ref(&selector->ref, part, path));
-        /* Its bits are read whether or not the field is present, since its arm's selectors are here too. */
-        selector->ref.needs_python = 0;
-        REQUIRE(ref_prepare_set(&selector->ref, &selector->numbers, numbers));
+        FrameField *field = &all->each[i].field;
+        PyObject *place, *numbers;
+        PARSE(PyTuple_GET_ITEM(lowered, i), "OO", &place, &numbers);
+        REQUIRE(place != Py_None && prepare_field(field, stream, packet, place) && field->is_in_body == (packet != NULL));
+        int width = field->is_walked ? 64 : (int)field->ref.field->site.width;
+        REQUIRE(numbers != Py_None && read_number_set(&all->each[i].numbers, numbers, width));
     }
-    return 1;
-}
-
-static int prepare_number(Number *number, const Stream *stream, const Packet *packet, PyObject *lowered)
-{
-    PyObject *path;
-    if (lowered == Py_None)
-        return 1;
-    PARSE(lowered, "Op", &path, &number->is_in_body);
-    REQUIRE(prepare_ref(&number->ref, number->is_in_body ? &packet->body : &stream->header, path));
-    REQUIRE(!number->ref.selector_count);
     return 1;
 }
 
 static int prepare_checksum(FrameChecksum *checksum, const Stream *stream, PyObject *lowered)
 {
-    PyObject *coverage, *path;
-    PARSE(lowered, "OOpnn", &coverage, &path, &checksum->is_in_footer, &checksum->start, &checksum->stop);
+    PyObject *coverage, *place;
+    PARSE(lowered, "OOpnn", &coverage, &place, &checksum->is_in_footer, &checksum->start, &checksum->stop);
     const FramePart *holder = checksum->is_in_footer ? &stream->footer : &stream->header;
-    checksum->holder_size = holder->size;
-    REQUIRE(coverage_prepare(&checksum->coverage, coverage, holder->size));
+    REQUIRE(checksum->holder_size = prepare_ref(&checksum->ref, holder, place));
+    REQUIRE(coverage_prepare(&checksum->coverage, coverage, checksum->holder_size));
     REQUIRE(checksum->coverage.run_count <= MOST_HOLDER_RUNS);
-    return prepare_ref(&checksum->ref, holder, path);
+    return 1;
 }
 
 static int prepare_packet(Packet *packet, Stream *stream, PyObject *lowered)
 {
-    PyObject *body, *item, *header_selectors, *body_selectors, *length, *count, *checksum, *field;
-    PARSE(lowered, "OOOOOOO(nppp)(ippp)", &body, &item, &header_selectors, &body_selectors, &length, &count, &checksum,
-          &packet->most_bytes, &packet->takes_rest, &packet->pads, &packet->is_checked, &packet->evidence,
-          &packet->is_vague, &packet->is_telling, &packet->refuses_zeros);
-    REQUIRE(packet->most_bytes <= MOST_FRAME_BYTES && 0 <= packet->evidence && packet->evidence <= MOST_EVIDENCE);
+    PyObject *body, *item, *opening, *contents, *header_selectors, *body_selectors, *length, *count, *checksum, *field;
+    PARSE(lowered, "OOOOOOOOO(nppp)(ii)(ppp)", &body, &item, &opening, &contents, &header_selectors, &body_selectors, &length,
+          &count, &checksum, &packet->most_bytes, &packet->takes_rest, &packet->pads, &packet->is_checked,
+          &packet->evidence, &packet->exact_evidence, &packet->is_vague, &packet->is_telling, &packet->refuses_zeros);
+    REQUIRE(0 <= packet->most_bytes && packet->most_bytes <= MOST_FRAME_BYTES);
+    REQUIRE((unsigned)packet->evidence <= MOST_EVIDENCE && (unsigned)packet->exact_evidence <= MOST_EVIDENCE);
     REQUIRE(prepare_part(&packet->body, body) && prepare_part(&packet->item, item));
-    REQUIRE(prepare_selectors(&packet->header_selectors, &stream->header, header_selectors));
-    REQUIRE(prepare_selectors(&packet->body_selectors, &packet->body, body_selectors));
+    REQUIRE(prepare_walkable(&packet->opening, stream, opening) && prepare_walkable(&packet->contents, stream, contents));
+    REQUIRE(prepare_selectors(&packet->header_selectors, stream, NULL, header_selectors));
+    REQUIRE(prepare_selectors(&packet->body_selectors, stream, packet, body_selectors));
     if ((packet->has_length = length != Py_None)) {
         PARSE(length, "OL", &field, &packet->add);
         REQUIRE(-MOST_ADDED <= packet->add && packet->add <= MOST_ADDED);
-        REQUIRE(prepare_number(&packet->length, stream, packet, field));
+        REQUIRE(prepare_field(&packet->length, stream, packet, field) && !packet->length.ref.selector_count);
     }
-    REQUIRE(prepare_number(&packet->count, stream, packet, count));
+    REQUIRE(prepare_field(&packet->count, stream, packet, count) && !packet->count.ref.selector_count);
     stream->largest_padded = Py_MAX(stream->largest_padded, packet->body.size);
     REQUIRE(checksum != Py_None || !packet->is_checked);
     return checksum == Py_None || prepare_checksum(&packet->checksum, stream, checksum);
@@ -89,7 +108,7 @@ static int prepare_packet(Packet *packet, Stream *stream, PyObject *lowered)
 
 static int prepare_dispatch(Stream *stream, PyObject *path, PyObject *steps)
 {
-    REQUIRE(path == Py_None || prepare_ref(&stream->dispatch, &stream->header, path));
+    REQUIRE(prepare_field(&stream->dispatch, stream, NULL, path));
     REQUIRE(stream->candidates = array_for(steps, sizeof(Candidates), &stream->candidates_count));
     for (Py_ssize_t i = 0; i < stream->candidates_count; i++) {
         Candidates *candidates = stream->candidates + i;
@@ -122,14 +141,19 @@ static int prepare_sieve(Sieve *sieve, PyObject *lowered)
 int stream_prepare(Stream *stream, PyObject *lowered)
 {
     PyObject *header, *footer, *packets, *dispatch, *path, *steps, *sync, *telling;
+    PyObject *python_judge, *head, *unchecked_ends, *ends;
     int framing;
-    PARSE(lowered, "iOOOOOO(ipp)", &framing, &header, &footer, &packets, &dispatch, &sync, &telling,
+    PARSE(lowered, "iOOOOOOOOOO(ipp)", &framing, &header, &footer, &python_judge, &head, &unchecked_ends, &ends, &packets,
+          &dispatch, &sync, &telling,
           &stream->header_evidence, &stream->has_firm_header, &stream->has_declared);
     stream->lowered = Py_NewRef(lowered);
     REQUIRE(NO_FRAMING <= framing && framing <= HDLC);
     stream->framing = (Framing)framing;
     stream->header_evidence = Py_MAX(0, Py_MIN(stream->header_evidence, MOST_EVIDENCE));
     REQUIRE(prepare_part(&stream->header, header) && prepare_part(&stream->footer, footer));
+    stream->python_judge = python_judge == Py_None ? NULL : python_judge;
+    REQUIRE(prepare_walkable(&stream->head, stream, head) && prepare_walkable(&stream->ends, stream, ends));
+    REQUIRE(prepare_walkable(&stream->unchecked_ends, stream, unchecked_ends));
     REQUIRE((stream->packets = array_for(packets, sizeof(Packet), &stream->packet_count)) && stream->packet_count);
     for (int kind = 0; kind < stream->packet_count; kind++) {
         stream->packets[kind].kind = kind;
@@ -144,7 +168,7 @@ int stream_prepare(Stream *stream, PyObject *lowered)
 static void release_selectors(Selectors *all)
 {
     for (Py_ssize_t i = 0; i < all->count; i++) {
-        ref_release(&all->each[i].ref);
+        ref_release(&all->each[i].field.ref);
         PyMem_Free(all->each[i].numbers.intervals);
     }
     PyMem_Free(all->each);
@@ -165,6 +189,6 @@ void stream_release(Stream *stream)
         PyMem_Free(stream->candidates[i].kinds);
     PyMem_Free(stream->candidates);
     PyMem_Free(stream->packets);
-    ref_release(&stream->dispatch);
+    ref_release(&stream->dispatch.ref);
     Py_XDECREF(stream->lowered);
 }
