@@ -157,7 +157,9 @@ class Tree:
         if branch.value:
             text = value_text(branch.value, self._options.labels, self._options.whole)
             return self._with_unit(text, branch)
-        is_whole_array = branch.element and branch.end is not None
+        stops = filter(None, (self._trace.stop, *self._trace.dead_ends))
+        is_cut_short = any(flaw.path[: len(branch.path)] == branch.path for flaw in stops)
+        is_whole_array = branch.element and branch.end is not None and not is_cut_short
         return counted(branch.elements, "element") if is_whole_array else ""
 
     def _with_unit(self, text: str, branch: Branch) -> str:
