@@ -78,6 +78,12 @@ def test_a_run_that_is_cut_short_shows_its_whole_fields(tmp_path):
     ]
 
 
+def test_an_offset_that_leads_nowhere_and_an_empty_file(tmp_path):
+    source = written(tmp_path, "a.yaml", ARCHIVE)
+    assert lines(run("decode", source, "01 0203 09"))[-1].startswith("entry <- stopped here: its")
+    assert run("decode", source, "--file", written(tmp_path, "empty", b"")).exit_code == 1
+
+
 def test_broken_rules_and_spare_bytes_are_marked(uart):
     result = run("decode", uart, "--bytes", "00 00 c8" + "00" * 300)
     assert result.exit_code == 1

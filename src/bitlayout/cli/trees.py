@@ -51,9 +51,10 @@ def records_in(
     if count is not None and count < 0:
         raise DecodeError(f"--count must be 0 or more, not {count}")
     found = 0
-    while offset < len(data) and found != count:
+    # Even an empty input is tried once, so that it is not passed in silence.
+    while (offset < len(data) or not found) and found != count:
         trace = Trace(engine, data, offset, len(data), check)
-        if trace.end == offset and not (trace.stop or engine.may_leave_bytes):
+        if trace.end == offset < len(data) and not (trace.stop or engine.may_leave_bytes):
             trace.note((), "it takes no bytes here, so there is no next one", 8 * offset)
         yield trace
         # Such a layout describes the start of a file, unless more of its records fill that.
@@ -85,7 +86,8 @@ def tree_text(trace: Trace, options: TreeOptions, in_colour: bool) -> str:
     for cells, complaint in lines:
         text = terminal.aligned(cells, widths)
         if complaint:
-            text = f"{text}  <- {complaint}" if text else f"<- {complaint}"
+            remark = f"{cells[-1]}  <- {complaint}".lstrip()
+            text = terminal.aligned([*cells[:-1], remark], widths) if text else remark
         texts.append(f"{_RED}{text}{_PLAIN}" if complaint and in_colour else text)
     return "\n".join(texts) + "\n"
 

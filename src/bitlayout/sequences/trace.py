@@ -36,6 +36,8 @@ class Trace(Walker):
         # For each seek that led to bad bytes: what was read there, and the end of its window.
         self.abandoned: dict[Part, tuple[Part, int]] = {}
         self.dead_ends: list[Flaw] = []
+        # The fields whose offsets lead nowhere.
+        self.unplaced: set[KeyPath] = set()
         try:
             self.walk()
         except DecodeError as error:
@@ -76,4 +78,6 @@ class Trace(Walker):
                 except DecodeError as error:
                     self.dead_ends.append(flaw_of(error, part.start))
                     self._noted.append(self.dead_ends[-1])
+                    if part not in self.abandoned:
+                        self.unplaced.add(part.path)
             waiting += filter(None, reversed(part.children))

@@ -128,10 +128,11 @@ class Tree:
         else:
             shown += outer.children()
         there = {one.path[-1] for one in shown if isinstance(one, Branch)}
-        unread = (
-            Branch((*outer.path, step), at) for step, at in wrong.items() if step not in there
-        )
-        return [*shown, *unread]
+        for step, at in wrong.items():
+            if step not in there:
+                path = (*outer.path, step)
+                shown.append(Branch(path, None if path in self._trace.unplaced else at))
+        return shown
 
     def _numbers_text(self, array: Branch) -> str | None:
         """A sound array of numbers fits on one line."""
