@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import mmap
+import random
 import sys
 import threading
 import tracemalloc
@@ -12,13 +13,22 @@ from contextlib import suppress
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from support import forgery, needs_native
+from support import draws, forgery, needs_native
 from support.random_layouts import randoms
 from support.streams import SEALED, RandomProtocol, damaged, sealed, stream_of
+from support.varying_streams import (
+    ENDLESS,
+    ENDLESS_FRAMES,
+    NAMED_FRAMES,
+    NAMES,
+    TWO_VERSIONS,
+    VERSIONED_FRAMES,
+)
 
 import bitlayout as bl
 from bitlayout.streams import lowering
 from bitlayout.streams.framer import MOST_SUMMED, State
+from bitlayout.streams.framings import on_the_wire
 from bitlayout.streams.reader import Reader
 
 pytestmark = needs_native
@@ -84,6 +94,26 @@ def test_a_forged_stream_is_refused_or_stays_within_its_input(last_page):
 
     forge()
     assert outcomes == {"ran", "refused"}
+
+
+@pytest.mark.parametrize("framing", [None, "cobs", "slip", "hdlc"])
+@pytest.mark.parametrize("keys", [NAMES, ENDLESS, TWO_VERSIONS])
+def test_nor_does_a_walk_or_a_cut_leave_its_input(keys, framing, last_page):
+    rng, honest = random.Random(0), lowered(keys | {"framing": framing})
+    frames = [on_the_wire(framing, one) for one in (*NAMED_FRAMES, *ENDLESS_FRAMES, *VERSIONED_FRAMES)]  # fmt: skip
+
+    def run(framer, data):
+        if framing is None:
+            return scan(framer, data)
+        unescaped, spans, position = framer.cut(data, 0, 50)
+        return framer.judge_each(unescaped, spans), position
+
+    framer = lowering.native.Framer(honest)
+    for _ in range(draws(300)):
+        data = damaged(rng, rng.choices(frames, k=5))[0][: rng.randrange(60)]
+        assert run(framer, at_the_end_of(last_page, data)) == run(framer, data)
+        with suppress(*forgery.ERRORS):
+            run(lowering.native.Framer(forgery.changed(rng, honest)), data)
 
 
 CHANGES = [(lambda: bytearray(64), bytearray.clear), (lambda: mmap.mmap(-1, 64), mmap.mmap.close)]

@@ -6,40 +6,29 @@ import struct
 from typing import Annotated
 
 import pytest
-from crccheck.crc import Crc16Mcrf4Xx
 from support import ENGINES, draws
-from support.streams import HEADER, POINT, SYNC, chunked, damaged, events, plain, stream_of
+from support.random_sequences import RandomSequence
+from support.streams import POINT, SYNC, chunked, damaged, events, plain, stream_of
+from support.varying_streams import (
+    BYTE,
+    ENDLESS,
+    ENDLESS_FRAMES,
+    NAME,
+    NAMED_FRAMES,
+    NAMES,
+    TAGGED,
+    TWO_VERSIONS,
+    VERSIONED_FRAMES,
+    sequence,
+    with_crc,
+)
 
 import bitlayout as bl
-
-BYTE = {"width": 8}
-NAME = {"type": "text", "size": {"prefix": 8}}
-TAGGED = {"header": HEADER, "length": "size + 3"}
-
-
-def sequence(**fields):
-    return {"sequential": True, "fields": fields}
 
 
 def repacked(stream, frame, body=None):
     parts = {"header": frame.header, "items": frame.items, "rest": frame.rest}
     return stream.pack(frame.name, body or frame.body, footer=frame.footer, **parts)
-
-
-NAMES = TAGGED | {
-    "packets": {
-        "user": {"when": {"id": 1}, "body": sequence(name=NAME, age={"width": 8, "max": 150})},
-        "list": {"when": {"id": 2}, "body": sequence(title=NAME, n=BYTE), "count": "n", "items": sequence(name=NAME), "rest": True},
-        "blob": {"when": {"id": 3}, "body": sequence(data={"type": "bytes", "size": "parent.size - 1"}, end=BYTE)},
-        "rows": {"when": {"id": 4}, "body": {"fields": {"w": BYTE}}, "items": sequence(cells={"width": 8, "count": "parent.w"}, of={"value": "parent.parent.id + index()"})},
-    }
-}  # fmt: skip
-NAMED_FRAMES = [
-    plain(1, 2, *b"Al", 30),
-    plain(2, 1, *b"t", 2, 1, *b"a", 0, *b"xy"),
-    plain(3, *b"abc", 9),
-    plain(4, 2, 1, 2, 3, 4),
-]
 
 
 def test_sequential_bodies_and_items(engine):
@@ -88,18 +77,6 @@ def test_no_part_reaches_past_its_frame(frame, reason, engine):
     assert (found[0][0], found[1]) == (("bad", 0, len(frame)), [reason])
 
 
-ENDLESS = {
-    "header": {"fields": {"sync": {"width": 8, "const": SYNC}, "id": BYTE}},
-    "packets": {
-        "line": {"when": {"id": 1}, "body": sequence(text={"type": "text", "terminator": "0a"})},
-        "point": {"when": {"id": 2}, "body": POINT},
-        "path": {"when": {"id": 3}, "body": {"fields": {"n": BYTE}}, "count": "n", "items": POINT},
-        "blob": {"when": {"id": 4}, "body": sequence(data={"type": "bytes", "size": {"prefix": 32}})},
-    },
-}  # fmt: skip
-ENDLESS_FRAMES = [b"\xaa\1hi\n", b"\xaa\2\1\2", b"\xaa\3\1\5\6", b"\xaa\4\1\0\0\0z"]
-
-
 def test_with_no_length_the_parts_say_where_a_frame_ends(engine):
     stream = stream_of(ENDLESS, engine)
     decoder = stream.decoder()
@@ -139,42 +116,6 @@ def test_a_selector_may_lie_past_what_varies_and_be_text(engine):
     assert [f.name for f in stream.frames(b"".join(frames))] == ["tail", "hello", None, None]
     assert (stream.pack("tail", {"wide": 7}), stream.pack("hello", rest=b"\2")) == frames[:2]
     assert events(stream, plain(0, 0, 1))[1][0].startswith("tail")
-
-
-# As MAVLink has it: two versions of a header, zeros cut from a body, and an optional signature.
-NEWER = {"magic": 0xFD}
-TWO_VERSIONS = {
-    "header": sequence(
-        magic={"width": 8, "min": 0xFD, "max": 0xFE, "default": 0xFD},
-        len=BYTE,
-        flags={"width": 8, "max": 1, "when": NEWER},
-        msgid={"switch": "magic", "cases": {0xFD: {"width": 24}, 0xFE: BYTE}},
-    ),
-    "length": "len + (5 if magic == 0xFE else 8 + 4 * flags)",
-    "footer": sequence(crc={"width": 16}, signature={"type": "bytes", "width": 32, "when": {"parent.flags": 1}}),
-    "packets": {
-        "m": {
-            "when": {"msgid": 7},
-            "body": {"fields": {"a": BYTE, "b": {"width": 16}}},
-            "pad": True,
-            "trim": "1 if magic == 0xFD else 3",
-            "checksum": {"field": "crc", "algorithm": "CRC-16/MCRF4XX", "start": 1, "suffix": "32"},
-        }
-    },
-}  # fmt: skip
-
-
-def with_crc(*start):
-    return bytes(start) + struct.pack("<H", Crc16Mcrf4Xx.calc(bytes(start[1:]) + b"\x32"))
-
-
-VERSIONED_FRAMES = [
-    with_crc(0xFD, 1, 0, 7, 0, 0, 5),
-    with_crc(0xFE, 3, 7, 5, 0, 0),
-    with_crc(0xFD, 2, 1, 7, 0, 0, 5, 6) + b"sign",
-    with_crc(0xFD, 3, 0, 7, 0, 0, 5, 0, 0),
-    bytes([0xFE, 1, 9, 1, 2, 3]),
-]
 
 
 def test_a_sequential_header_and_footer(engine):
@@ -309,3 +250,56 @@ def test_frames_hold_records_of_the_classes_that_were_given(engine):
     assert type(catalog["point"].unpack(b"\1")) is Point
     patched = bl.load({"layouts": {"point": Point}, "patch": {"point.x": {"scale": 2}}})
     assert patched["point"].unpack(b"\1").x == 2
+
+
+class Tree(bl.Record, sequential=True):
+    n: Annotated[int, bl.Bits(8)]
+    children: Annotated[tuple["Tree", ...], bl.Bits(count="n")]
+
+
+def test_a_class_may_hold_itself(engine):
+    stream = stream_of({"packets": {"p": {"body": Tree}}}, engine)
+    (frame,) = stream.frames(stream.pack("p", {"children": [{}]}))
+    assert (bytes(frame), type(frame.body.children[0])) == (b"\1\0", Tree)
+
+
+def test_a_seek_counts_from_the_start_of_the_frame(engine):
+    body = sequence(offset=BYTE, found={"width": 8, "seek": "offset"})
+    stream = stream_of(TAGGED, engine, packets={"p": {"body": body}})
+    data = plain(0, 5, 7, 8) + plain(0, 9) + plain(0, 0)
+    assert [frame.body.found for frame in stream.frames(data, errors="skip")] == [8, SYNC]
+    assert stream.split(data[:6])["p"]["found"].to_pylist() == [8]
+    with pytest.raises(bl.EncodeError, match="read but not packed"):
+        stream.pack("p")
+
+
+def test_what_only_python_can_check_is_left_to_it(engine):
+    body = sequence(text={"type": "text", "charset": "shift_jis", "size": "remaining()"})
+    stream = stream_of(TAGGED, engine, packets={"p": {"body": body}})
+    found, (reason,) = events(stream, plain(0, 0x93, 0xFA) + plain(0, 0x93) + plain(0, 65))
+    assert ([name for name, *_ in found], "not shift_jis" in reason) == (["p", "bad", "p"], True)
+
+
+def test_any_sequential_layout_may_be_a_body():
+    header = {"fields": {"n": {"width": 32}}}
+    keys = {"header": header, "length": "n + 4", "packets": {"p": {"body": "top"}}}
+    for rng in map(random.Random, range(draws(45))):
+        world = RandomSequence(rng, seeks=False)
+        catalog, given = bl.load(world.document | {"streams": {"s": keys}}), world.given()
+        stream, body = catalog.streams["s"], catalog["top"].pack(given)
+        frame = struct.pack("<I", len(body)) + body
+        assert stream.pack("p", given) == frame
+        assert [bytes(one.body) for one in stream.frames(frame * 2)] == [body, body]
+        wanted = catalog["top"].unpack_arrow([body], labels=False)
+        assert stream.split(frame)["p"].select(wanted.column_names).equals(wanted)
+
+
+def test_a_selector_may_be_a_missing_number(engine):
+    header = {"fields": {"id": {"width": 8, "missing": 255}}}
+    keys = {"header": header, "length": 1, "packets": {"none": {"when": {"id": 255}}}}
+    assert stream_of(keys, engine).pack("none") == b"\xff"
+
+
+def test_zeros_are_trimmed_with_no_header_too(engine):
+    keys = {"framing": "slip", "packets": {"p": {"body": POINT, "pad": True, "trim": 1}}}
+    assert stream_of(keys, engine).pack("p", {"x": 5}) == b"\5\xc0"

@@ -1,6 +1,7 @@
 """Compiles a layout with those that it nests, or a document's layouts, map and streams."""
 
 import re
+from collections import ChainMap
 from collections.abc import Collection, Iterator, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from bitlayout.compiler.passes import compile_plan
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.report import Report
 from bitlayout.compiler.sequences.layouts import SequenceCompiler
+from bitlayout.compiler.sequences.nesting import named_by_classes
 from bitlayout.compiler.sequences.tree import SequencePlan
 from bitlayout.schema import limits
 from bitlayout.schema.faults import Fault, KeyPath
@@ -36,10 +38,12 @@ class Compiler:
 
     def __init__(self, named: Mapping[str, LayoutSchema] = MappingProxyType({})) -> None:
         self.faults: list[Fault] = []
-        self._named = named
+        # Classes that hold themselves go by their names, and are added as they are met.
+        self._of_classes: dict[str, LayoutSchema] = {}
+        self._named = ChainMap(named, self._of_classes)  # type: ignore[arg-type]
         self._plans: dict[str | int, Plan | None] = {}
         self._open: list[str | int] = []
-        self.sequences = SequenceCompiler(named, self._fixed_type)
+        self.sequences = SequenceCompiler(self._named, self._fixed_type)
 
     def adopt(self, plan: Plan) -> None:
         """Use `plan` wherever its schema is nested."""
@@ -80,6 +84,10 @@ class Compiler:
 
     def sequence(self, layout: LayoutSchema, name: str, path: KeyPath = ()) -> SequencePlan | None:
         """The same for a sequential layout."""
+        for inner_name, inner in named_by_classes(layout):
+            self._of_classes.setdefault(inner_name, inner)
+            if self._named[inner_name] != inner:
+                self.faults.append(Fault(path, f"two layouts are called {inner_name}; rename one"))
         plan, faults = self.sequences.compile(layout, name, path)
         # A layout that is compiled at several places has its own faults at each.
         self.faults += [fault for fault in dict.fromkeys(faults) if fault not in self.faults]

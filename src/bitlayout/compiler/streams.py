@@ -112,6 +112,7 @@ class _StreamCompiler:
             return None
         own = {FOOTER: frames.part_field(stated, footer)} if stated and footer else {}
         ends = self._frames().compiled(self._header | own)
+        frames.name_parts(ends, {HEADER: self._parts["header"], FOOTER: footer})
         fields.refuse_open_ends(ends)
         return ends
 
@@ -156,6 +157,7 @@ class _StreamCompiler:
         if is_walked and (packet.count is None or count):
             own = frames.contents_fields(plan, packet.body, packet.items)
             contents = self._attempt(path, self._frames(name).compiled, self._header | own)
+            frames.name_parts(contents, {BODY: body, ITEMS: item})
             plan = replace(plan, contents=contents)
         has_an_end = self._schema.framing or packet.length or self._schema.length is not None
         self._attempt(path, fields.refuse_unclear_contents, plan, bool(has_an_end))

@@ -147,6 +147,13 @@ def part_of(frame: SequencePlan | None, name: str) -> SequencePlan | None:
     return node.plan if isinstance(node, tree.Reference) else None
 
 
+def name_parts(frame: SequencePlan | None, parts: Mapping[str, Layout | None]) -> None:
+    """One that names its parent was compiled anew, and called after its place in the frame."""
+    for key, layout in parts.items():
+        if layout and (own := part_of(frame, key)):
+            own.name = layout.name
+
+
 def step_for(plan: SequencePlan, expression: Expression, key: str) -> int:
     """The step that works out `expression` after the plan's parts. One `key` has one step."""
     if key not in plan.step_of:

@@ -7,6 +7,7 @@ from typing import Any
 from bitlayout.codec.codec import Codec, EngineName
 from bitlayout.codec.record import binding_for
 from bitlayout.compiler.rules import Check
+from bitlayout.compiler.sequences.roles import roles_of
 from bitlayout.compiler.sequences.tree import SequencePlan
 from bitlayout.compiler.streams_dispatch import dispatch_of
 from bitlayout.compiler.streams_evidence import (
@@ -41,6 +42,9 @@ class Packet:
         self.opening, self.contents = stream.unchecked(plan.opening), stream.codec(plan.contents)
         self.header_selectors = plan.selectors_in("header")
         self.body_selectors = plan.selectors_in("body")
+        # A seek counts from the frame's start, and may lead to any of its bytes.
+        self.is_sought_in = bool(plan.contents and roles_of(plan.contents).takes_window)
+        self.body = None if self.is_sought_in else self.body
         checks, length = stream.check != "none", plan.length
         self.most_bytes = length.most if length else USUAL_FRAME_BYTES
         if not checks:

@@ -200,7 +200,8 @@ class Candidate:
             self._check_contents(packet, frame[self.header_size : footer_start], item_count)
         elif stream.framing or packet.plan.length:  # Otherwise that walk gave the size.
             walked = self._walked(packet.contents, footer_start, packet.title)
-            if left_over := self.start + footer_start - walked.end // 8:
+            left_over = self.start + footer_start - walked.end // 8
+            if left_over and not packet.is_sought_in:
                 raise Bad(f"{_sized(packet, size)} has {counted(left_over, 'byte')} left over")
         self.size, self.item_count = size, item_count
         return packet
@@ -223,7 +224,7 @@ class Candidate:
     def _walked(self, codec: Codec[Any] | None, size: int, title: str | None = None) -> Part:
         self.summed += size
         try:
-            return walks.walker_of(codec, self._data, self.start, self.start + size).walk()
+            return walks.in_full(walks.walker_of(codec, self._data, self.start, self.start + size))
         except DecodeError as error:
             raise _bad(error, title) from None
 
@@ -234,7 +235,7 @@ class Candidate:
         size = min(self._available, most + 1)
         walker = walks.walker_of(codec, self._data, self.start, self.start + size)
         try:
-            root = walker.walk()
+            root = walks.in_full(walker)
         except DecodeError as error:
             if not walker.wanted:
                 raise _bad(error, title) from None

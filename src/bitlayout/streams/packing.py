@@ -179,6 +179,8 @@ def _only_value(field: FrameField, numbers: NumberSet) -> Any:
         texts = () if term.negated or isinstance(term.members, NumberSet) else term.members
         return texts[0] if len(texts) == 1 else None
     ends = numbers.least, numbers.most
+    if isinstance(field, PartField) and not numbers - (field.plan.missing or NumberSet()):
+        return None  # A new record holds a missing number already.
     if conversion := field.conversion:
         if not (writable := numbers & conversion.storable):
             return None

@@ -37,6 +37,11 @@ class SolvingPacker(Packer):
     def __init__(self, stream: StreamBinding, framer: Framer, name: str | None) -> None:
         super().__init__(stream, framer, name)
         plan = self._packet.plan
+        if self._packet.is_sought_in and (plan.length or stream.plan.footer):
+            raise EncodeError(
+                f"{self._title} seeks in its frame, so it can be read but not packed; put the "
+                "fields with 'seek' in a nested layout that has size: remaining()"
+            )
         self._codec = self._codec_of(as_bytes=False)
         field = plan.length and plan.length.field
         may_cut = self._packet.pads and not plan.opening and not (field and field.part == "body")
@@ -133,7 +138,8 @@ class SolvingPacker(Packer):
         body = self._packet.body.pack(record[BODY]) if self._packet.body else b""
         least = len(body.rstrip(b"\0"))
         around = stream.unchecked(stream.plan.ends or stream.plan.head)
-        data = around.pack(ends if stream.ends else {HEADER: ends.get(HEADER)}) if around else b""
+        given = {key: ends[key] for key in ends if around and key in around.schema.fields}
+        data = around.pack(given) if around else b""
         head = (
             stream.head
             and walks.walker_of(stream.unchecked(stream.plan.head), data, 0, len(data)).walk()

@@ -8,6 +8,7 @@ from bitlayout.compiler.expressions.terms import NoValue
 from bitlayout.errors import DecodeError, EncodeError
 from bitlayout.sequences.engine import SequenceEngine
 from bitlayout.sequences.parts import Part
+from bitlayout.sequences.seeking import follow_all
 from bitlayout.sequences.walker import Walker
 
 _PART = re.compile(r"frame\.(?:(header|footer)|body|items\[(\d+)\]|(items|rest))(?:\.|: |$)")
@@ -21,6 +22,14 @@ def engine_behind(codec: Codec[Any] | None) -> SequenceEngine:
 
 def walker_of(codec: Codec[Any] | None, data: bytes, start: int, stop: int) -> Walker:
     return engine_behind(codec).walker(data, start, stop)
+
+
+def in_full(walker: Walker) -> Part:
+    """With what seeks lead to, since a frame that is handed out must hold no surprise."""
+    root = walker.walk()
+    if walker.engine.roles.has_seeks:
+        follow_all(root)
+    return root
 
 
 def end_of(root: Part, step: int) -> int:

@@ -1,6 +1,6 @@
 """What names mean in a frame, whose parts lie side by side but are each other's parents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from bitlayout.compiler.expressions.names import Names
 from bitlayout.compiler.expressions.types import Fields, Type
@@ -24,7 +24,9 @@ def names_in_frame(frame: Fields, inner: Sequence[Fields], place: str, item: Typ
     if place == ITEMS and present == [HEADER]:
         present.append(HEADER)  # With no body, either `parent` or `parent.parent` may be meant.
     parents = [_fields_of(frame, part, lift) for lift, part in enumerate(present)]
-    root = _fields_of(frame, present[-1]) if present else inner[-1]._replace(via=lambda _: (place,))
+    # A layout that is its own root elsewhere means the same in a frame.
+    own = inner[-1]._replace(via=lambda _: (place,))
+    root = _joined([own, *(_fields_of(frame, part) for part in reversed(present))])
     return Names([*inner, *parents], item=item, root=root)
 
 
@@ -34,22 +36,19 @@ def _fields_of(frame: Fields, part: str, lift: int = 0) -> Fields:
     return fields._replace(via=lambda _: (part,), lift=lift)
 
 
+def _joined(layouts: Sequence[Fields]) -> Fields:
+    """A name is that of the first which has it."""
+    holders = {name: layout for layout in reversed(layouts) for name in layout.names}
+    return Fields(
+        holders, lambda name: holders[name].type_of(name), lambda name: holders[name].via(name)
+    )
+
+
 def _of_all_parts(frame: Fields) -> Fields:
     """The header's fields, then the body's, and then the words `header` and `body`."""
-    parts = {
-        word: part for word, part in (("body", BODY), ("header", HEADER)) if part in frame.names
-    }
-    holders: Mapping[str, str] = {
-        name: part for part in parts.values() for name in _fields_of(frame, part).names
-    }
-
-    def type_of(name: str) -> Type:
-        if name in holders:
-            return _fields_of(frame, holders[name]).type_of(name)
-        return frame.type_of(parts.get(name, name))
-
-    def via(name: str) -> tuple[str, ...]:
-        return (holders[name],) if name in holders else ()
-
-    aliases = {word: part for word, part in parts.items() if word not in holders}
-    return Fields([*holders, *aliases, *frame.names], type_of, via, aliases=aliases)
+    words = {"header": HEADER, "body": BODY}
+    words = {word: part for word, part in words.items() if part in frame.names}
+    parts = [_fields_of(frame, part) for part in words.values()]
+    aliases = {word: words[word] for word in words if not any(word in one.names for one in parts)}
+    worded = Fields(aliases, lambda word: frame.type_of(aliases[word]))
+    return _joined([*parts, worded, frame])._replace(aliases=aliases)

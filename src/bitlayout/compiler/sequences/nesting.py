@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from bitlayout.schema.frozen import FrozenDict
-from bitlayout.schema.layouts import BUILT_IN_TYPES, FieldSchema, LayoutSchema
+from bitlayout.schema.layouts import BUILT_IN_TYPES, ClassSchema, FieldSchema, LayoutSchema
 
 _PARENTS = re.compile(r"\bparent\b(?:\W+parent\b)*")
 _ROOT = re.compile(r"\broot\b")
@@ -24,6 +24,20 @@ def with_cases(field: FieldSchema) -> Iterator[FieldSchema]:
     for case in (field.cases or {}).values():
         if case:
             yield from with_cases(case)
+
+
+def named_by_classes(layout: LayoutSchema) -> Iterator[tuple[str, LayoutSchema]]:
+    """The layouts that hold themselves, within the classes that `layout` is or has in place."""
+    waiting, seen = [layout], set()
+    for one in waiting:
+        if isinstance(one, ClassSchema) and one.sequential and one.record_class:
+            yield from one.record_class.__binding__.plan.named.items()
+        elif id(one) not in seen:
+            seen.add(id(one))
+            kinds = (part.type for field in one.fields.values() for part in with_cases(field))
+            waiting += [
+                kind for kind in kinds if isinstance(kind, LayoutSchema) and kind.sequential
+            ]
 
 
 def _texts(layout: LayoutSchema) -> Iterator[str]:

@@ -64,20 +64,26 @@ HOT Walk *walk_for(Window *window, const Walkable *layout, Bytes buffer)
     return walk;
 }
 
+/* What seeks lead to is left to Python. */
+HOT Walked walked_in_full(Walk *walk, const Tree *tree, Py_ssize_t start, Py_ssize_t stop, Part **root)
+{
+    return tree->has_seeks ? WALK_NEEDS_PYTHON : walk_record(walk, tree, start, stop, root);
+}
+
 HOT Verdict verdict_of(Walked walked) { return walked == WALKED ? GOOD : walked == WALK_NEEDS_PYTHON ? FOR_PYTHON : BAD; }
 
 Verdict walk_within(Window *window, Candidate *frame, const Walkable *layout, Py_ssize_t size, Part **root)
 {
     Walk *walk = walk_for(window, layout, (Bytes){window->data, window->size});
     frame->summed += size;
-    return verdict_of(walk_record(walk, layout->tree, frame->start, frame->start + size, root));
+    return verdict_of(walked_in_full(walk, layout->tree, frame->start, frame->start + size, root));
 }
 
 Verdict walk_on(Window *window, Candidate *frame, const Walkable *layout, Py_ssize_t most, Part **root)
 {
     Walk *walk = walk_for(window, layout, (Bytes){window->data, window->size});
     Py_ssize_t size = Py_MIN(frame->available, most + 1);
-    Walked walked = walk_record(walk, layout->tree, frame->start, frame->start + size, root);
+    Walked walked = walked_in_full(walk, layout->tree, frame->start, frame->start + size, root);
     if (walked != WALKED && walked != WALK_SHORT)
         return verdict_of(walked);
     int64_t end = walked == WALKED ? size_of(*root) : Py_MAX(size + 1, walk->needed - frame->start);
@@ -115,7 +121,7 @@ Verdict check_walked_footer(Window *window, const Candidate *frame, Py_ssize_t s
     memcpy(ends, data, frame->header_size);
     memcpy(ends + frame->header_size, data + size - frame->footer_size, frame->footer_size);
     walk->buffer.data = ends;
-    return verdict_of(walk_record(walk, layout->tree, 0, both, &root));
+    return verdict_of(walked_in_full(walk, layout->tree, 0, both, &root));
 }
 
 Verdict value_at(Window *window, const Candidate *frame, Part *root, Py_ssize_t step, int64_t *number)
