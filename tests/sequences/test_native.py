@@ -14,6 +14,7 @@ from support.random_sequences import RandomSequence, damaged
 from support.tangled_sequences import Tangle, outcome, plain
 
 import bitlayout as bl
+from bitlayout.sequences.packing.draft import ForItsCase
 from bitlayout.sequences.packing.packer import Packer
 from bitlayout.sequences.walker import Walker
 
@@ -119,6 +120,11 @@ ENDED = {"type": "text", "encoding": "nul_terminated"}
             {"a": BYTE, "b": BYTE, "x": BLOB | {"size": "a + b"}, "y": BLOB | {"size": "b"}},
             {"x": b"abc", "y": b"d"},
             "02 01 61 62 63 64",
+        ),
+        (  # Two sizes share a field, and the first has to wait for a varint's size.
+            {"n": {"encoding": "leb128"}, "x": BYTE | {"fill": "n - position() + 2"}, "y": BLOB | {"size": "n - 1"}},
+            {},
+            "01 00 00",
         ),
         (  # Of two texts that share a size, the longer has room for its NUL too.
             {"n": BYTE, "x": ENDED | {"size": "n"}, "y": ENDED | {"size": "n"}},
@@ -290,3 +296,15 @@ def test_a_record_forgets_what_c_found_once_it_is_edited():
         record.options = [{"v": b""}]
         with pytest.raises(bl.LayoutError, match="no longer in its record"):
             second.v  # noqa: B018
+
+
+def test_a_value_that_waits_for_its_case_is_packed_in_c(in_python):
+    codec, _ = both({"k": BYTE, "x": {"switch": "k", "cases": {1: BYTE, 2: {"width": 16}}}})
+    assert codec.pack(k=2, x=ForItsCase(lambda case: case.width)) == b"\2\x10\0"
+    assert not in_python
+
+
+def test_a_default_inside_a_window_leaves_its_size_to_be_solved():
+    inner = {"sequential": True, "fields": {"n": BYTE, "x": BYTE | {"when": "n > 0"}, "y": BYTE | {"count": "n // 2"}}}  # fmt: skip
+    fields = {"a": BYTE, "b": BYTE | {"default": 1}, "body": {"type": "inner", "size": "a - b"}}
+    assert {codec.pack() for codec in both(fields, layouts={"inner": inner})} == {b"\2\1\0"}

@@ -8,7 +8,7 @@ from typing import Any
 from bitlayout.compiler.conversions import as_integer
 from bitlayout.compiler.rules import Check, Rule, rules_of
 from bitlayout.compiler.sequences.roles import roles_of
-from bitlayout.compiler.sequences.tree import Block, Reference, SequencePlan
+from bitlayout.compiler.sequences.tree import Block, Node, Reference, SequencePlan
 from bitlayout.engines import buffers
 from bitlayout.engines.checks import data_error
 from bitlayout.engines.factory import engine_for
@@ -21,6 +21,7 @@ from bitlayout.sequences.binding import SequenceBinding
 from bitlayout.sequences.checks import Flaw
 from bitlayout.sequences.lowering import native_tree
 from bitlayout.sequences.memory import Memory
+from bitlayout.sequences.packing.draft import ForItsCase
 from bitlayout.sequences.packing.packer import Packer
 from bitlayout.sequences.parts import Part
 from bitlayout.sequences.seeking import follow_all
@@ -195,6 +196,10 @@ class SequenceEngine:
             return None
         is_alike = self.binding.inners.layouts[node.plan].same_layout(view.binding)
         return view.load() if is_alike else None
+
+    def case_value(self, value: Any, case: Node) -> Any:
+        """For C: a switch's value, once its case is known."""
+        return value.read(case) if isinstance(value, ForItsCase) else value
 
     def flaws(self, record: Any) -> list[Flaw]:
         """All that `strict` refuses."""

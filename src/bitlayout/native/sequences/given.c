@@ -41,11 +41,7 @@ HOT Given given_at(PyObject *const *object)
 /* Names tend to come in declared order, and then need no lookup. */
 HOT const Member *member_named(const Layout *layout, const Member *expected, PyObject *name)
 {
-    const Member *member = LIKELY(expected->name == name) ? expected : member_of(layout, name);
-    if (LIKELY(member) || !PyUnicode_CheckExact(name))
-        return member;
-    PyObject *index = PyDict_GetItem(layout->indices, name);
-    return index ? layout->members + PyLong_AsSsize_t(index) : NULL;
+    return LIKELY(expected->name == name) ? expected : find_member(layout, name);
 }
 
 HOT int take_dict(ObjectFront *front, const Layout *layout, PyObject *dict, PyObject **values)
@@ -228,13 +224,28 @@ static Given give_element(Front *Py_UNUSED(front), const Node *Py_UNUSED(node), 
     return given_at(given.objects + index);
 }
 
+/* A value of one of our own classes may wait for its case before it is read. */
+static int give_case(Front *any_front, const Node *node, Given *given, Py_ssize_t index)
+{
+    ObjectFront *front = (ObjectFront *)any_front;
+    const Node *chosen = node->choice.cases[index];
+    PyObject *object = *given->objects, **value;
+    if (LIKELY(!PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_HEAPTYPE) || PyLong_Check(object) || !chosen))
+        return 1;
+    if (!(value = arena_take(any_front->arena, sizeof *value)) ||
+        !(*value = hold(front, call_python(front->tree->python, "case_value", "(OO)", object, chosen->python))))
+        return 0;
+    *given = given_at(value);
+    return 1;
+}
+
 PyObject *pack_objects(const Tree *tree, PyObject *const *values, PyObject *names)
 {
     ObjectFront front;
     Packer packer;
     Bytes record;
     PyObject *bytes = NULL;
-    front.front = (Front){NULL, give_steps, give_block, give_span, give_count, give_packed, give_element, NULL, 0};
+    front.front = (Front){NULL, give_steps, give_block, give_span, give_count, give_packed, give_element, give_case, 0};
     front.tree = tree;
     front.names = names, front.keywords = names ? values : NULL;
     front.held = front.few_held, front.held_count = 0, front.held_room = Py_ARRAY_LENGTH(front.few_held);

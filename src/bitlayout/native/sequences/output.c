@@ -48,6 +48,7 @@ int put_varint(Packer *packer, Part *part)
     int size = varint_bytes(part->node, part->found, bytes), room = size;
     if (part->open) {
         part->ordinal = packer->varint_count++;
+        packer->has_given_way = 1;
         if (part->ordinal < packer->varints_noted)
             room = Py_MAX(size, packer->varint_sizes[part->ordinal]);
         /* From more than one byte, one that counts itself might stop short of the fewest. */
@@ -107,10 +108,12 @@ int store_unknown(Packer *packer, Unknown unknown, uint64_t raw)
 {
     Part *part = unknown.part;
     const Block *block = &part->node->block;
-    const FieldRef *ref = &slot_of_bit(block, unknown.bit)->ref;
+    const Slot *slot = slot_of_bit(block, unknown.bit);
+    const FieldRef *ref = &slot->ref;
     packer->has_decided = 1;
     packer->steered -= (part->steered & unknown.bit) != 0;
     part->open &= ~unknown.bit;
+    part->late = packer->has_given_way && slot->role == IS_SOLVED ? part->late | unknown.bit : part->late & ~unknown.bit;
     if (part->node->kind == VARINT)
         return store_varint(packer, part, raw & ref->field->site.mask);
     if (part->start & 7 || block->engine->has_checksums)

@@ -73,6 +73,7 @@ HOT int attempt(Packer *packer, const Tree *tree, Part *root, Given given)
     walk->depth = walk->nesting = 0;
     walk->empty_parts = packer->used = 0;
     packer->has_decided = packer->steered = packer->needs_read_back = packer->has_outgrown = 0;
+    packer->has_given_way = packer->has_assumed = 0;
     packer->must_end = -1;
     packer->blank = NULL;
     packer->seal_count = packer->varint_count = 0;

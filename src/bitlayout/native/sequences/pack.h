@@ -68,9 +68,10 @@ typedef struct {
 
     /* What the last expression met: up to two unknowns, and fields that were assumed to be their defaults. */
     Unknown met, also_met;
-    int met_default, met_assumed, met_remaining, computations;
+    int met_default, met_assumed, met_late, met_remaining, computations;
 
     int has_decided; /* whether it has solved or assumed anything */
+    int has_given_way, has_assumed;
     int steered;     /* how many unknowns a given field's `when` is waiting for */
     int needs_read_back;
     int64_t must_end;  /* where a remaining() has said that the window ends, or -1 */

@@ -44,6 +44,9 @@ void seal_layouts(Packer *packer);
 
 HOT const Slot *slot_of_bit(const Block *block, uint32_t bit) { return block->slots + (bit == 1 ? 0 : ones_in(bit - 1)); }
 
+/* The slots whose reading must be noted. */
+HOT uint32_t marks_of(const Part *block) { return block->open | block->assumed | block->late; }
+
 /* The bit of the slot that `path` leads to from a field of the block; 0 if there is none. */
 uint32_t slot_at(const Block *block, const Field *field, Path path);
 /* For an expression that reads a slot. False if its bits are what it holds; else it sets `*evaluated`. */

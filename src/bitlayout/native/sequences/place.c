@@ -285,7 +285,7 @@ static int place_choice(Packer *packer, Part *part, Given given)
 {
     Value key;
     part->inner = NULL;
-    if (decide(packer, part->node->term, part, part->start, &key) != HAS_VALUE)
+    if (decide(packer, part->node->term, part, part->start, &key) != HAS_VALUE || packer->met_late)
         return 0;
     Py_ssize_t index = case_for(&part->node->choice, &key);
     Front *front = packer->front;

@@ -90,7 +90,7 @@ static Evaluated read_block(Walk *walk, Part *part, Measure measure, Path path, 
         path = rest_of(path);
     }
     Evaluated evaluated;
-    if (walk->is_packing && (part->open | part->assumed) &&
+    if (walk->is_packing && marks_of(part) &&
         read_unknown(walk, (Unknown){part, slot_at(block, field, path)}, measure, value, &evaluated))
         return evaluated;
     if (is_a_number(field) && !field->site.count && !path.count)
@@ -192,7 +192,7 @@ Evaluated look_up_part(Scope *any_scope, const Term *term, Path path, Value *val
     if (LIKELY(number)) {
         if (!(part = step_of(scope->layout, number->step)))
             return IS_ABSENT;
-        if (walk->is_packing && (part->open | part->assumed) & number->slot &&
+        if (walk->is_packing && marks_of(part) & number->slot &&
             read_unknown(walk, (Unknown){part, number->slot}, term->reading.measure, value, &evaluated))
             return evaluated;
         return part_number(walk, part, number->field, term->reading.measure, value);

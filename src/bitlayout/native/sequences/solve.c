@@ -1,8 +1,14 @@
 /* Works out the fields that are not given.
  *
- * Python's solver waits until nothing else helps before it takes a default. Here a default is taken at once,
- * and marked as assumed. If a later size then disagrees with it, or would have had a say in it, the record
- * is left to Python. */
+ * Python's solver waits until nothing else helps before it gives way, by taking a default, rounding up or
+ * guessing a varint's size. Here that is done at once, so each slot has marks for what the order may have changed:
+ *
+ *   open      it is not given, and not yet decided
+ *   steered   it is open, and the `when` of a given field names it
+ *   assumed   it was left at its default, or follows from one that was
+ *   late      it was solved after giving way, so Python might have given way on it first
+ *
+ * If a size then disagrees with a marked slot, or would have had a say in it, the record is left to Python. */
 #include "packing.h"
 
 uint32_t slot_at(const Block *block, const Field *field, Path path)
@@ -23,11 +29,12 @@ HOT const Slot *slot_for(Unknown unknown) { return slot_of_bit(&unknown.part->no
 int read_unknown(Walk *walk, Unknown unknown, Measure measure, Value *value, Evaluated *evaluated)
 {
     Packer *packer = (Packer *)walk;
-    if (!((unknown.part->open | unknown.part->assumed) & unknown.bit))
+    if (!(marks_of(unknown.part) & unknown.bit))
         return 0;
     const Slot *slot = slot_for(unknown);
     if (unknown.part->assumed & unknown.bit)
         *(slot->has_default ? &packer->met_default : &packer->met_assumed) = 1;
+    packer->met_late |= (unknown.part->late & ~unknown.part->open & unknown.bit) != 0;
     if (!(unknown.part->open & unknown.bit) || slot->role == IS_CHECKSUM)
         return 0;
     *evaluated = WAITING;
@@ -48,7 +55,7 @@ int read_unknown(Walk *walk, Unknown unknown, Measure measure, Value *value, Eva
 HOT void forget_what_was_met(Packer *packer)
 {
     packer->met.part = packer->also_met.part = NULL;
-    packer->met_default = packer->met_assumed = packer->met_remaining = packer->computations = 0;
+    packer->met_default = packer->met_assumed = packer->met_late = packer->met_remaining = packer->computations = 0;
 }
 
 static Evaluated attempt(Packer *packer, const Term *term, Part *anchor, int64_t at, Value *value)
@@ -72,8 +79,8 @@ static int assume(Packer *packer, Unknown unknown)
         return 0;
     unknown.part->open &= ~unknown.bit;
     if (slot_for(unknown)->role == IS_SOLVED)
-        unknown.part->assumed |= unknown.bit;
-    return packer->has_decided = 1;
+        unknown.part->assumed |= unknown.bit, packer->has_assumed = 1;
+    return packer->has_decided = packer->has_given_way = 1;
 }
 
 /* Whether the last attempt came straight to an unknown, of which `term` lets just one value pass. */
@@ -143,7 +150,7 @@ static Evaluated side_of(Packer *packer, const Term *term, Part *anchor, int64_t
     }
     if (evaluated != HAS_VALUE || value->kind == AN_INTEGER)
         return evaluated;
-    if (value->kind != A_LINEAR || packer->met_assumed || packer->met_remaining)
+    if (value->kind != A_LINEAR || packer->met_assumed || packer->met_remaining || (packer->met_late && packer->has_assumed))
         return UNSURE;
     return packer->met_default && slot_for(packer->met)->has_default ? UNSURE : HAS_VALUE;
 }
@@ -262,15 +269,17 @@ int round_up_extent(Packer *packer, Part *part, Part *prefix, int64_t least, int
     int64_t constant = (int64_t)value.integer.low;
     if (value.kind == AN_INTEGER) {
         int was_free = packer->has_decided && part->node->extent->operator != CONSTANT;
-        return !met_any_assumed(packer) && (*extent = constant) >= (was_free ? least + spare : least);
+        return !met_any_assumed(packer) && !packer->met_late && (*extent = constant) >= (was_free ? least + spare : least);
     }
     const Slot *slot = slot_for(packer->met);
-    if (!slot->step || value.factor.high || !is_modest(value.factor))
+    if (!slot->step || packer->met_late || value.factor.high || !is_modest(value.factor))
         return 0;
     int64_t factor = (int64_t)value.factor.low, floor = divided_up(least + spare - constant, factor);
     int64_t chosen = slot->least + divided_up(Py_MAX(floor - slot->least, 0), slot->step) * slot->step;
     if (chosen > slot->most || !is_modest(of_signed(chosen)))
         return 0;
     *extent = constant + factor * chosen;
-    return store_value(packer, of_signed(chosen));
+    int is_stored = store_value(packer, of_signed(chosen));
+    packer->has_given_way = 1;
+    return is_stored;
 }

@@ -41,9 +41,13 @@ typedef struct Part {
             struct Part *inner;
             const int64_t *window; /* its first bit and its end */
         } seek;
-        /* For packing: a bit for each slot of a block, and which varint of the record this is. */
+        /* For packing: a bit for each slot of a block, as solve.c explains, and which varint this is. */
         struct {
-            uint32_t open, assumed, steered, ordinal;
+            uint32_t open, assumed, ordinal;
+            union {
+                uint32_t steered; /* while it is open */
+                uint32_t late;    /* once it is not */
+            };
         };
     };
 } Part;

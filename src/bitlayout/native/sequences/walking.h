@@ -70,7 +70,7 @@ HOT void packed_element(const Part *array, uint64_t index, Part *element)
     element->node = array->node->inner;
     element->start = array->end - (int64_t)(array->found - index) * element->node->block.width;
     element->end = element->start + element->node->block.width;
-    element->open = element->assumed = 0;
+    element->open = element->assumed = element->late = 0;
 }
 
 /* The index of the case for a key; -1 if it has none. */

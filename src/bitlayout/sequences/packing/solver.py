@@ -85,7 +85,9 @@ class Solver:
         """For every task at once, since going back to the first each time would be quadratic."""
         has_helped = False
         for task in list(self._stuck):
-            if task in self._stuck and (action := self._action(task, resort)):
+            if task in self._stuck and self._action(task, resort):
+                # Giving way on the tasks before it may have opened an earlier resort.
+                action = next(filter(None, (self._action(task, one) for one in Resort)))
                 action()
                 self._wake(task)
                 self._drain()
