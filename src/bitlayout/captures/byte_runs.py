@@ -8,15 +8,18 @@ from numpy.typing import NDArray
 
 
 def gathered(data: bytes | memoryview, starts: NDArray[Any], stops: NDArray[Any]) -> Any:
-    """A binary array of `data[start:stop]` for runs that are in order and don't overlap."""
+    """A binary array of `data[start:stop]`."""
     if not (starts < stops).any():
         no_bytes = [None, pa.py_buffer(np.zeros(len(starts) + 1, np.int32)), pa.py_buffer(b"")]
         return pa.Array.from_buffers(pa.binary(), len(starts), no_bytes)
     # Seen as one array, the runs and the gaps between them take turns; Arrow copies the runs out.
-    edges = np.stack([starts, stops], axis=1).astype(np.int32)
+    # It reads no gap, so runs may be in any order. It sets room aside by the first and last edge.
+    edges = np.zeros(2 * len(starts) + 2, np.int32)
+    edges[1:-1:2], edges[2:-1:2] = starts, stops
+    edges[-1] = min(len(data), 3 * int((stops - starts).sum()))
     buffers = [None, pa.py_buffer(edges), pa.py_buffer(data)]
     runs_and_gaps = pa.Array.from_buffers(pa.binary(), edges.size - 1, buffers)
-    return runs_and_gaps.take(np.arange(0, edges.size, 2))
+    return runs_and_gaps.take(np.arange(1, edges.size - 1, 2))
 
 
 def end_to_end(runs: Any) -> NDArray[np.uint8]:
