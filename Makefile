@@ -60,7 +60,7 @@ test-lowest:
 # What the tests of the C need, for Pythons that not every test tool is built for.
 CORE_PACKAGES := annotated-types beautifulsoup4 construct crccheck markdown-it-py numpy pydantic pyyaml \
 	rich typer pyarrow setuptools pytest hypothesis dpkt 'dask[dataframe]' jsonschema ml_dtypes \
-	pyrtcm pyubx2
+	pymavlink pyrtcm pyubx2
 # $(call test_core,FOLDER,TESTS) builds and tests with FOLDER/bin/python.
 test_core = export BITLAYOUT_BUILD=strict PYTHONPATH=$(CURDIR)/$(1)/built && rm -rf $(1)/built && \
 	$(1)/bin/python setup.py -q build --force --build-lib $(1)/built --build-temp $(1)/objects && \

@@ -49,6 +49,7 @@ _C = Importer(
     "c.importer", "c", "reading C", _C_EXTENSIONS, ("macros", "chars"), runs=True, selects=True
 )
 _IPXACT = Importer("ipxact.importer", "ipxact", "reading IP-XACT", ())
+_MAVLINK = Importer("mavlink.importer", "mavlink", "reading a MAVLink dialect", ())
 _SVD = Importer("svd.importer", "svd", "reading SVD", (".svd",), selects=True)
 _XTCE = Importer("xtce.importer", "xtce", "reading XTCE", (".xtce",))
 _IMPORTERS = (
@@ -61,7 +62,7 @@ _IMPORTERS = (
     Importer("kaitai.importer", "kaitai", "reading a Kaitai format", (".ksy",), ("import_path",)),
 )
 _BY_EXTENSION = {suffix: importer for importer in _IMPORTERS for suffix in importer.extensions}
-_BY_XML_ROOT = {"component": _IPXACT, "SpaceSystem": _XTCE, "device": _SVD}
+_BY_XML_ROOT = {"component": _IPXACT, "SpaceSystem": _XTCE, "device": _SVD, "mavlink": _MAVLINK}
 
 EXTENSIONS = (*READERS, *_BY_EXTENSION, ".xml")
 # `regs.csv` may also be the module `csv` of a Python package `regs`.
@@ -88,6 +89,6 @@ def importer_of(path: Path) -> Importer | None:
 def _importer_of_xml(path: Path) -> Importer:
     root = root_of(path)
     if root not in _BY_XML_ROOT:
-        known = "'component' (IP-XACT), 'SpaceSystem' (XTCE) or 'device' (CMSIS-SVD)"
+        known = "'component' (IP-XACT), 'SpaceSystem' (XTCE), 'device' (CMSIS-SVD) or 'mavlink'"
         raise file_error(path, f"its root element is {shown(root)}, and not {known}")
     return _BY_XML_ROOT[root]
