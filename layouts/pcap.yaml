@@ -76,12 +76,14 @@ layouts:
 
 streams:
   pcap:
-    description: A network capture. The rest holds TCP's options, the data and any Ethernet padding.
+    description: >-
+      A network capture, as it is written. It also reads pcapng and other links, and past VLAN tags
+      and IP's options. The rest holds TCP's options, the data and any Ethernet padding.
     preamble: file_header
     header: record_header
     length: {field: captured_length, add: 16}
-    # A frame that was captured in part, is malformed, or has its TCP or UDP header elsewhere is no
-    # damage to the file. These selectors make it an other.
+    # These selectors hold a frame to the plain form. That is all that a changed copy of this stream
+    # reads, and any other frame is then an other.
     packets:
       TCP_IPV4:
         when:

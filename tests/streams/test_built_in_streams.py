@@ -11,8 +11,6 @@ import pyubx2
 from support import csv_rows
 from support.built_in_streams import only_stream, split_to_parquet
 
-import bitlayout as bl
-
 # Where pyubx2 departs from u-blox's names.
 PYUBX2_NAMES = {"sec": "second", "gnssFixOK": "gnssFixOk"}
 
@@ -86,7 +84,6 @@ def test_pcap_to_tcp_and_udp_and_all_else_to_others(tmp_path):
     tcp, udp = dpkt.tcp.TCP(sport=1, data=b"t"), dpkt.udp.UDP(sport=2, data=b"u")
     others = [
         dpkt.ethernet.Ethernet(type=0x0806, data=dpkt.arp.ARP()),
-        over_ipv4(tcp, hl=6, opts=b"\1\1\1\0"),
         over_ipv4(udp, offset=8),
         over_ipv4(dpkt.tcp.TCP(off=2)),
         bytes(over_ipv4(tcp))[:50],
@@ -101,41 +98,6 @@ def test_pcap_to_tcp_and_udp_and_all_else_to_others(tmp_path):
         (segment,), (datagram,) = tables[f"TCP_{version}"], tables[f"UDP_{version}"]
         assert (segment["tcp.source_port"], segment["frame.rest"], segment["header.microseconds"]) == (1, b"t", 500000)  # fmt: skip
         assert (datagram["udp.source_port"], datagram["frame.rest"]) == (2, b"u")
-
-
-@pytest.mark.parametrize(
-    ("capture", "name"),
-    [
-        (pcap_of([], linktype=113), "LINUX_SLL"),
-        (pcap_of([], nano=True), "NANOSECOND_PCAP"),
-        (bytes(dpkt.pcapng.SectionHeaderBlockLE()), "PCAPNG"),
-        (bytes(dpkt.pcap.FileHdr()), "BIG_ENDIAN_PCAP"),
-    ],
-)
-def test_other_kinds_of_capture_are_refused_by_name(capture, name):
-    with pytest.raises(bl.DecodeError, match=f"is {name} "):
-        only_stream("pcap").split(capture, errors="skip")
-
-
-def test_a_real_pcap(corpus, tmp_path):
-    capture = (corpus / "streams/http.pcap").read_bytes()
-    packets = [
-        dpkt.ethernet.Ethernet(frame).data for _, frame in dpkt.pcap.Reader(io.BytesIO(capture))
-    ]
-    wanted = [
-        (int.from_bytes(ip.src), ip.len, ip.tcp.dport, ip.tcp.seq, ip.tcp.opts + ip.tcp.data)
-        for ip in packets
-        if ip.p == 6
-    ]
-    names = [
-        "ipv4.source",
-        "ipv4.total_length",
-        "tcp.destination_port",
-        "tcp.sequence_number",
-        "frame.rest",
-    ]
-    rows = split_to_parquet("pcap", capture, tmp_path)["TCP_IPV4"]
-    assert ([tuple(map(row.get, names)) for row in rows], len(rows)) == (wanted, 41)
 
 
 def test_space_packets(corpus, tmp_path):

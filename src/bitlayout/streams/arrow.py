@@ -47,7 +47,7 @@ class TableMaker:
         self._stream, self._labels, self._threads = stream, labels, threads
         self._rooms: dict[Plan, int] = {}
 
-    def empty(self, name: str) -> Any:
+    def empty(self, name: str | None) -> Any:
         """A packet's table with no rows."""
         none = np.zeros(0, np.int64)
         frames = _Frames(b"", none, none, none, none, none)

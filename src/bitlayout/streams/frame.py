@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, NamedTuple, final
+from typing import Any, NamedTuple
 
 from bitlayout.codec.codec import Codec
 from bitlayout.compiler.sequences.frames import BODY, FOOTER, HEADER, ITEMS, REST
@@ -49,7 +49,6 @@ def _field(frame: Codec[Any] | None, data: bytes, part: str, otherwise: Any) -> 
     return frame.unpack(data)[part] if frame and part in frame.schema.fields else otherwise
 
 
-@final
 class Frame:
     """A frame that a stream found. `bytes(frame)` is the frame as it was read, unescaped."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bitlayout.captures.sources import LARGEST_PIECE, Read, is_a_file, reading
 from bitlayout.codec.codec import EngineName
@@ -19,6 +19,9 @@ from bitlayout.streams.lowering import framer_for
 from bitlayout.streams.scanning import LengthScanner, Scanner, error_at
 from bitlayout.wording import counted
 
+if TYPE_CHECKING:
+    from bitlayout.streams.arrow import TableMaker
+
 
 class Reader:
     """What all the passes over one stream's inputs share."""
@@ -33,6 +36,11 @@ class Reader:
     @cached_property
     def frame_maker(self) -> FrameMaker:
         return FrameMaker(self.stream)
+
+    def table_maker(self, labels: bool, threads: int | None) -> "TableMaker":
+        from bitlayout.streams.arrow import TableMaker
+
+        return TableMaker(self.stream, labels, threads)
 
     @contextmanager
     def scanning(self, source: Any, skips: bool, read_bytes: int) -> Iterator[tuple[Scanner, Read]]:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
 from struct import iter_unpack
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bitlayout.captures.sources import Read
 from bitlayout.captures.tables import Reject
@@ -45,6 +45,8 @@ class Batch(NamedTuple):
     # Each reject that has ended, or error, with the number of this batch's frames before it.
     rejects: list[tuple[int, Reject]]
     errors: list[tuple[int, DecodeError]]
+    # What else a scanner found out, for the frames and tables of its own reader.
+    details: Any = None
 
     def counts(self) -> Counter[int]:
         """How many frames there are of each kind."""

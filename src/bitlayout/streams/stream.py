@@ -124,6 +124,11 @@ class Stream:
 
     @cached_property
     def _reader(self) -> Reader:
+        if self.name == "pcap":
+            from bitlayout.streams.pcap.reader import CaptureReader, is_built_in
+
+            if is_built_in(self._plan):
+                return CaptureReader(self._plan, self._check, self._engine)
         return Reader(self._plan, self._check, self._engine)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -166,9 +171,8 @@ def _restored(
 
 
 def table_maker(stream: Stream, labels: bool = False, threads: int | None = None) -> "TableMaker":
-    arrow = require("bitlayout.streams.arrow", "arrow", "splitting into tables")
-    maker: TableMaker = arrow.TableMaker(stream._reader.stream, labels, threads)
-    return maker
+    require("bitlayout.streams.arrow", "arrow", "splitting into tables")
+    return stream._reader.table_maker(labels, threads)
 
 
 @contextmanager

@@ -1,0 +1,54 @@
+"""What a file says of each packet: where its bytes are, when it came, and over what link."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bitlayout.streams.pcap.containers import Classic, Order
+
+Numbers = NDArray[np.int64]
+
+NANOSECONDS = 10**9
+# In place of a link type, a position or a count of seconds.
+UNKNOWN = -1
+NO_TIME = np.iinfo(np.int64).min
+_RECORD_HEADER_BYTES = 16
+
+
+class Records(NamedTuple):
+    """An array of each, with an element for each packet."""
+
+    starts: Numbers
+    stops: Numbers
+    original_lengths: Numbers
+    link_types: Numbers
+    interfaces: Numbers
+    # Nanoseconds since 1970; and the same as a classic record's header has it.
+    times: Numbers
+    seconds: Numbers
+    microseconds: Numbers
+
+
+def numbers_at(data: bytes, positions: Numbers, size: int, order: Order = "big") -> Numbers:
+    """Unsigned numbers of `size` bytes. One past the end is garbage, for the caller to mask."""
+    if not len(positions):
+        return positions
+    type = np.dtype(f"{'>' if order == 'big' else '<'}u{size}")
+    at_each_byte = np.ndarray((len(data) - size + 1,), type, data, strides=(1,))
+    return at_each_byte[np.minimum(positions, len(data) - size)].astype(np.int64)
+
+
+def classic_records(file: Classic, data: bytes, starts: Numbers, sizes: Numbers) -> Records:
+    seconds, ticks, original = (numbers_at(data, starts + at, 4, file.order) for at in (0, 4, 12))
+    nanoseconds = ticks * (NANOSECONDS // file.ticks_per_second)
+    return Records(
+        starts=starts + _RECORD_HEADER_BYTES,
+        stops=starts + sizes,
+        original_lengths=original,
+        link_types=np.full_like(starts, file.link_type),
+        interfaces=np.zeros_like(starts),
+        times=seconds * NANOSECONDS + nanoseconds,
+        seconds=seconds,
+        microseconds=nanoseconds // 1000,
+    )
