@@ -49,6 +49,7 @@ async (steps) => {
       bytes: document.getElementById("bytes").value,
       value: document.getElementById("value").value,
       fields: Object.fromEntries(rows().map((row) => [row.dataset.field, fieldOf(row)])),
+      breaches: all(".breach").map((line) => line.textContent),
       errors: Object.fromEntries(all("tr.faulty").map(errorOf)),
     });
   }

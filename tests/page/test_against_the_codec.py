@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import re
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
@@ -185,8 +186,12 @@ class Trial:
             if cells[path].field.schema.enum and cells[path].value is not None:
                 assert shown["label"] == getattr(cells[path].value, "name", "(no label)")
         image = self.plan.shape.order.shuffle(data)
-        faults = violations(self.plan, image, "declared")
-        assert set(screen["errors"]) == {dotted(fault.path) for fault in faults}
+        faults = list(violations(self.plan, image, "declared"))
+        breaches = [fault for fault in faults if re.search(r"\brequires ", fault.message)]
+        assert set(screen["errors"]) == {dotted(f.path) for f in faults if f not in breaches}
+        assert screen["breaches"] == [
+            f"{dotted(fault.path)}: {fault.message}".removeprefix(": ") for fault in breaches
+        ]
         if self.plan.schema.reset is not None:
             reset = self.plan.shape.order.shuffle(reset_image(self.plan, image))
             self._check_marks(data, bytes(reset), screen)
@@ -238,6 +243,60 @@ def test_random_layouts(visit):
     draw = partial(random_layout, constraints=True, lossy=True)
     document = {"layouts": {f"r{seed}": draw(random.Random(seed)) for seed in range(50)}}
     wander(visit(document), bl.load(document), document["layouts"], edits=5)
+
+
+POINT = {"requires": ["x <= y"], "fields": {"x": {"width": 4}, "y": {"width": 4}}}
+OPERANDS = {
+    "a": {"width": 8, "type": "int"},
+    "b": {"width": 3, "type": "int"},
+    "on": {"type": "bool"},
+    "kind": {"width": 2, "enum": {"A": 0, "B": 1}},
+    "level": {"width": 2, "missing": 3},
+    "big": {"width": 136, "type": "int"},
+    "arm": {"width": 8, "when": {"on": True}, "scale": 4},
+    "list": {"width": 4, "count": 2, "type": "int"},
+    "points": {"type": POINT, "count": 2},
+    "real": {"type": "float32"},
+    "name": {"type": "text", "width": 24},
+    "blob": {"type": "bytes", "width": 16},
+}
+RULES = [
+    "a // b > 3", "a % b == 1", "big // a % 7 < 3", "big * a >> 130 > 0", "a << b < 40",
+    "(a & b | ~a ^ 5) > -a", "min(a, b) + max(a, b, 1) > abs(b)", "popcount(a) > 3",
+    "popcount(list) > len(list)", "list[b] > 0", "points[kind].x > points[0].y", "arm > 500",
+    "level > 1 and a > 0 or not on", "(a if on else b) in (1, -2, 3)", "kind == 'B'",
+    "real < 1", "real > a", "name < 'é'", "name == 'ab' or len(name) < 3", "blob >= b'\\x90a'",
+    "-3 < b < 2", "(a or b) + (on and 2) not in (2, 4)",
+]  # fmt: skip
+
+
+def test_requires_is_judged_and_worded_as_by_the_codec(visit):
+    requires = dict.fromkeys(RULES[:2], "too few") | dict.fromkeys(RULES[2:], "no")
+    document = {"layouts": {"all": {"requires": requires, "fields": OPERANDS}}}
+    trial = Trial("all", bl.load(document)["all"], random.Random(0))
+    trial.wander(edits=8)
+    for _ in range(60):
+        trial.paste(trial.rng.randbytes(trial.codec.size))
+    run_trials(visit(document), [trial])
+
+
+@pytest.mark.parametrize("padding", ["nul_terminated", "space_padded"])
+def test_text_in_a_charset(visit, padding):
+    texts = {"latin-1": "é\\", "cp1252": "€", "cp037": "a b", "utf-8": "é", "utf-16-be": "😀Ā"}
+    keys = {"type": "text", "width": 64, "encoding": padding}
+    fields = {name: {**keys, "charset": name} for name in [*texts, "utf-16-le", "ascii"]}
+    document = {"layouts": {"all": {"fields": fields}}}
+    data = bl.load(document)["all"].pack(**texts, **{"utf-16-le": "Ā", "ascii": "a"})
+    typed = {name: text.replace("\\", "\\\\") for name, text in texts.items()}
+    typed |= {"utf-16-le": "Ā", "ascii": "a"}
+    broken = data[:40] + b"\x00\xd8" + data[42:48] + b"\x80" + data[49:]
+    steps = [["open", "layout=all"], *(["field", *pair] for pair in typed.items())]
+    steps += [["field", "latin-1", "€"], ["bytes", broken.hex(" ")]]
+    *_, written, refused, pasted = json.loads(visit(document).evaluate(STEPS, steps))
+    assert written["bytes"] == data.hex(" ")
+    assert {name: field["text"] for name, field in written["fields"].items()} == typed
+    assert "can't store" in refused["errors"]["latin-1"]
+    assert pasted["errors"] == {"utf-16-le": "is not utf-16-le", "ascii": "is not ascii"}
 
 
 def test_a_vendors_chip(visit, corpus):

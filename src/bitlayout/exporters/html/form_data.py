@@ -1,5 +1,6 @@
 """A field's fast form as the data that `runtime/forms.js` runs."""
 
+import codecs
 from typing import Any, assert_never
 
 from bitlayout.compiler import fast_forms as forms
@@ -10,6 +11,7 @@ from bitlayout.numeric import FloatFormat
 from bitlayout.wording import shown
 
 Data = dict[str, Any]
+_UNICODE_CHARSETS = ("utf-8", "utf-16-le", "utf-16-be")
 
 
 def integer_data(number: int) -> str:
@@ -27,15 +29,47 @@ def stated(**keys: Any) -> Data:
 
 
 def form_data(field: FieldPlan) -> Data:
+    if charset := field.conversion.charset_form:
+        return _text_data(charset.text) | {"charset": _charset_data(field, charset.name)}
     match form := field.conversion.fast:
         case None:
             raise LayoutError(f"the field {shown(field.name)} reads in a way that no page can run")
         case forms.BytesForm():
             return {"kind": "bytes", "size": form.size, "order": form.order}
         case forms.TextForm():
-            return {"kind": "text", "size": form.size, "order": form.order, "padding": form.padding}
+            return _text_data(form)
         case _:
             return _number_data(form) | {"coding": _coding(form.coding)}
+
+
+def _text_data(form: forms.TextForm) -> Data:
+    return {"kind": "text", "size": form.size, "order": form.order, "padding": form.padding}
+
+
+def _charset_data(field: FieldPlan, name: str) -> Data:
+    if name in _UNICODE_CHARSETS:
+        return {"name": name}
+    if table := _character_table(name):
+        return {"name": name, "table": table}
+    raise LayoutError(
+        f"the field {shown(field.name)} is text in {name}; a page reads only "
+        f"{', '.join(_UNICODE_CHARSETS)} and charsets of one byte a character"
+    )
+
+
+def _character_table(name: str) -> list[str | None] | None:
+    """Each byte's character, if in this charset a character is one byte, and only ever that one."""
+    table: list[str | None] = []
+    for byte in range(256):
+        try:
+            character = codecs.getincrementaldecoder(name)().decode(bytes([byte]))
+        except UnicodeError:
+            table.append(None)
+            continue
+        if len(character) != 1 or character.encode(name, "ignore") != bytes([byte]):
+            return None
+        table.append(character)
+    return table if table[0] == "\0" and " " in table else None
 
 
 def _number_data(form: forms.NumberForm) -> Data:

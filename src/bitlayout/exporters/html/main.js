@@ -4,7 +4,7 @@ import { readCatalog } from "./runtime/catalog.js";
 import { element } from "./views/dom.js";
 import { Directory } from "./views/directory.js";
 import { readLink } from "./views/links.js";
-import { groupPage, homePage, streamPage, unknownPage } from "./views/overviews.js";
+import { groupPage, homePage, sequencePage, streamPage, unknownPage } from "./views/overviews.js";
 import { sheetPage } from "./views/sheet_page.js";
 import { Sidebar } from "./views/sidebar.js";
 
@@ -16,7 +16,7 @@ function pageFor(link, item, directory) {
   if (!item) return unknownPage(link.name);
   if (item.kind === "group") return groupPage(item, directory);
   if (item.kind === "stream") return streamPage(item, directory);
-  return sheetPage(item, link, directory);
+  return item.layout ? sheetPage(item, link, directory) : sequencePage(item, directory);
 }
 
 async function start() {
@@ -34,6 +34,7 @@ async function start() {
     scrollTo(0, 0);
     if (hadFocus) content.focus({ preventScroll: true });
     page.onShown?.();
+    if (link.field !== null) page.open?.(link.field);
     if (history.state) scrollTo(0, history.state.scrollY);
   };
   // The browser would restore the position on Back before there is a page to scroll.

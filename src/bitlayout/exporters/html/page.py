@@ -14,14 +14,14 @@ from bitlayout.exporters.html.catalog_data import catalog_data
 from bitlayout.wording import printable
 
 _FOLDER = Path(__file__).resolve().parent
-_STYLE_SHEETS = ("base", "sidebar", "sheet", "diagram", "fields")
+_STYLE_SHEETS = ("base", "sidebar", "lists", "sheet", "diagram", "fields")
 _IMPORT = re.compile(r'^import \{[^}]*\} from "(.+)";\n', re.MULTILINE)
 # Up to here the data stays plain JSON, which can be searched and compared as text.
 _MOST_PLAIN_BYTES = 2_500_000
 
 
 def render(compiled: Compiled) -> str:
-    title = printable(compiled.files[0].stem) if compiled.files else "Layouts"
+    title = printable(compiled.name) or "Layouts"
     style = "\n".join(_read(_FOLDER / f"styles/{name}.css") for name in _STYLE_SHEETS)
     script = _joined_modules(_FOLDER / "main.js", set())
     data_type, data = _embedded(catalog_data(compiled))

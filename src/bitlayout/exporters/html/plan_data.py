@@ -1,7 +1,6 @@
 """Plans and their rules as the data that `runtime/record.js` and `runtime/rules.js` run."""
 
 import json
-from collections.abc import Mapping
 from typing import assert_never
 
 from bitlayout.checksums import Coverage
@@ -11,6 +10,8 @@ from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.diagrams import captions
 from bitlayout.errors import LayoutError
 from bitlayout.exporters.html.form_data import Data, form_data, integer_data, set_data, stated
+from bitlayout.exporters.html.term_data import requirement_data
+from bitlayout.schema.layouts import FieldSchema
 
 
 class Definitions:
@@ -29,9 +30,6 @@ class Definitions:
             self.layouts.append(data)
         return self._layout_places[plan]
 
-    def links(self, plans: Mapping[str, Plan | None]) -> dict[str, int]:
-        return {key: self.layout(plan) for key, plan in plans.items() if plan}
-
     def _layout_data(self, plan: Plan) -> Data:
         shape = plan.shape
         return {
@@ -47,6 +45,7 @@ class Definitions:
                 pad=shape.pad,
                 selectors=[self._field_data(field) for field in plan.selectors.values()],
                 rules=_rules_data(plan),
+                requires=captions.requirement_texts(plan.schema),
                 hasChecksums=plan.has_checksums,
                 statesReset=plan.schema.reset is not None,
                 reset=_pattern_data(plan.reset),
@@ -83,9 +82,15 @@ class Definitions:
         return data | stated(
             form=form_data(field),
             labels=[[label, integer_data(number)] for label, number in labels],
+            meanings=label_descriptions(field.schema),
             missing=set_data(field.missing) if field.missing else None,
             display=field.schema.display,
         )
+
+
+def label_descriptions(field: FieldSchema) -> list[tuple[str, str]]:
+    """Pairs, since a script's object would put the labels that look like numbers first."""
+    return list((field.label_descriptions or {}).items())
 
 
 def _site_data(field: FieldPlan) -> Data:
@@ -114,10 +119,13 @@ def _pattern_data(pattern: Pattern | None) -> list[int | str] | None:
 
 def _rules_data(plan: Plan) -> list[Data]:
     """The declared rules. An inner rule runs the list that the nested layout has itself."""
-    field_rules = (
-        rule for rule in rules.rules_of(plan, "declared") if isinstance(rule, rules.FieldRule)
-    )
-    return [{"field": rule.field.name, **_rule_data(rule)} for rule in field_rules]
+    found = []
+    for rule in rules.rules_of(plan, "declared"):
+        if isinstance(rule, rules.RequiresRule):
+            found.append({"kind": "requires", **requirement_data(rule.requirement)})
+        elif isinstance(rule, rules.FieldRule):
+            found.append({"field": rule.field.name, **_rule_data(rule)})
+    return found
 
 
 def _rule_data(rule: rules.FieldRule) -> Data:

@@ -6,6 +6,11 @@ export const absolute = (number) => (number < 0n ? -number : number);
 
 export const bitLength = (number) => (number ? number.toString(2).length : 0);
 
+export const onesIn = (number) => BigInt(number.toString(2).replaceAll("0", "").length);
+
+/** `BigInt` itself takes no sign before hex digits. */
+export const bigInt = (text) => (text.startsWith("-") ? -BigInt(text.slice(1)) : BigInt(text));
+
 export const bytesFor = (width) => Math.ceil(width / 8);
 
 export function mirrored(number, width) {

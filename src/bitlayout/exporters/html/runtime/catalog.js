@@ -1,8 +1,6 @@
 // Reads the data that the exporter wrote: text becomes BigInts, and indices become references.
 
-import { LITTLE, bytesFor, toBytes } from "./bits.js";
-
-const bigInt = (text) => (text.startsWith("-") ? -BigInt(text.slice(1)) : BigInt(text));
+import { LITTLE, bigInt, bytesFor, toBytes } from "./bits.js";
 
 const readSet = (intervals) => intervals.map((ends) => ends.map(bigInt));
 
@@ -55,7 +53,7 @@ function readLayout(data, types, layouts) {
   layout.size = bytesFor(layout.width);
   layout.fields = layout.fields.map(readField);
   layout.selectors = byName(layout.selectors.map(readField));
-  const fieldsByName = byName(layout.fields);
+  const fieldsByName = (layout.fieldsByName = byName(layout.fields));
   layout.rules = layout.rules.map((rule) => readRule(rule, fieldsByName));
   layout.varying = layout.varying.map((name) => fieldsByName.get(name));
   layout.reset &&= readPattern(layout.reset);
@@ -73,7 +71,8 @@ async function embeddedData({ type, textContent }) {
 
 /**
  * An item is something with a page: its `kind` is `entry` (of the map), `layout` or `stream`.
- * A layout gets its `entries`, and its `item` if it has a name of its own.
+ * A fixed layout gets its `entries`, and its `item` if it has a name of its own. The item of a
+ * sequential layout has `rows` in place of a `layout`.
  */
 export async function readCatalog(element) {
   const data = await embeddedData(element);
@@ -81,9 +80,10 @@ export async function readCatalog(element) {
   const layouts = [];
   for (const layout of data.layouts) layouts.push(readLayout(layout, types, layouts));
 
-  const named = data.named.map(([name, index]) => {
-    const layout = layouts[index];
-    layout.item = { kind: "layout", name, layout, description: layout.description };
+  const named = data.named.map((keys) => {
+    if (keys.rows) return { ...keys, kind: "layout" };
+    const layout = layouts[keys.layout];
+    layout.item = { kind: "layout", name: keys.name, layout, description: layout.description };
     return layout.item;
   });
   const entries = data.entries.map((keys) => {
@@ -95,5 +95,11 @@ export async function readCatalog(element) {
     return entry;
   });
   const streams = data.streams.map((stream) => ({ ...stream, kind: "stream" }));
-  return { layouts, named, entries, streams, addressUnit: data.addressUnit };
+  const groups = new Map(data.groups.map((group) => [group.name, group]));
+  return { named, entries, groups, streams, addressUnit: data.addressUnit };
+}
+
+export function holdsAddress({ address, mask, extent }, wanted) {
+  if (mask !== undefined) return ((address ^ wanted) & mask) === 0n;
+  return address <= wanted && wanted < address + BigInt(extent);
 }

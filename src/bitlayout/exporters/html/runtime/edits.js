@@ -41,8 +41,12 @@ export const withBits = (root, before, slot, raw) => written(root, before, slot,
 /** As an assignment to a record's field: what it breaks is refused, and other faults may stay. */
 export function withField(root, before, slot, raw) {
   const { bytes, given } = written(root, before, slot, raw);
-  const isBroken = (other) => [...faultsOf(root, before)].some((old) => old.slot.key === other.key);
-  for (const { slot: faulty, message, isChecksum } of faultsOf(root, bytes)) {
+  const isBroken = (other) => {
+    return [...faultsOf(root, before)].some((old) => !old.isAcross && old.slot.key === other.key);
+  };
+  for (const { slot: faulty, message, isChecksum, isAcross } of faultsOf(root, bytes)) {
+    // Two fields that depend on each other can be changed in turn.
+    if (isAcross && !faulty?.isWithin(slot)) continue;
     if (faulty.key === slot.key) throw new Refusal(message);
     // A field around this one may have a const. If that was broken already, this may be mending it.
     const breaksOuter = slot.isWithin(faulty) && !isBroken(faulty);

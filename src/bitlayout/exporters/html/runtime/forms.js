@@ -5,10 +5,8 @@ import { absolute, bitLength, isAmong, toBytes, toInteger } from "./bits.js";
 import { decodeCalibrated, encodeCalibrated } from "./calibrations.js";
 import { hasValidBits, isStorable, rawOf, storedOf } from "./codings.js";
 import { decodeFloat, encodeFloat } from "./floats.js";
+import { decodeText, encodeText } from "./texts.js";
 import { Refusal, clipped, counted } from "./wording.js";
-
-const NUL = 0;
-const SPACE = 32;
 
 function encodeInteger({ coding, scale, offset }, value) {
   const stored = (value - offset) / scale;
@@ -36,30 +34,6 @@ function encodePowerOfTwo({ coding }, value) {
 function encodeBytes({ order, size }, bytes) {
   if (bytes.length === size) return toInteger(order, bytes);
   throw new Refusal(`is ${counted(bytes.length, "byte")}; give exactly ${size}`);
-}
-
-const fillerOf = ({ padding }) => (padding === "space_padded" ? SPACE : NUL);
-
-function withoutTrailing(bytes, filler) {
-  return bytes.subarray(0, bytes.findLastIndex((byte) => byte !== NUL && byte !== filler) + 1);
-}
-
-function decodeText(form, raw) {
-  const bytes = toBytes(form.order, raw, form.size);
-  const end = form.padding === "nul_terminated" ? bytes.indexOf(NUL) : -1;
-  return withoutTrailing(end < 0 ? bytes : bytes.subarray(0, end), fillerOf(form));
-}
-
-function encodeText(form, bytes) {
-  if (bytes.length > form.size) {
-    throw new Refusal(`is ${bytes.length} bytes in UTF-8; at most ${form.size} fit`);
-  }
-  if (form.padding === "nul_terminated" && withoutTrailing(bytes, NUL).includes(NUL)) {
-    throw new Refusal("holds a NUL, which would end the text there");
-  }
-  const padded = new Uint8Array(form.size).fill(fillerOf(form));
-  padded.set(bytes);
-  return toInteger(form.order, padded);
 }
 
 const FORMS = {

@@ -1,9 +1,13 @@
 // Runs the compiler's list of rules. A fault has a `slot` and a `message`, and if only one value
-// would be right, its raw bits as `wanted`.
+// would be right, its raw bits as `wanted`. A broken `requires` is a fault of its whole layout: it
+// `isAcross` fields, and its slot is the one that holds the layout, or null.
 
 import { LITTLE, bitAt, gathered, hexText, isAmong, toInteger } from "./bits.js";
+import { isText } from "./charsets.js";
 import { checksumOf } from "./checksums.js";
 import { hasValidBits, storedOf } from "./codings.js";
+import { breachOf } from "./expressions.js";
+import { decode } from "./forms.js";
 import { briefText } from "./spelling.js";
 
 function* againstConst({ pattern }, slot, bytes) {
@@ -22,8 +26,13 @@ function* againstConst({ pattern }, slot, bytes) {
 
 function* againstValidBits({ flaw }, slot, bytes) {
   const raw = slot.read(bytes);
-  if (!hasValidBits(slot.field.form.coding, raw))
+  const { form } = slot.field;
+  if (form.charset) {
+    if (!isText(decode(form, raw), form.charset))
+      yield { slot, message: `is not ${form.charset.name}` };
+  } else if (!hasValidBits(form.coding, raw)) {
     yield { slot, message: `${hexText(raw)} ${flaw}` };
+  }
 }
 
 function* againstAmong({ allowed, wanted }, slot, bytes) {
@@ -52,7 +61,11 @@ const RULES = {
 /** In the order in which the codec finds them. */
 export function* faultsOf(scope, bytes) {
   for (const rule of scope.layout.rules) {
-    if (!scope.has(rule.field, bytes)) continue;
-    for (const slot of scope.slots(rule.field)) yield* RULES[rule.kind](rule, slot, bytes);
+    if (rule.kind === "requires") {
+      const message = breachOf(rule, scope, bytes);
+      if (message) yield { slot: scope.holder, message, isAcross: true };
+    } else if (scope.has(rule.field, bytes)) {
+      for (const slot of scope.slots(rule.field)) yield* RULES[rule.kind](rule, slot, bytes);
+    }
   }
 }

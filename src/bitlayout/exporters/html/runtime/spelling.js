@@ -50,7 +50,7 @@ export function valueText(field, raw) {
     case "bytes":
       return address?.text(value) ?? bytesText(value);
     case "text":
-      return escapedText(value);
+      return escapedText(value, form.charset);
     default:
       return floatText(withoutNoise(form, value));
   }
@@ -100,7 +100,7 @@ function typedValue({ form, display }, text) {
     case "bytes":
       return address ?? parseBytes(text);
     case "text":
-      return parseEscaped(text);
+      return parseEscaped(text, form.charset);
     default:
       return parseReal(text);
   }

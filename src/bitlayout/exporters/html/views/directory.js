@@ -8,7 +8,7 @@ const NAME_PARTS = /(?=\.[^.])|(?<!\.)(?=\[\d+\])/;
 export class Directory {
   constructor(catalog) {
     this.catalog = catalog;
-    this.unplaced = catalog.named.filter(({ layout }) => layout.entries.length === 0);
+    this.unplaced = catalog.named.filter(({ layout }) => !layout?.entries.length);
     this.groups = new Map();
     this.top = [];
     for (const entry of catalog.entries) this.#addToTree(entry);
@@ -22,7 +22,7 @@ export class Directory {
     this.addressBits = bitLength(catalog.entries.at(-1)?.address);
   }
 
-  /** Entries come in address order, so a group gets the address of its lowest. */
+  /** Entries come in address order, so a group that states none gets its lowest's. */
   #addToTree(entry) {
     const parts = entry.name.split(NAME_PARTS);
     let parent = null;
@@ -34,13 +34,9 @@ export class Directory {
     for (const part of parts.slice(0, -1)) {
       const name = (parent?.name ?? "") + part;
       if (!this.groups.has(name)) {
-        this.groups.set(name, {
-          kind: "group",
-          name,
-          address: entry.address,
-          children: [],
-          size: 0,
-        });
+        const stated = this.catalog.groups.get(name);
+        const address = stated?.base ? BigInt(stated.base) : entry.address;
+        this.groups.set(name, { ...stated, kind: "group", name, address, children: [], size: 0 });
         adopt(this.groups.get(name), part);
       }
       parent = this.groups.get(name);

@@ -9,6 +9,7 @@ import { tintOf } from "./diagram_row.js";
 import { button, element } from "./dom.js";
 import { Editor, textBox } from "./editor.js";
 import { linkTo } from "./links.js";
+import { meaningList } from "./tables.js";
 
 const MOST_LABELS_LISTED = 32;
 const WIDEST_SHORT_FIELD = 32;
@@ -53,6 +54,7 @@ function aboutField({ field, element: index }) {
         { class: "facts" },
         facts.map((fact) => element("li", {}, fact)),
       ),
+    meaningList(field.meanings),
   ];
 }
 

@@ -1,15 +1,16 @@
-// The pages that list things: the first one, a group's and a stream's.
+// The pages that list things: the first one, a group's, a stream's and a sequential layout's.
 
 import { baselineOf } from "../runtime/baseline.js";
 import { hexText } from "../runtime/bits.js";
 import { Scope } from "../runtime/record.js";
 import { AS_VALUE } from "../runtime/whole_record.js";
-import { counted, quoted } from "../runtime/wording.js";
-import { element, fillInSteps, headingRow } from "./dom.js";
+import { clipped, counted, quoted } from "../runtime/wording.js";
+import { breakable, element } from "./dom.js";
 import { linkTo } from "./links.js";
+import { describingTable, linkedWords, listTable, pointAt } from "./tables.js";
 
-const TABLE_STEP = 300;
 const WIDEST_LISTED_RESET = 64;
+const LONGEST_LISTED_DESCRIPTION = 240;
 
 /** The name, with links to the groups around it, over some facts and the description. */
 export function pageHeader(item, directory, facts) {
@@ -20,6 +21,7 @@ export function pageHeader(item, directory, facts) {
     linked = group.name;
   }
   heading.append(item.name.slice(linked.length));
+  const requires = (item.layout ?? item).requires ?? [];
   return element(
     "header",
     {},
@@ -30,6 +32,7 @@ export function pageHeader(item, directory, facts) {
       facts.filter(Boolean).map((fact) => element("li", {}, fact)),
     ),
     item.description && element("p", { class: "description" }, item.description),
+    requires.map((rule) => element("p", { class: "rule" }, "Requires ", element("code", {}, rule))),
   );
 }
 
@@ -37,7 +40,7 @@ export function addressFact(item, directory) {
   const { addressUnit } = directory.catalog;
   if (item.address === undefined) return null;
   return [
-    item.kind === "group" && "from ",
+    item.kind === "group" && (item.base ? "at " : "from "),
     element("code", {}, directory.addressText(item)),
     item.extended && ", extended",
     item.mask !== undefined && `, mask ${hexText(item.mask)}`,
@@ -45,19 +48,10 @@ export function addressFact(item, directory) {
   ];
 }
 
-function sizeText({ layout, packets, size }) {
+function sizeText({ kind, layout, rows, size }) {
   if (layout) return counted(layout.width, "bit");
-  return packets ? counted(packets.length, "packet") : counted(size, "item");
-}
-
-function table(headings, items, cellsOf) {
-  const rowOf = (item) => element("tr", {}, cellsOf(item));
-  const body = fillInSteps(element("tbody"), items, rowOf, TABLE_STEP);
-  return element(
-    "div",
-    { class: "wide" },
-    element("table", { class: "list" }, headingRow(headings), body),
-  );
+  if (kind === "layout") return "varies";
+  return kind === "stream" ? counted(rows.length, "packet") : counted(size, "item");
 }
 
 function resetText({ layout }) {
@@ -66,19 +60,16 @@ function resetText({ layout }) {
 }
 
 function itemTable(items, directory) {
-  const short = (content) => element("td", { class: "short" }, content);
-  const code = (content) => short(element("code", {}, content));
+  const nameOf = (item) => linkTo(item, breakable(item.label ?? item.name));
+  const descriptionOf = ({ description = "" }) => clipped(description, LONGEST_LISTED_DESCRIPTION);
   const columns = [
-    ["Name", (item) => linkTo(item, item.label), code],
-    ["Address", (item) => directory.addressText(item), code],
-    ["Size", sizeText, short],
-    ["Reset", resetText, code],
-    ["Description", (item) => item.description, (text) => element("td", {}, text)],
-  ].filter(([, contentOf]) => items.some(contentOf));
-  const headings = columns.map(([heading]) => heading);
-  return table(headings, items, (item) =>
-    columns.map(([, contentOf, cell]) => cell(contentOf(item))),
-  );
+    { heading: "Name", style: "code", contentOf: nameOf },
+    { heading: "Address", style: "short code", contentOf: (item) => directory.addressText(item) },
+    { heading: "Size", style: "short", contentOf: sizeText },
+    { heading: "Reset", style: "short code", contentOf: resetText },
+    { heading: "Description", style: "prose", contentOf: descriptionOf },
+  ];
+  return listTable(columns, items);
 }
 
 export function homePage(title, directory) {
@@ -97,32 +88,51 @@ export function homePage(title, directory) {
 }
 
 export function groupPage(group, directory) {
-  const header = pageHeader(group, directory, [addressFact(group, directory), sizeText(group)]);
+  const facts = [addressFact(group, directory), sizeText(group), ...(group.interrupts ?? [])];
+  const header = pageHeader(group, directory, facts);
   return { node: element("article", {}, header, itemTable(group.children, directory)) };
 }
 
-export function streamPage(stream, directory) {
-  const cellOf = ({ words, links }, key) => {
-    const item = directory.catalog.layouts[links[key]]?.item;
-    return element("td", {}, item ? linkTo(item, words[key]) : words[key]);
+function pageOfRows(...children) {
+  const node = element("article", {}, ...children);
+  const open = (path) => {
+    const row = [...node.querySelectorAll("[data-path]")].find((one) => one.dataset.path === path);
+    if (row) pointAt(row);
   };
-  const { facts, packets } = stream;
-  const columns = Object.keys(packets[0]?.words ?? {}).filter((key) => {
-    return packets.some(({ words }) => words[key]);
-  });
-  const node = element(
-    "article",
-    {},
+  return { node, open };
+}
+
+export function streamPage(stream, directory) {
+  const { frame, rows } = stream;
+  const columns = [
+    { heading: "Part", style: "short", contentOf: (key) => key },
+    {
+      heading: "What it is",
+      style: "prose",
+      contentOf: (key) => linkedWords(frame, key, directory),
+    },
+  ];
+  return pageOfRows(
     pageHeader(stream, directory, ["stream", sizeText(stream)]),
     element("h2", {}, "Frame"),
-    table(["Part", "What it is"], Object.keys(facts.words), (key) => [
-      element("td", { class: "short" }, key),
-      cellOf(facts, key),
-    ]),
+    listTable(columns, Object.keys(frame.words)),
     element("h2", {}, "Packets"),
-    table(columns, packets, (packet) => columns.map((key) => cellOf(packet, key))),
+    describingTable(rows, directory),
   );
-  return { node };
+}
+
+export function sequencePage(sequence, directory) {
+  return pageOfRows(
+    pageHeader(sequence, directory, [sequence.caption]),
+    describingTable(sequence.rows, directory),
+    element(
+      "p",
+      { class: "aside" },
+      "Its fields have no fixed place, so this page only describes it. To read a record, use ",
+      element("code", {}, "bitlayout decode"),
+      ".",
+    ),
+  );
 }
 
 export function unknownPage(name) {

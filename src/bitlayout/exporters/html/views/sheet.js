@@ -26,8 +26,10 @@ export class Sheet {
     this.baseline = this.layout.varying.length > 0 ? baselineOf(this.root, bytes) : this.start;
     // Each slot's first fault, by its key.
     this.faults = new Map();
+    this.breaches = [];
     for (const fault of faultsOf(this.root, bytes)) {
-      if (!this.faults.has(fault.slot.key)) this.faults.set(fault.slot.key, fault);
+      if (fault.isAcross) this.breaches.push(fault);
+      else if (!this.faults.has(fault.slot.key)) this.faults.set(fault.slot.key, fault);
     }
     for (const listener of this.listeners) listener(editor);
   }

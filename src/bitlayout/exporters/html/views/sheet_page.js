@@ -48,7 +48,9 @@ function faultSummary(sheet, table) {
   sheet.follow(() => {
     const faults = [...sheet.faults.values()];
     const opener = ({ slot }) => button({ onclick: () => table.open(slot) }, slot.path);
-    node.replaceChildren();
+    const breachText = ({ slot, message }) => (slot ? `${slot.path}: ${message}` : message);
+    const lineOf = (fault) => element("span", { class: "breach" }, breachText(fault));
+    node.replaceChildren(...sheet.breaches.map(lineOf));
     if (faults.length === 0) return;
     node.append(`This value is not valid in ${counted(faults.length, "field")}:`);
     node.append(...faults.slice(0, MOST_FAULTS_NAMED).map(opener));

@@ -3,7 +3,7 @@
 import { clipped, counted } from "../runtime/wording.js";
 import { breakable, element, fillInSteps } from "./dom.js";
 import { fragmentOf } from "./links.js";
-import { Search } from "./search.js";
+import { Search, excerptOf } from "./search.js";
 import { Tree } from "./tree.js";
 
 const RESULTS_STEP = 100;
@@ -60,17 +60,17 @@ export class Sidebar {
     const hits = this.search.find(query);
     byId("results").replaceChildren(
       element("p", { role: "status" }, counted(hits.length, "result")),
-      fillInSteps(element("ul"), hits, (hit) => this.#result(hit, query), RESULTS_STEP),
+      fillInSteps(element("ul"), hits, (hit) => this.#result(hit), RESULTS_STEP),
     );
   }
 
-  #result({ item, field }, query) {
-    const label = field?.labels.find((one) => one.toLowerCase().includes(query.toLowerCase()));
-    const excerpt = label ? `label ${label}` : (field?.field ?? item).description;
-    const fieldName = field && element("b", {}, breakable(`.${field.path}`));
+  #result(hit) {
+    const { item, part } = hit;
+    const excerpt = excerptOf(hit);
+    const fieldName = part && element("b", {}, breakable(`.${part.path}`));
     const link = element(
       "a",
-      { href: fragmentOf(item, field ? { field: field.path } : {}) },
+      { href: fragmentOf(item, part ? { field: part.path } : {}) },
       element("span", { class: "name" }, breakable(item.name), fieldName),
       element("span", { class: "address" }, this.directory.addressText(item)),
       excerpt && element("span", { class: "excerpt" }, clipped(excerpt, LONGEST_EXCERPT)),
