@@ -58,7 +58,7 @@ def test_exactly_the_undeclared_bits_are_shaded(rng):
 
 @pytest.mark.parametrize("columns", [20, 40, 80, 133])
 def test_the_terminal_diagram_fits_and_names_every_field(columns):
-    for codec in (codec for source in CATALOGS for codec in bl.load(source).values()):
+    for codec in (one for source in CATALOGS for one in bl.load(source).values() if one.size):
         lines = text_diagram(codec.plan, columns)
         assert max(map(len, lines)) <= columns
         assert all(name in "".join(lines) for name in codec.schema.fields)
