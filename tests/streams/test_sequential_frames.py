@@ -176,6 +176,23 @@ def test_damage_is_accounted_for_alike_by_each_engine_and_in_any_chunks(keys, fr
             assert events(stream, chunked(rng, data)) == (found, reasons)
 
 
+def test_a_long_capture_is_judged_as_its_short_pieces_are():
+    """In a long one, C remembers headers by the bits that matter."""
+    header = sequence(**TWO_VERSIONS["header"]["fields"], count=BYTE, mode={"width": 8, "max": 9}, spare=BYTE)  # fmt: skip
+    length = "len + (8 if magic == 0xFE else 11 + 4 * flags)"
+    stream = stream_of(TWO_VERSIONS, header=header | {"requires": ["spare != 1"]}, length=length)
+    rng, frames = random.Random(0), []
+    for _ in range(99):
+        given = {"magic": rng.choice([0xFD, 0xFE]), "count": rng.randrange(256), "msgid": rng.choice([7, 9])}  # fmt: skip
+        footer = {"signature": b"sign"} if given["magic"] == 0xFD and rng.random() < 0.3 else None
+        name, values = (
+            ("m", {"b": rng.choice([0, 1, 999])}) if given["msgid"] == 7 else (None, None)
+        )
+        frames.append(stream.pack(name, values, header=given, footer=footer))
+    data = damaged(rng, rng.choices(frames, k=2000))[0]
+    assert events(stream, data) == events(stream, [data[i : i + 999] for i in range(0, len(data), 999)])  # fmt: skip
+
+
 def test_parts_of_odd_widths_take_whole_bytes(engine):
     odd = {"byte_order": "big", "bit_order": "msb0", "fields": {"v": {"width": 12}}}
     packets = {"p": {"body": sequence(name=NAME), "items": odd}}

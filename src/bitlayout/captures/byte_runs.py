@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from bitlayout.engines.storage import native
+
 
 def gathered(data: bytes | memoryview, starts: NDArray[Any], stops: NDArray[Any]) -> Any:
     """A binary array of `data[start:stop]`."""
@@ -20,6 +22,17 @@ def gathered(data: bytes | memoryview, starts: NDArray[Any], stops: NDArray[Any]
     buffers = [None, pa.py_buffer(edges), pa.py_buffer(data)]
     runs_and_gaps = pa.Array.from_buffers(pa.binary(), edges.size - 1, buffers)
     return runs_and_gaps.take(np.arange(1, edges.size - 1, 2))
+
+
+def place(out: NDArray[np.uint8], data: bytes, starts: Any, stops: Any, places: Any) -> None:
+    """Copy each `data[start:stop]` to its place among the bytes of `out`."""
+    if native:
+        numbers = (np.ascontiguousarray(one, np.int64) for one in (starts, stops, places))
+        native.copy_runs(out, data, *numbers)
+        return
+    sizes = stops - starts
+    shifts = np.repeat(places - (np.cumsum(sizes) - sizes), sizes)
+    out[np.arange(len(shifts)) + shifts] = end_to_end(gathered(data, starts, stops))
 
 
 def end_to_end(runs: Any) -> NDArray[np.uint8]:

@@ -162,7 +162,7 @@ def step_for(plan: SequencePlan, expression: Expression, key: str) -> int:
     return plan.step_of[key]
 
 
-def _expressions(node: tree.Node) -> Iterator[Expression]:
+def expressions_of(node: tree.Node) -> Iterator[Expression]:
     steps = node.plan.steps if isinstance(node, tree.Reference) else []
     found = [*vars(node).values(), *(step.when for step in steps)]
     return (one for one in found if isinstance(one, Expression))
@@ -175,7 +175,7 @@ def _has(layout: Layout | None, test: Callable[[tree.Node], bool], into_windows:
 
 
 def _asks_what_remains(node: tree.Node) -> bool:
-    terms = (term for one in _expressions(node) for term in subterms(one.term))
+    terms = (term for one in expressions_of(node) for term in subterms(one.term))
     is_asked = any(isinstance(term, Asked) and term.query == "remaining" for term in terms)
     return is_asked or isinstance(node, tree.Seek)
 
@@ -211,7 +211,7 @@ def sizes_itself(layout: Layout | None) -> bool:
     def has_a_say(node: tree.Node) -> bool:
         if isinstance(node, tree.Reference) and node.plan is not layout:
             return True
-        readings = (one for expression in _expressions(node) for one in expression.readings)
+        readings = (one for expression in expressions_of(node) for one in expression.readings)
         return (
             (not isinstance(node, tree.Computed) and any(one.start == 0 for one in readings))
             or isinstance(node, tree.Varint)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from bitlayout.captures.byte_runs import end_to_end, gathered
+from bitlayout.captures.byte_runs import end_to_end, gathered, place
 from bitlayout.captures.tables import Extra, Piece, reject_table
 from bitlayout.columns.column import Columns
 from bitlayout.compiler.plan import Plan
@@ -174,8 +174,8 @@ class TableMaker:
         size, sizes = size_of(plan), stops - starts
         if not (sizes < size).any():
             return self._decoded(plan, data, starts)
-        padded = np.zeros((len(starts), size), np.uint8)
-        padded[np.arange(size) < sizes[:, None]] = end_to_end(gathered(data, starts, stops))
+        padded = np.zeros(len(starts) * size, np.uint8)
+        place(padded, data, starts, stops, np.arange(len(starts)) * size)
         return self._decoded(plan, padded)
 
 
@@ -191,13 +191,13 @@ def _inside(table: Any, part: str) -> list[NamedArray]:
 
 def _headers_and_footers(frames: _Frames) -> Any:
     """A binary array of each frame without its contents."""
-    starts = np.stack([frames.starts, frames.footer_starts], axis=1).ravel()
-    runs = gathered(
-        frames.data, starts, np.stack([frames.body_starts, frames.ends], axis=1).ravel()
-    )
-    _, bounds, data = runs.buffers()
-    pairs = np.frombuffer(bounds or bytes(4), np.int32, len(runs) + 1)[::2].copy()
-    return pa.Array.from_buffers(pa.binary(), len(pairs) - 1, [None, pa.py_buffer(pairs), data])
+    header_sizes = frames.body_starts - frames.starts
+    bounds = np.append(0, np.cumsum(header_sizes + frames.ends - frames.footer_starts))
+    data = np.empty(bounds[-1], np.uint8)
+    place(data, frames.data, frames.starts, frames.body_starts, bounds[:-1])
+    place(data, frames.data, frames.footer_starts, frames.ends, bounds[:-1] + header_sizes)
+    buffers = [None, pa.py_buffer(bounds.astype(np.int32)), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.binary(), len(bounds) - 1, buffers)
 
 
 def _items(item: Layout, fields: list[Any], arrays: list[Any], bounds: Any) -> NamedArray:

@@ -122,8 +122,8 @@ def _brief(value: Any) -> str:
     return repr(value)
 
 
-# A packet's name, what reads the body that starts at a byte of a frame, and the other parts.
-_Kind = tuple[str | None, Callable[[bytes, int], Any] | None, Parts]
+# A packet's name, what reads its body from a byte of the frame, that byte, and the other parts.
+_Kind = tuple[str | None, Callable[[bytes, int], Any] | None, int, Parts]
 
 
 class FrameMaker:
@@ -135,7 +135,7 @@ class FrameMaker:
             _kind(stream, packet, stream.header_size, stream.footer_size)
             for packet in stream.packets
         ]
-        self._sized_kinds: dict[tuple[int, int, int], _Kind] = {}
+        self._sized_kinds: dict[tuple[int, ...], _Kind] = {}
 
     def frames(self, batch: Batch, first: int, stop: int | None = None) -> Iterator[Frame]:
         """A slice of the batch's frames."""
@@ -146,23 +146,26 @@ class FrameMaker:
         return _on_the_wire(frames, batch.offset, batch.places[2 * first :: 2])
 
     def _frames(self, data: bytes, offset: int, numbers: memoryview) -> Iterator[Frame]:
-        kinds, number = self._kinds, iter(numbers.tolist())
-        ends_vary = self._stream.ends is not None
-        rows = zip(number, number, number, number, number, number, strict=True)
-        for kind, start, size, item_count, header_size, footer_size in rows:
+        kinds, starts, sizes, item_counts, *ends = (
+            numbers[index::FRAME_NUMBERS] for index in range(FRAME_NUMBERS)
+        )
+        if self._stream.ends:
+            packets = map(self._sized, zip(kinds, *ends, strict=True))
+        else:
+            packets = map(self._kinds.__getitem__, kinds.tolist())
+        rows = zip(packets, starts.tolist(), sizes.tolist(), item_counts.tolist(), strict=True)
+        for packet, start, size, item_count in rows:
             # An __init__ would double the cost of a frame.
             frame = Frame()
-            frame.name, read_body, frame._parts = (
-                self._sized((kind, header_size, footer_size)) if ends_vary else kinds[kind]
-            )
+            frame.name, read_body, body_start, frame._parts = packet
             frame.offset = offset + start
             frame._data = own_bytes = data[start : start + size]
-            frame.body = read_body(own_bytes, header_size) if read_body else None
+            frame.body = read_body(own_bytes, body_start) if read_body else None
             frame._item_count = item_count
             frame._records = None
             yield frame
 
-    def _sized(self, key: tuple[int, int, int]) -> _Kind:
+    def _sized(self, key: tuple[int, ...]) -> _Kind:
         if (kind := self._sized_kinds.get(key)) is None:
             if len(self._sized_kinds) == _MOST_SIZED_KINDS:
                 self._sized_kinds.clear()
@@ -188,7 +191,7 @@ def _kind(stream: StreamBinding, packet: Packet, header_size: int, footer_size: 
         read = (
             body.unpack_from if body else partial(_body_in_its_frame, packet.contents, footer_size)
         )
-    return packet.name, read, Parts(*codecs, *sizes, stream.ends, packet.contents)
+    return packet.name, read, header_size, Parts(*codecs, *sizes, stream.ends, packet.contents)
 
 
 def _body_in_its_window(body: Any, least: int, footer_size: int, frame: bytes, start: int) -> Any:

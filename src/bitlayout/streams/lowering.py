@@ -11,6 +11,7 @@ from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.sequences.frames import FOOTER
 from bitlayout.compiler.streams_evidence import Sieve
 from bitlayout.compiler.streams_frames import ends_in_padding, has_rules, part_of
+from bitlayout.compiler.streams_headers import unread_header_bits
 from bitlayout.compiler.streams_plan import (
     MOST_FRAME_BYTES,
     FrameChecksum,
@@ -62,6 +63,7 @@ def lowered(stream: StreamBinding) -> Lowered:
         _walkable(stream.head),
         _walkable(stream.unchecked(ends)),
         _walkable(stream.ends) if has_rules(part_of(ends, FOOTER), stream.check) else None,
+        unread_header_bits(plan, stream.check),
         tuple(_packet(stream, packet) for packet in stream.packets),
         (_field(stream, field), tuple(zip(lows, kinds, strict=True))),
         _sieve(stream.sync),

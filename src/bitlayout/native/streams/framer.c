@@ -36,6 +36,7 @@ static int window_close(Window *window)
     for (int i = 0; window->stream->python_judge && i < 2; i++)
         walk_close(window->walks + i);
     PyMem_Free(window->walks);
+    PyMem_RawFree(window->known_headers);
     if (window->lacks_memory && !window->has_raised)
         PyErr_NoMemory();
     return !has_failed(window);
@@ -206,4 +207,8 @@ static PyTypeObject FramerType = {
     .tp_methods = framer_methods,
 };
 
-int add_streams(PyObject *module) { return PyModule_AddType(module, &FramerType) == 0; }
+int add_streams(PyObject *module)
+{
+    static PyMethodDef functions[] = {{"copy_runs", copy_runs, METH_VARARGS, NULL}, {0}};
+    return PyModule_AddType(module, &FramerType) == 0 && PyModule_AddFunctions(module, functions) == 0;
+}

@@ -84,6 +84,7 @@ typedef struct {
     Py_ssize_t packet_count, largest_padded;
     /* The last two are for a sequential footer: to measure it, and to check it if it has rules. */
     Walkable head, unchecked_ends, ends;
+    PyObject *unread_header_bits; /* a tuple of bytes; NULL if headers can't be remembered */
     FrameField dispatch;
     Candidates *candidates;
     Py_ssize_t candidates_count;
@@ -103,6 +104,17 @@ typedef struct {
     size_t count, capacity;
 } Numbers;
 
+#define MOST_KNOWN_STEPS 8
+
+/* What the walks of a header gave. The values are those of the head's steps. */
+typedef struct {
+    Py_ssize_t header_size, footer_size;
+    int64_t values[MOST_KNOWN_STEPS];
+    char has_value[MOST_KNOWN_STEPS];
+} KnownHeader;
+
+typedef struct KnownHeaders KnownHeaders;
+
 /* The input of one call, and what that call works with while it has let go of the GIL. */
 typedef struct {
     const Stream *stream;
@@ -113,6 +125,7 @@ typedef struct {
     uint8_t *padded;       /* room for the body of any packet that pads */
     PyThreadState *thread; /* to take the GIL back with; NULL if it is held */
     Walk *walks;           /* one for the header, and one for all else */
+    KnownHeaders *known_headers;
     int has_raised, lacks_memory;
     /* As in Neighbours. */
     long long spent, budget, usual_size;
@@ -152,7 +165,8 @@ typedef struct {
     Py_ssize_t start, available;
     int is_last, has_header, is_cut_short;
     Verdict verdict;
-    Part *head;
+    Part *head; /* NULL if it is known */
+    const KnownHeader *known;
     const Packet *packet, *claim;
     Py_ssize_t size, item_count, header_size, footer_size, claimed_size, sound_size, needed, summed;
 } Candidate;
@@ -195,6 +209,15 @@ Verdict check_in_python(Window *window, const Engine *engine, const uint8_t *rec
 Verdict judge_in_python(Window *window, Candidate *frame);
 
 HOT Py_ssize_t size_of(const Part *root) { return (Py_ssize_t)((root->end - root->start) / 8); }
+
+/* known_headers.c. What is recalled lasts until another header is remembered. */
+
+const KnownHeader *recall_header(const Window *window, const Candidate *frame);
+void remember_header(Window *window, const Candidate *frame);
+
+/* runs.c */
+
+PyObject *copy_runs(PyObject *module, PyObject *arguments);
 
 /* neighbours.c: the twin of streams/neighbours.py. */
 

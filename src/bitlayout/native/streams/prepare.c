@@ -141,9 +141,9 @@ static int prepare_sieve(Sieve *sieve, PyObject *lowered)
 int stream_prepare(Stream *stream, PyObject *lowered)
 {
     PyObject *header, *footer, *packets, *dispatch, *path, *steps, *sync, *telling;
-    PyObject *python_judge, *head, *unchecked_ends, *ends;
+    PyObject *python_judge, *head, *unchecked_ends, *ends, *unread;
     int framing;
-    PARSE(lowered, "iOOOOOOOOOO(ipp)", &framing, &header, &footer, &python_judge, &head, &unchecked_ends, &ends, &packets,
+    PARSE(lowered, "iOOOOOOOOOOO(ipp)", &framing, &header, &footer, &python_judge, &head, &unchecked_ends, &ends, &unread, &packets,
           &dispatch, &sync, &telling,
           &stream->header_evidence, &stream->has_firm_header, &stream->has_declared);
     stream->lowered = Py_NewRef(lowered);
@@ -154,6 +154,11 @@ int stream_prepare(Stream *stream, PyObject *lowered)
     stream->python_judge = python_judge == Py_None ? NULL : python_judge;
     REQUIRE(prepare_walkable(&stream->head, stream, head) && prepare_walkable(&stream->ends, stream, ends));
     REQUIRE(prepare_walkable(&stream->unchecked_ends, stream, unchecked_ends));
+    if (unread != Py_None) {
+        REQUIRE(PyTuple_Check(stream->unread_header_bits = unread));
+        for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(unread); i++)
+            REQUIRE(PyBytes_Check(PyTuple_GET_ITEM(unread, i)));
+    }
     REQUIRE((stream->packets = array_for(packets, sizeof(Packet), &stream->packet_count)) && stream->packet_count);
     for (int kind = 0; kind < stream->packet_count; kind++) {
         stream->packets[kind].kind = kind;

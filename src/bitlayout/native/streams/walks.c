@@ -96,6 +96,16 @@ Verdict walk_ends(Window *window, Candidate *frame)
 {
     const Stream *stream = window->stream;
     Part *ends;
+    if ((frame->known = recall_header(window, frame))) {
+        frame->has_header = 1;
+        frame->header_size = frame->known->header_size;
+        frame->footer_size = frame->known->footer_size;
+        frame->summed += frame->header_size;
+        if (!stream->unchecked_ends.tree)
+            return GOOD;
+        frame->summed += Py_MIN(frame->header_size + frame->footer_size, frame->available);
+        return await(frame, frame->header_size + frame->footer_size);
+    }
     if (stream->head.tree) {
         TRY(walk_on(window, frame, &stream->head, USUAL_FRAME_BYTES, &frame->head));
         frame->header_size = Py_MAX(frame->header_size, size_of(frame->head));
@@ -105,6 +115,7 @@ Verdict walk_ends(Window *window, Candidate *frame)
         TRY(walk_on(window, frame, &stream->unchecked_ends, USUAL_FRAME_BYTES, &ends));
         frame->footer_size = Py_MAX(frame->footer_size, size_of(ends) - frame->header_size);
     }
+    remember_header(window, frame);
     return GOOD;
 }
 
@@ -126,6 +137,12 @@ Verdict check_walked_footer(Window *window, const Candidate *frame, Py_ssize_t s
 
 Verdict value_at(Window *window, const Candidate *frame, Part *root, Py_ssize_t step, int64_t *number)
 {
+    if (!root) {
+        if (step >= MOST_KNOWN_STEPS)
+            return FOR_PYTHON;
+        *number = frame->known->values[step];
+        return frame->known->has_value[step] ? GOOD : BAD;
+    }
     if (root->node->kind != REFERENCE || (uint64_t)step >= root->found)
         return FOR_PYTHON;
     Part *part = root->steps + step;
