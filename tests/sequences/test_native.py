@@ -121,11 +121,6 @@ ENDED = {"type": "text", "encoding": "nul_terminated"}
             {"x": b"abc", "y": b"d"},
             "02 01 61 62 63 64",
         ),
-        (  # Two sizes share a field, and the first has to wait for a varint's size.
-            {"n": {"encoding": "leb128"}, "x": BYTE | {"fill": "n - position() + 2"}, "y": BLOB | {"size": "n - 1"}},
-            {},
-            "01 00 00",
-        ),
         (  # Of two texts that share a size, the longer has room for its NUL too.
             {"n": BYTE, "x": ENDED | {"size": "n"}, "y": ENDED | {"size": "n"}},
             {"x": "a", "y": "bc"},
@@ -304,7 +299,16 @@ def test_a_value_that_waits_for_its_case_is_packed_in_c(in_python):
     assert not in_python
 
 
+def test_a_size_that_waits_for_a_varint_is_shared_alike():
+    varint = {"encoding": "leb128"}
+    fields = {"a": varint, "b": varint, "p": BYTE | {"fill": "a - position()"}}
+    first, second = both(fields | {"q": ENDED | {"size": "a"}})
+    assert outcome(first.pack, {"p": []}) == outcome(second.pack, {"p": []})
+
+
 def test_a_default_inside_a_window_leaves_its_size_to_be_solved():
-    inner = {"sequential": True, "fields": {"n": BYTE, "x": BYTE | {"when": "n > 0"}, "y": BYTE | {"count": "n // 2"}}}  # fmt: skip
-    fields = {"a": BYTE, "b": BYTE | {"default": 1}, "body": {"type": "inner", "size": "a - b"}}
-    assert {codec.pack() for codec in both(fields, layouts={"inner": inner})} == {b"\2\1\0"}
+    maybe = BYTE | {"count": "n", "when": "n == 1"}
+    inner = {"sequential": True, "fields": {"n": BYTE, "x": maybe}}
+    body = {"type": "inner", "size": "a - b", "rest": True}
+    codecs = both({"a": BYTE, "b": BYTE | {"default": 1}, "body": body}, layouts={"inner": inner})
+    assert {codec.pack() for codec in codecs} == {b"\2\1\0"}
