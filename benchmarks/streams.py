@@ -22,6 +22,8 @@ import dpkt
 import space_packet_parser as spp
 from ccsdspy.utils import split_by_apid
 from harness import best_seconds, compare, comparison_table, describe_machine, duration, row, table
+from pymavlink.dialects.v20 import ardupilotmega
+from pyrtcm import RTCMMessage, RTCMReader
 from pyubx2 import UBXReader
 
 import bitlayout as bl
@@ -29,6 +31,11 @@ import bitlayout.can
 
 SCALE = float(sys.argv[1]) if len(sys.argv) > 1 else 1
 PCAP_PREAMBLE_BYTES = 24
+MAVLINK_TELEMETRY = """
+    AHRS2 ATTITUDE BATTERY_STATUS EKF_STATUS_REPORT GLOBAL_POSITION_INT GPS_RAW_INT HEARTBEAT
+    MISSION_CURRENT NAV_CONTROLLER_OUTPUT PARAM_VALUE RAW_IMU RC_CHANNELS SCALED_PRESSURE
+    SERVO_OUTPUT_RAW SYS_STATUS SYSTEM_TIME VFR_HUD VIBRATION
+""".split()  # noqa: SIM905
 
 
 def repeated(data: bytes, megabytes: float) -> bytes:
@@ -109,6 +116,44 @@ def pcap(folder: Path) -> None:
     preamble, records = once[:PCAP_PREAMBLE_BYTES], once[PCAP_PREAMBLE_BYTES:]
     data, less = preamble + repeated(records, 30), preamble + repeated(records, 5)
     against("pcap", bl.load("pcap").streams["pcap"], data, "dpkt", peer, less, 30)
+
+
+def pcapng(folder: Path) -> None:
+    def peer(data: bytes) -> object:
+        return [dpkt.ethernet.Ethernet(frame) for _, frame in dpkt.pcapng.Reader(io.BytesIO(data))]
+
+    writer = dpkt.pcapng.Writer(file := io.BytesIO())
+    start = file.tell()
+    for time, frame in dpkt.pcap.Reader(io.BytesIO((folder / "http.pcap").read_bytes())):
+        writer.writepkt(frame, time)
+    opening, blocks = file.getvalue()[:start], file.getvalue()[start:]
+    data, less = opening + repeated(blocks, 30), opening + repeated(blocks, 5)
+    against("pcapng", bl.load("pcap").streams["pcap"], data, "dpkt", peer, less, 30)
+
+
+def msm7(folder: Path) -> None:
+    def peer(data: bytes) -> list[tuple[bytes, RTCMMessage]]:
+        return list(RTCMReader(io.BytesIO(data)))
+
+    messages = peer((folder / "rtcm3_ntrip.log").read_bytes())
+    once = b"".join(frame for frame, one in messages if one.ismsm and one.identity.endswith("7"))
+    data, less = repeated(once, 10), repeated(once, 0.1)
+    against("RTCM MSM7", bl.load("rtcm").streams["rtcm"], data, "pyrtcm", peer, less, 100)
+
+
+def mavlink(folder: Path) -> None:
+    """What an autopilot sends most. A third of the values are zeros, so many frames are cut."""
+
+    def peer(data: bytes) -> object:
+        return ardupilotmega.MAVLink(None).parse_buffer(data)
+
+    catalog = bl.load(Path(ardupilotmega.__file__).with_suffix(".xml"))
+    stream, rng, once = catalog.streams["mavlink"], random.Random(0), b""
+    for number, name in enumerate(rng.choices(MAVLINK_TELEMETRY, k=2000)):
+        values = catalog[name].unpack_dict(bytes(catalog[name].random(rng)))
+        values = {key: value for key, value in values.items() if rng.random() > 1 / 3}
+        once += stream.pack(name, values, header={"seq": number % 256, "sysid": 1, "compid": 1})
+    against("MAVLink", stream, repeated(once, 20), "pymavlink", peer, repeated(once, 0.5), 40)
 
 
 def frames(folder: Path) -> None:
@@ -218,7 +263,7 @@ if __name__ == "__main__":
     logging.disable(logging.WARNING)  # ccsdspy remarks that a repeated capture is out of order.
     describe_machine()
     comparison_table()
-    for work in (jpss, jpss_from_xtce, ubx, pcap):
+    for work in (jpss, jpss_from_xtce, ubx, pcap, pcapng, msm7, mavlink):
         work(corpus / "streams")
     can_log(corpus)
     frames(corpus / "streams")

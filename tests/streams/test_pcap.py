@@ -249,6 +249,13 @@ def test_a_change_of_byte_order_is_no_damage_in_any_chunks(errors):
     assert (len(frames), len(tables["UDP_IPV4"]), len(tables.rejects)) == (18, 18, 0)
 
 
+@pytest.mark.parametrize("link", LINKS)
+def test_a_capture_may_carry_a_capture(link):
+    inner = pcap([ethernet(data) for _, data, _ in PACKETS * 2])
+    frames = [LINKS[link](ipv4(tcp(inner), b"\1\1\1\0"))] * 3
+    assert read(pcap(frames, link), "payload") == [(inner,)] * 3
+
+
 def test_no_packet_takes_the_interface_after_a_lost_one():
     capture = section() + interface()[:-1] + b"?" + interface(link=101) + packet(ipv4(udp())) * 3
     frames = only_stream("pcap").frames(capture, errors="skip")

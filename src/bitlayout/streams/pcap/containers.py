@@ -70,12 +70,19 @@ def other_than(order: Order) -> Order:
 
 
 def classic_document(declared: StreamPlan, order: Order) -> Keys:
-    """It keeps the declared packets, since they tell a hunt where a record really starts."""
+    """It has the declared packets, which tell a hunt where an Ethernet record really starts."""
     layouts = {plan.name: plan.schema for plan in declared.named_layouts}
     header = str(declared.schema.header)
     layouts[header] = layouts[header].model_copy(update=_orders(order))
     stream = declared.schema.model_copy(update={"preamble": None})
     return {"layouts": layouts, "streams": {declared.name: stream}}
+
+
+def bare_classic_document(declared: StreamPlan, order: Order) -> Keys:
+    """It has just the records' headers."""
+    document = classic_document(declared, order)
+    stream = document["streams"][declared.name].model_copy(update={"packets": {}})
+    return document | {"streams": {declared.name: stream}}
 
 
 def pcapng_document(declared: StreamPlan, order: Order) -> Keys:

@@ -15,6 +15,7 @@ from bitlayout.streams.lowering import framer_for
 from bitlayout.streams.pcap import containers
 from bitlayout.streams.pcap.containers import Keys, Order
 from bitlayout.streams.pcap.frames import CapturedFrameMaker
+from bitlayout.streams.pcap.layers import ETHERNET
 from bitlayout.streams.pcap.scanning import ClassicScanner, Framing, PcapngScanner
 from bitlayout.streams.reader import Reader
 from bitlayout.streams.scanning import Scanner, error_at
@@ -68,8 +69,9 @@ class CaptureReader(Reader):
         check, engine = self.stream.check, self.stream.engine
         scanner: Scanner
         if file := containers.classic_header(start):
-            framing = _framing(containers.classic_document, check, engine, file.order)
-            scanner = ClassicScanner(framing, skips, file)
+            may_hunt = skips and file.link_type == ETHERNET
+            document = containers.classic_document if may_hunt else containers.bare_classic_document
+            scanner = ClassicScanner(_framing(document, check, engine, file.order), skips, file)
         elif order := containers.pcapng_order(start):
             # Its checks keep a packet within its block, so they can't be switched off.
             framings = partial(_framing, containers.pcapng_document, "declared", engine)
