@@ -2,21 +2,24 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from bitlayout.captures.tables import Errors, joined, skips
-from bitlayout.codec.codec import Codec
-from bitlayout.columns.batches import rows_from
-from bitlayout.columns.spacing import record_count, spacing, whole_number
-from bitlayout.compiler.leaves import LeafField, leaves
-from bitlayout.compiler.streams_plan import column_name, fixed_start
+from bitlayout.codec.codec import Codec, any_engine_of
+from bitlayout.columns.batches import BLOCK_BYTES, rows_from
+from bitlayout.columns.spacing import record_count, whole_number
+from bitlayout.compiler.leaves import leaves
+from bitlayout.compiler.streams_plan import OFFSET, SIZE, column_name, fixed_start
 from bitlayout.errors import DecodeError, UnknownLayoutError
 from bitlayout.extras import require
+from bitlayout.rows.sequences.cutting import Cutter, needs_the_end
+from bitlayout.sequences.engine import SequenceEngine
+from bitlayout.sequences.tables.buckets import nullable_columns, table_buckets
 from bitlayout.streams.stream import Stream, splitting, table_maker
-from bitlayout.wording import shown, suggestion
+from bitlayout.wording import counted, shown, suggestion
 
 __all__ = ["read_packets", "read_records"]
 
@@ -26,8 +29,7 @@ Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 class _Partition(NamedTuple):
     file: Any
     start: int
-    stride: int
-    length: int
+    stop: int
     first_row: int
 
 
@@ -47,24 +49,19 @@ def read_records(
     that fit in `blocksize`, and its index counts the rows of its own file.
     """
     frames = _dataframes()
-    offset, stride, _ = spacing(codec.plan, offset, stride, None)
     budget = whole_number("blocksize", _required("dask.utils").parse_bytes(blocksize), 1)
-    step = max(1, budget // stride)
-    partitions = []
+    wanted = codec.unpack_arrow(b"", fields=fields, stride=stride)
+    offset = whole_number("offset", offset, 0)
+    partitions: list[_Partition] = []
     for file in _files(paths, storage_options):
         try:
-            count = record_count(codec.plan, file.fs.size(file.path), offset, stride, None)
+            partitions += _partitions_of(file, codec, offset, stride or codec.size, budget)
         except DecodeError as error:
             raise _in_file(error, file) from None
-        partitions += [
-            _Partition(file, offset + row * stride, stride, min(step, count - row), row)
-            for row in range(0, count, step)
-        ]
-    wanted = codec.unpack_arrow(b"", fields=fields)
-    meta = _partitions().empty_frame(wanted, _record_fields(codec))
+    meta = _partitions().empty_frame(wanted, _never_null(codec))
     if not partitions:
         return frames.from_pandas(meta, npartitions=1)
-    read = partial(_read_records, codec, wanted.column_names)
+    read = partial(_read_records, codec, wanted.column_names, stride)
     return frames.from_map(read, partitions, meta=meta, label="read-records")
 
 
@@ -86,7 +83,7 @@ def read_packets(
         hint = suggestion(packet, stream.schema.packets)
         raise UnknownLayoutError(f"no packet {shown(packet)}; {hint}")
     meta = _partitions().empty_frame(
-        table_maker(stream).empty(packet), _packet_fields(stream, packet)
+        table_maker(stream).empty(packet), _never_null_in_packet(stream, packet)
     )
     files = _files(paths, storage_options)
     if not files:
@@ -120,17 +117,54 @@ def _files(paths: Paths, storage_options: Mapping[str, Any] | None) -> list[Any]
     return files
 
 
-def _read_records(codec: Codec[Any], names: list[str], part: _Partition) -> Any:
-    end = part.start + (part.length - 1) * part.stride + codec.size
-    data = part.file.fs.cat_file(part.file.path, start=part.start, end=end)
+def _partitions_of(
+    file: Any, codec: Codec[Any], offset: int, stride: int | None, budget: int
+) -> Iterator[_Partition]:
+    engine, size = any_engine_of(codec), file.fs.size(file.path)
+    if not isinstance(engine, SequenceEngine):
+        assert stride
+        record_count(engine.plan, size, offset, stride, None)
+    elif offset > size:
+        raise DecodeError(f"offset {offset} is outside the {counted(size, 'byte')} of input")
+    if stride:
+        step = max(1, budget // stride) * stride
+        for start in range(offset, size, step):
+            yield _Partition(file, start, min(start + step, size), (start - offset) // stride)
+    elif (
+        isinstance(engine, SequenceEngine) and size - offset > budget and not needs_the_end(engine)
+    ):
+        yield from _by_walking(file, engine, offset, budget)
+    elif size > offset:
+        yield _Partition(file, offset, size, 0)
+
+
+def _by_walking(
+    file: Any, engine: SequenceEngine, offset: int, budget: int
+) -> Iterator[_Partition]:
+    """Only the records before one say where it starts, so the file is read once to find out."""
+    part = _Partition(file, offset, offset, 0)
+    with file.fs.open(file.path, "rb") as opened:
+        for block in Cutter(engine, opened, live=False).blocks(offset, None, BLOCK_BYTES):
+            edges = block.offset + block.edges
+            while edges[-1] - part.start > budget:
+                row = int(edges.searchsorted(part.start + budget, "right")) - 1
+                row += edges[row] == part.start  # One record may be over the budget.
+                yield part._replace(stop=int(edges[row]))
+                part = _Partition(file, int(edges[row]), 0, block.first_row + int(row))
+            part = part._replace(stop=int(edges[-1]))
+    if part.stop > part.start:
+        yield part
+
+
+def _read_records(codec: Codec[Any], names: list[str], stride: int | None, part: _Partition) -> Any:
+    data = part.file.fs.cat_file(part.file.path, start=part.start, end=part.stop)
     try:
         with rows_from(part.first_row):
-            table = codec.unpack_arrow(
-                data, fields=names, stride=part.stride, count=part.length, threads=1
-            )
+            table = codec.unpack_arrow(data, fields=names, stride=stride, threads=1)
     except DecodeError as error:
+        error.offset = None if error.offset is None else part.start + error.offset
         raise _in_file(error, part.file) from None
-    return _partitions().data_frame(table, part.first_row, _record_fields(codec))
+    return _partitions().data_frame(table, part.first_row, _never_null(codec))
 
 
 def _read_packets(stream: Stream, packet: str, errors: Errors, file: Any) -> Any:
@@ -148,7 +182,7 @@ def _read_packets(stream: Stream, packet: str, errors: Errors, file: Any) -> Any
         raise _in_file(error, file) from None
     if scanner.doubt:
         warnings.warn(f"{file.path}: {scanner.doubt}", stacklevel=1)
-    return _partitions().data_frame(table, 0, _packet_fields(stream, packet))
+    return _partitions().data_frame(table, 0, _never_null_in_packet(stream, packet))
 
 
 def _in_file(error: DecodeError, file: Any) -> DecodeError:
@@ -157,18 +191,22 @@ def _in_file(error: DecodeError, file: Any) -> DecodeError:
     return named
 
 
-def _record_fields(codec: Codec[Any]) -> dict[str, LeafField]:
-    """By the names of their columns."""
-    return {leaf.name: leaf for leaf in leaves(codec.plan)}
+def _never_null(codec: Codec[Any]) -> set[str]:
+    """The names of such columns."""
+    if isinstance(engine := any_engine_of(codec), SequenceEngine):
+        top, names = table_buckets(engine.top, None)
+        return set(names) - nullable_columns(top)
+    return {leaf.name for leaf in leaves(codec.plan) if not leaf.is_nullable}
 
 
-def _packet_fields(stream: Stream, packet: str) -> dict[str, LeafField]:
-    """Those that are at a fixed place."""
+def _never_null_in_packet(stream: Stream, packet: str) -> set[str]:
+    """Of the columns that are at a fixed place."""
     body = next(plan.body for plan in stream.plan.packets if plan.name == packet)
     parts = {**stream.plan.parts, "preamble": None, "body": body}
-    return {
-        column_name(part, leaf.name): leaf
+    return {OFFSET, SIZE} | {
+        column_name(part, leaf.name)
         for part, layout in parts.items()
         if (plan := fixed_start(layout))
         for leaf in leaves(plan)
+        if not leaf.is_nullable
     }

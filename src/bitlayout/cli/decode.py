@@ -159,15 +159,21 @@ def decode(
         files.opened(file) if file else io.BytesIO(b"".join(records)) as stream,
         terminal.with_progress(stream, bool(file) and not files.is_terminal(output)) as watched,
     ):
-        decoder = Decoder(
-            codec_of(found, raw, check),
-            watched,
-            Spacing.checked(loose.plan, offset or 0, stride, count),
-            terminal.warn,
-            fields=_field_names(loose, fields) if fields else None,
-            labels=not no_labels,
-            skip=errors is Errors.SKIP,
-        )
+        codec = codec_of(found, raw, check)
+        choices: dict[str, Any] = {
+            "fields": _field_names(loose, fields) if fields else None,
+            "labels": not no_labels,
+            "skip": errors is Errors.SKIP,
+        }
+        decoder: Any
+        if isinstance(checked := any_engine_of(codec), SequenceEngine):
+            from bitlayout.rows.sequences.decoding import SequenceDecoder
+
+            place = offset or 0, count
+            decoder = SequenceDecoder(codec, checked, watched, place, terminal.warn, **choices)
+        else:
+            spacing = Spacing.checked(loose.plan, offset or 0, stride, count)
+            decoder = Decoder(codec, watched, spacing, terminal.warn, **choices)
         with output_file(output, [*found.files, file] if file else found.files) as target:
             write_rows(decoder, target, format, delimiter_of(output))
 

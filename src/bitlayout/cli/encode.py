@@ -88,7 +88,12 @@ def encode(
         if output and not is_standard_output(output):
             _print_records(codec, data)
         return
-    start = None if base is None else loose.from_int(pasted.number(base))
+    if base is None:
+        start = None
+    elif codec.size is None:
+        start = loose.unpack(pasted.memory(base))
+    else:
+        start = loose.from_int(pasted.number(base))
 
     if file:
         format = format or (Format.JSONL if file == STANDARD else format_of(file))
@@ -97,6 +102,10 @@ def encode(
                 "rows are read from jsonl, csv or parquet; choose with --format"
             )
         chunks = records_in(file, codec, format, start, encoding, not files.is_terminal(output))
+        if output and isinstance(engine, SequenceEngine):
+            from bitlayout.rows.sequences.encoding import kept_apart  # Brings NumPy.
+
+            chunks = kept_apart(engine, chunks)
         _deliver(codec, chunks, output, [file, *found.files])
         return
     values = assigned_values(codec, assignments, start)

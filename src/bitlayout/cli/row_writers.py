@@ -1,7 +1,7 @@
 """The rows that `decode --file` writes."""
 
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from bitlayout.cli import terminal
 from bitlayout.cli.shown_values import row_text
@@ -13,8 +13,13 @@ from bitlayout.rows.spreadsheet import csv_cell, csv_header, csv_lines
 from bitlayout.rows.values import Values, as_label, change_values, labelled_names
 from bitlayout.wording import printable
 
+if TYPE_CHECKING:
+    from bitlayout.rows.sequences.decoding import SequenceDecoder
 
-def write_rows(decoder: Decoder, file: IO[bytes], format: Format, delimiter: str) -> None:
+
+def write_rows(
+    decoder: "Decoder | SequenceDecoder", file: IO[bytes], format: Format, delimiter: str
+) -> None:
     if format is Format.PARQUET:
         from bitlayout.rows.parquet import parquet_writer  # Brings NumPy, which is slow to load.
 
@@ -22,7 +27,9 @@ def write_rows(decoder: Decoder, file: IO[bytes], format: Format, delimiter: str
             for table in decoder.arrow_tables():
                 writer.write_table(table)
         return
-    if format is Format.TABLE:
+    if not isinstance(decoder, Decoder):
+        texts = _sequence_texts(decoder, format, delimiter)
+    elif format is Format.TABLE:
         texts = _table(decoder)
     elif format is Format.CSV:
         texts = _csv(decoder, delimiter)
@@ -31,6 +38,18 @@ def write_rows(decoder: Decoder, file: IO[bytes], format: Format, delimiter: str
     for text in texts:
         file.write(text.encode())
         file.flush()  # Whoever reads a pipe sees each record soon after it came.
+
+
+def _sequence_texts(decoder: "SequenceDecoder", format: Format, delimiter: str) -> Iterator[str]:
+    from bitlayout.rows.sequences.csv_cells import cell_at
+
+    if format is not Format.CSV:
+        yield from map(json_lines, decoder.batches())
+        return
+    yield csv_header([".".join(path) for path in decoder.paths], delimiter)
+    for batch in decoder.batches():
+        rows = ([cell_at(values, path) for path in decoder.paths] for values in batch)
+        yield csv_lines(rows, delimiter)
 
 
 def _json(decoder: Decoder) -> Iterator[str]:

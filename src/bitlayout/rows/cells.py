@@ -52,6 +52,10 @@ class Cell(NamedTuple):
     def empty_is_a_value(self) -> bool:
         return self.is_text or self.field.missing is not None
 
+    @property
+    def may_be_empty(self) -> bool:
+        return self.empty_is_a_value or self.is_conditional
+
     def steps(self) -> Iterator[tuple[FieldPlan, int]]:
         """Each field of the chain, and which of its elements; 0 if it is no array."""
         indices = (step for step in self.path if isinstance(step, int))
@@ -137,7 +141,7 @@ def cell_named(plan: Plan, name: str, outer: Cell = _WHOLE_RECORD) -> Cell:
     raise data_error(EncodeError, outer.path, no_such_field(plan, name))
 
 
-def repeated(cells: Iterable[Cell]) -> Cell | None:
+def repeated(cells: Iterable[Any]) -> Any:
     """A cell that comes twice, or as an element of an array that also comes whole."""
     listed = list(cells)
     whole_arrays = {cell.path for cell in listed if cell.is_whole_array}

@@ -30,7 +30,7 @@ def blocks(
 ) -> Iterator[Block]:
     """If `live`, a block holds what has arrived, so that a pipe is decoded as it comes."""
     offset, stride, count = where.offset, where.stride, where.count
-    source = _Source(stream, live)
+    source = Source(stream, live)
     size, row, pending = plan.shape.size, 0, b""
     source.skip(offset)
     while row != count:
@@ -50,7 +50,7 @@ def blocks(
             pending = pending[found * stride :]
 
 
-class _Source:
+class Source:
     """A stream that knows how far it has come, and that skips by seeking where it can."""
 
     def __init__(self, stream: IO[bytes], live: bool) -> None:

@@ -1,6 +1,5 @@
 """A file of records to batches of values, in bounded memory."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any, NamedTuple
 
@@ -10,14 +9,13 @@ from bitlayout.rows.blocks import Block
 from bitlayout.rows.chosen import Chosen
 from bitlayout.rows.cutting import Spacing, blocks
 from bitlayout.rows.losses import Losses
+from bitlayout.rows.skipped import Skipped
 from bitlayout.rows.values import Values, as_number, change_values, labelled_names
-from bitlayout.wording import counted
 
 # Python's objects take many times the bytes that a record does.
 _TEXT_BLOCK_BYTES = 1 << 16
 # With more at once, the garbage collector's visits cost more than the decoding.
 _MOST_TEXT_ROWS = 256
-_CUT_SHORT = "being cut short"
 
 
 class DecodedRows(NamedTuple):
@@ -46,8 +44,7 @@ class Decoder:
         self._warn, self._labels, self._skip = warn, labels, skip
         is_strict = engine_of(codec).check == "strict"
         self._losses = Losses(codec, self.chosen.leaves, warn, watch_undeclared=not is_strict)
-        self._skipped: Counter[str] = Counter()
-        self._first_skipped: dict[str, str] = {}
+        self._skipped = Skipped()
 
     def batches(self, cells_in_row: int = 0) -> Iterator[DecodedRows]:
         """As they arrive. The records before a bad one come before its error."""
@@ -63,10 +60,10 @@ class Decoder:
                 raise error
 
     def arrow_schema(self) -> Any:
-        from bitlayout.rows.parquet import marked_raw
+        from bitlayout.rows.parquet import file_schema
 
-        schema = self._codec.unpack_arrow(b"", fields=self.chosen.names, labels=self._labels).schema
-        return marked_raw(schema) if self._codec.plan.interpreted else schema
+        table = self._codec.unpack_arrow(b"", fields=self.chosen.names, labels=self._labels)
+        return file_schema(table, is_raw=self._codec.plan.interpreted is not None)
 
     def arrow_tables(self) -> Iterator[Any]:
         from bitlayout.rows.arrow_strings import with_text_escaped
@@ -95,10 +92,8 @@ class Decoder:
             # Without a row, it is the offset or the count that is wrong.
             if not self._skip or error.row is None:
                 raise
-            self._count(_CUT_SHORT, error)
-        for reason, count in self._skipped.most_common():
-            first = self._first_skipped[reason]
-            self._warn(f"skipped {counted(count, 'record')} for {reason}; the first is {first}")
+            self._skipped.count_cut_short(error)
+        self._skipped.report(self._warn)
 
     def _unpacked(self, block: Block) -> tuple[Block, list[Values], DecodeError | None]:
         """The good records, their values, and the error that ends them, if any."""
@@ -110,7 +105,7 @@ class Decoder:
                 error.row = block.rows[index]
                 if not self._skip:
                     return block.only(range(index)), decoded, error
-                self._count(error.field or "undeclared bits", error)
+                self._skipped.count(error.field or "undeclared bits", error)
                 bad.add(index)
         if bad:
             block = block.only(index for index in range(len(block.rows)) if index not in bad)
@@ -122,7 +117,3 @@ class Decoder:
             return block
         self._unpacked(block.only((~valid).nonzero()[0].tolist()))  # For the reasons.
         return block.only(valid.nonzero()[0].tolist())
-
-    def _count(self, reason: str, error: DecodeError) -> None:
-        self._skipped[reason] += 1
-        self._first_skipped.setdefault(reason, str(error))

@@ -1,9 +1,11 @@
 """Rows of JSON Lines, CSV or Parquet to records' bytes."""
 
 from collections.abc import Iterator
-from typing import IO, Any
+from functools import partial
+from typing import IO, Any, Protocol
 
-from bitlayout.codec.codec import Codec, engine_of
+from bitlayout.adapters.plain_data import from_plain
+from bitlayout.codec.codec import Codec, any_engine_of, engine_of
 from bitlayout.engines.gaps import GapCheck
 from bitlayout.errors import EncodeError
 from bitlayout.readers.source import Unreadable
@@ -11,11 +13,43 @@ from bitlayout.readers.text import Undecodable, text_lines
 from bitlayout.rows.assembly import MappingBuilder
 from bitlayout.rows.formats import Format
 from bitlayout.rows.json_lines import read_json_lines
-from bitlayout.rows.spreadsheet import read_csv
+from bitlayout.rows.spreadsheet import CsvColumns, FixedColumns, read_csv
+from bitlayout.rows.values import Row
 from bitlayout.schema import limits
+from bitlayout.sequences.engine import SequenceEngine
 
 # A line has room for a long name and a value for each bit, and for many arms beside that.
 _CHARACTERS_PER_BIT = 256
+
+
+class _Rows(Protocol):
+    """How one kind of layout is read from text."""
+
+    longest_line: int
+
+    def csv(self) -> CsvColumns: ...
+
+    def json(self, lines: Iterator[str]) -> Iterator[Row]: ...
+
+    def packed(self, row: Row) -> bytes: ...
+
+
+class _FixedRows:
+    def __init__(self, codec: Codec[Any], base: Any) -> None:
+        self._codec, self._base, self._gap_check = codec, base, GapCheck(engine_of(codec))
+        self.longest_line = limits.SOURCE_BYTES + _CHARACTERS_PER_BIT * codec.plan.shape.width
+
+    def csv(self) -> CsvColumns:
+        return FixedColumns(self._codec.plan, MappingBuilder(self._codec, self._base))
+
+    def json(self, lines: Iterator[str]) -> Iterator[Row]:
+        return read_json_lines(lines, partial(from_plain, self._codec.plan), self._codec.plan)
+
+    def packed(self, row: Row) -> bytes:
+        record = self._codec.pack(self._base, **row.values)
+        if row.gaps and self._base is None:
+            self._gap_check.require_filled(row.gaps, row.values, record)
+        return record
 
 
 def read_rows(
@@ -32,22 +66,20 @@ def read_rows(
 
         yield from read_parquet(codec, stream, base)
         return
-    longest = limits.SOURCE_BYTES + _CHARACTERS_PER_BIT * codec.plan.shape.width
-    lines = _refusing_nuls_in_first(text_lines(stream, encoding, longest=longest))
-    if format is Format.CSV:
-        rows = read_csv(codec.plan, lines, MappingBuilder(codec, base), delimiter)
+    if isinstance(engine := any_engine_of(codec), SequenceEngine):
+        from bitlayout.rows.sequences.encoding import SequenceRows
+
+        layout: _Rows = SequenceRows(engine, base)
     else:
-        rows = read_json_lines(codec.plan, lines)
-    gap_check = GapCheck(engine_of(codec))
+        layout = _FixedRows(codec, base)
+    lines = _refusing_nuls_in_first(text_lines(stream, encoding, longest=layout.longest_line))
+    rows = read_csv(layout.csv(), lines, delimiter) if format is Format.CSV else layout.json(lines)
     try:
-        for row, (line, values, gaps) in enumerate(rows):
+        for number, row in enumerate(rows):
             try:
-                record = codec.pack(base, **values)
-                if gaps and base is None:
-                    gap_check.require_filled(gaps, values, record)
-                yield record
+                yield layout.packed(row)
             except EncodeError as error:
-                raise EncodeError(f"line {line}: {error} (row {row})", error.field) from None
+                raise EncodeError(f"line {row.line}: {error} (row {number})", error.field) from None
     except Undecodable as error:
         raise EncodeError(
             f"line {error.line}: {error.message}; save it as UTF-8, or name its encoding: "

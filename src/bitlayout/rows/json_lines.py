@@ -2,10 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from bitlayout.adapters.plain_data import from_plain, to_plain
+from bitlayout.adapters.plain_data import to_plain
 from bitlayout.compiler.plan import Plan
 from bitlayout.engines.gaps import nulls_in
 from bitlayout.errors import EncodeError
@@ -38,22 +38,24 @@ def _may_be_non_finite(text: str) -> bool:
     return "NaN" in text or "Infinity" in text
 
 
-def read_json_lines(plan: Plan, lines: Iterable[str]) -> Iterator[Row]:
-    decoder = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_number)
+def read_json_lines(
+    lines: Iterable[str], from_plain: Callable[[Values], Values], plan: Plan | None
+) -> Iterator[Row]:
+    """With the `plan` of a fixed layout, each row has its gaps."""
     for line, source in enumerate(lines, 1):
         if not source.strip():
             continue
         try:
-            values = decoder.decode(source)
+            values = JSON_DECODER.decode(source)
             if not isinstance(values, dict):
                 raise json.JSONDecodeError("found no object", source, 0)
-            values = from_plain(plan, values)
+            values = from_plain(values)
         except json.JSONDecodeError as error:
             message = f"{error.msg} at column {error.colno}; write one whole JSON object a line"
             raise EncodeError(f"line {line}: {message}") from None
         except (ValueError, RecursionError) as error:
             raise EncodeError(f"line {line}: {error}", getattr(error, "field", None)) from None
-        yield Row(line, values, nulls_in(plan, values) if "null" in source else ())
+        yield Row(line, values, nulls_in(plan, values) if plan and "null" in source else ())
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -71,3 +73,6 @@ def _number(text: str) -> float:
     if math.isinf(number := float(text)):
         raise ValueError(f"{shown(text)} is too large for a float")
     return number
+
+
+JSON_DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_number)

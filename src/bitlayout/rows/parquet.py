@@ -4,15 +4,16 @@ import io
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
-from bitlayout.codec.codec import Codec
+from bitlayout.codec.codec import Codec, any_engine_of
 from bitlayout.columns import batches
 from bitlayout.columns.column import Columns
-from bitlayout.compiler.leaves import leaves
 from bitlayout.compiler.plan import Plan
 from bitlayout.errors import EncodeError
 from bitlayout.extras import require
 from bitlayout.numeric import round_up_div
 from bitlayout.rows.integers import EXACT_DIGITS
+from bitlayout.rows.sequences.cutting import needs_the_end
+from bitlayout.sequences.engine import SequenceEngine
 
 # A writer keeps notes on each column of each row group, so a wide table needs larger groups.
 _COLUMNS_PER_BLOCK = 64
@@ -30,8 +31,13 @@ def rows_at_once(plan: Plan, fields: Sequence[str] | None, stride: int) -> int:
     return max(1, blocks * batches.BLOCK_BYTES // max(stride, row_bytes))
 
 
-def marked_raw(schema: Any) -> Any:
-    return schema.with_metadata({**(schema.metadata or {}), _RAW_MARK: b"true"})
+def file_schema(table: Any, is_raw: bool) -> Any:
+    """Of a file that holds tables like this one."""
+    from bitlayout.rows.arrow_strings import with_text_escaped
+
+    schema = with_text_escaped(table).schema
+    marks = {**(schema.metadata or {}), _RAW_MARK: b"true"}
+    return schema.with_metadata(marks) if is_raw else schema
 
 
 def parquet_writer(file: IO[bytes], schema: Any) -> Any:
@@ -45,17 +51,22 @@ def read_parquet(codec: Codec[Any], stream: IO[bytes], base: Any) -> Iterator[by
     parquet = require("pyarrow.parquet", "arrow", "reading Parquet")
     import pyarrow
 
-    integers = {leaf.name for leaf in leaves(codec.plan) if leaf.field.conversion.value_type is int}
-    texts = {leaf.name for leaf in leaves(codec.plan) if leaf.field.conversion.value_type is str}
+    from bitlayout.rows.arrow_strings import may_hold_text
+
+    numbered = codec.unpack_arrow(b"", labels=False).schema
+    integers = {field.name for field in numbered if _holds_integers(field.type)}
+    texts = {field.name for field in numbered if may_hold_text(field)}
     first_row = 0
     try:
         # Parquet's index is at its end, so a pipe has to be read whole.
         seekable = stream if stream.seekable() else io.BytesIO(stream.read())
         source = parquet.ParquetFile(seekable, page_checksum_verification=True)
-        if _RAW_MARK in (source.schema_arrow.metadata or {}) and not codec.plan.interpreted:
+        if (
+            _RAW_MARK in (source.schema_arrow.metadata or {})
+            and not any_engine_of(codec).plan.interpreted
+        ):
             raise EncodeError("holds stored numbers, as `decode --raw` writes; encode with --raw")
-        most_rows = rows_at_once(codec.plan, None, codec.size)
-        for batch in source.iter_batches(most_rows, use_threads=False):
+        for batch in _batches(source, codec):
             bases = None if base is None else bytes(base) * len(batch)
             with batches.rows_from(first_row):
                 columns = _unescaped(_as_before_pandas(batch, integers), texts)
@@ -65,12 +76,38 @@ def read_parquet(codec: Codec[Any], stream: IO[bytes], base: Any) -> Iterator[by
         raise EncodeError(f"is not a readable Parquet file: {error}") from None
 
 
+def _holds_integers(kind: Any) -> bool:
+    """In a list, they may be the limbs of one."""
+    import pyarrow as pa
+
+    return bool(pa.types.is_integer(getattr(kind, "value_type", kind)))
+
+
+def _batches(source: Any, codec: Codec[Any]) -> Iterator[Any]:
+    if not isinstance(engine := any_engine_of(codec), SequenceEngine):
+        most_rows = rows_at_once(codec.plan, None, codec.size)
+        yield from source.iter_batches(most_rows, use_threads=False)
+        return
+    # Arrow can't read labels inside lists from two row groups at once.
+    for index in range(source.num_row_groups):
+        group = source.metadata.row_group(index)
+        values = sum(group.column(i).num_values for i in range(group.num_columns))
+        size = max(group.total_byte_size, values, 1)
+        # Such records can't be told apart once they are joined.
+        most_rows = (
+            1 if needs_the_end(engine) else max(1, group.num_rows * batches.BLOCK_BYTES // size)
+        )
+        yield from source.iter_batches(most_rows, [index], use_threads=False)
+
+
 def _unescaped(batch: Any, texts: set[str]) -> Any:
     """Text without our mark is taken as it stands, unless pandas may have dropped that mark."""
-    from bitlayout.rows.arrow_strings import is_text, unescaped_text
+    from bitlayout.columns.arrow_escapes import unescaped_text
+    from bitlayout.rows.arrow_strings import may_hold_text
 
+    is_from_pandas = b"pandas" in (batch.schema.metadata or {})
     for index, field in enumerate(batch.schema):
-        if field.name in texts and (is_text(field) or b"pandas" in (batch.schema.metadata or {})):
+        if field.name in texts and (may_hold_text(field) or is_from_pandas):
             batch = batch.set_column(index, field.name, unescaped_text(batch.column(index)))
     return batch
 

@@ -3,21 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import Any
+from typing import Any, Protocol
 
 from bitlayout.adapters.plain_data import to_plain
+from bitlayout.columns.escapes import escaped, unescaped
 from bitlayout.compiler.plan import Plan
 from bitlayout.engines.checks import data_error
 from bitlayout.errors import EncodeError
 from bitlayout.rows.assembly import MappingBuilder
 from bitlayout.rows.cells import Cell, cell_named, repeated
-from bitlayout.rows.escapes import escaped, unescaped
 from bitlayout.rows.locale_numbers import plain_number
-from bitlayout.rows.values import Row
+from bitlayout.rows.values import Row, Values
 from bitlayout.schema import limits
+from bitlayout.schema.faults import KeyPath
 
 _DELIMITERS = ",;\t|"
 # Apostrophes count too, so that reading can tell ours from the user's.
@@ -59,42 +60,90 @@ def _guarded(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def _unguarded(text: str) -> str:
+def unguarded(text: str) -> str:
     text = text[1:] if text.startswith("'") and _FORMULA.match(text) else text
     return unescaped(text)
 
 
-def read_csv(
-    plan: Plan, lines: Iterator[str], builder: MappingBuilder, usual_delimiter: str
-) -> Iterator[Row]:
+class CsvColumn(Protocol):
+    @property
+    def path(self) -> KeyPath: ...
+
+    @property
+    def is_text(self) -> bool: ...
+
+    @property
+    def is_whole_array(self) -> bool: ...
+
+    @property
+    def may_be_empty(self) -> bool: ...
+
+
+class CsvColumns(Protocol):
+    """The columns that a layout may have."""
+
+    # In one cell.
+    most_characters: int
+
+    @property
+    def names(self) -> Collection[str]:
+        """Those that a heading may spell in any letter case."""
+
+    def column(self, name: str) -> CsvColumn:
+        """It raises `EncodeError` if there is none such."""
+
+    def row(self, cells: list[tuple[Any, str]], delimiter: str) -> tuple[Values, Iterable[KeyPath]]:
+        """The values and the gaps, from each column and its text."""
+
+
+class FixedColumns:
+    most_characters = 6 * limits.RECORD_BYTES
+
+    def __init__(self, plan: Plan, builder: MappingBuilder) -> None:
+        self._plan, self._builder, self.names = plan, builder, plan.fields
+
+    def column(self, name: str) -> Cell:
+        return cell_named(self._plan, name)
+
+    def row(
+        self, cells: list[tuple[Cell, str]], delimiter: str
+    ) -> tuple[Values, Iterable[KeyPath]]:
+        given, empty = [], []
+        for cell, item in cells:
+            if item.strip() or (item and cell.is_text) or item in cell.field.conversion.labels:
+                given.append((cell, cell_value(cell, unguarded(item), delimiter)))
+            else:
+                empty.append(cell)
+        values = self._builder.values(given, [cell for cell in empty if cell.empty_is_a_value])
+        return values, [cell.path for cell in empty if not cell.empty_is_a_value]
+
+
+def read_csv(layout: CsvColumns, lines: Iterator[str], usual_delimiter: str) -> Iterator[Row]:
     """`usual_delimiter` is for a header that shows none."""
-    csv.field_size_limit(6 * limits.RECORD_BYTES)
-    skipped, announced, header = _header(plan, lines)
-    delimiter = announced or _delimiter(plan, header, usual_delimiter)
+    csv.field_size_limit(layout.most_characters)
+    skipped, announced, header = _header(layout, lines)
+    delimiter = announced or _delimiter(layout, header, usual_delimiter)
     reader = _reader(header, lines, delimiter)
     try:
-        cells = _columns(plan, next(reader))
+        cells = _columns(layout, next(reader))
         # Otherwise a row of empty cells is only a spacer.
-        may_be_all_empty = all(
-            cell.empty_is_a_value or cell.is_conditional for cell in filter(None, cells)
-        )
+        may_be_all_empty = all(cell.may_be_empty for cell in filter(None, cells))
         for row in reader:
             is_lone_gap = len(cells) == 1 and row == [""]  # `""`, as pandas writes it.
             if any(item.strip() for item in row) or (row and may_be_all_empty) or is_lone_gap:
-                given, empty = _parsed(cells, row, delimiter)
-                values = builder.values(given, [cell for cell in empty if cell.empty_is_a_value])
-                gaps = [cell.path for cell in empty if not cell.empty_is_a_value]
-                yield Row(skipped + reader.line_num, values, gaps)
+                _require_same_columns(cells, row, delimiter)
+                named = [(cell, item) for cell, item in zip(cells, row, strict=False) if cell]
+                yield Row(skipped + reader.line_num, *layout.row(named, delimiter))
     except (csv.Error, EncodeError) as error:
         field = getattr(error, "field", None)
         raise EncodeError(f"line {skipped + reader.line_num}: {error}", field) from None
 
 
-def _header(plan: Plan, lines: Iterator[str]) -> tuple[int, str | None, str]:
+def _header(layout: CsvColumns, lines: Iterator[str]) -> tuple[int, str | None, str]:
     """How many lines are before the header, the delimiter that they announce, and the header."""
     delimiter = None
     for skipped, line in enumerate(lines):
-        if line.rstrip("\r\n").strip('"') in plan.fields:  # Even one named `;`.
+        if line.rstrip("\r\n").strip('"') in layout.names:  # Even one named `;`.
             return skipped, delimiter, line
         if announced := re.fullmatch(r'"?sep=(.)"?\s*', line):
             delimiter = announced[1]
@@ -103,12 +152,12 @@ def _header(plan: Plan, lines: Iterator[str]) -> tuple[int, str | None, str]:
     raise EncodeError("is empty; its first row must name the fields")
 
 
-def _delimiter(plan: Plan, header: str, usual: str) -> str:
+def _delimiter(layout: CsvColumns, header: str, usual: str) -> str:
     """The commonest in the header, unless only another cuts it into names of fields."""
     candidates = sorted(usual + _DELIMITERS, key=_outside_quotes(header).count, reverse=True)
     for delimiter in candidates:
         with suppress(csv.Error, EncodeError):
-            _columns(plan, next(_reader(header, (), delimiter)))
+            _columns(layout, next(_reader(header, (), delimiter)))
             return delimiter
     return candidates[0]
 
@@ -126,15 +175,15 @@ def _reader(header: str, lines: Iterable[str], delimiter: str) -> Any:
     )
 
 
-def _columns(plan: Plan, names: list[str]) -> list[Cell | None]:
-    cells: list[Cell | None] = []
-    for name in map(_unguarded, names):
+def _columns(layout: CsvColumns, names: list[str]) -> list[CsvColumn | None]:
+    cells: list[CsvColumn | None] = []
+    for name in map(unguarded, names):
         try:
-            name = name if name in plan.fields else name.strip()
-            cells.append(_column(plan, name) if name else None)
+            name = name if name in layout.names else name.strip()
+            cells.append(_column(layout, name) if name else None)
         except EncodeError as error:
             message = f"the first row must name fields, but {error}"
-            if not any(other.strip() in plan.fields for other in names):
+            if not any(other.strip() in layout.names for other in names):
                 message += ". Remove any title above the row of names"
             raise EncodeError(message, name) from None
     if twice := repeated(filter(None, cells)):
@@ -142,41 +191,25 @@ def _columns(plan: Plan, names: list[str]) -> list[Cell | None]:
     return cells
 
 
-def _column(plan: Plan, heading: str) -> Cell:
+def _column(layout: CsvColumns, heading: str) -> CsvColumn:
     """A heading may be in another letter case, as long as only one field has that name."""
     try:
-        return cell_named(plan, heading)
+        return layout.column(heading)
     except EncodeError:
-        alike = [name for name in plan.fields if name.casefold() == heading.casefold()]
+        alike = [name for name in layout.names if name.casefold() == heading.casefold()]
         if len(alike) != 1:
             raise
-    return cell_named(plan, alike[0])
+    return layout.column(alike[0])
 
 
-def _parsed(
-    cells: list[Cell | None], row: list[str], delimiter: str
-) -> tuple[list[tuple[Cell, Any]], list[Cell]]:
-    """The cells that have a value, and the empty ones."""
-    _require_same_columns(cells, row, delimiter)
-    given, empty = [], []
-    for cell, item in zip(cells, row, strict=False):
-        if cell is None:
-            continue
-        if item.strip() or (item and cell.is_text) or item in cell.field.conversion.labels:
-            given.append((cell, _value(cell, _unguarded(item), delimiter)))
-        else:
-            empty.append(cell)
-    return given, empty
-
-
-def _value(cell: Cell, text: str, delimiter: str) -> Any:
+def cell_value(cell: Cell, text: str, delimiter: str) -> Any:
     labels = cell.field.conversion.labels
     if cell.is_one_number and text not in labels and text.strip() not in labels:
         text = plain_number(cell, text.strip(), delimiter)
     return cell.parsed(text)
 
 
-def _require_same_columns(cells: list[Cell | None], row: list[str], delimiter: str) -> None:
+def _require_same_columns(cells: list[CsvColumn | None], row: list[str], delimiter: str) -> None:
     unnamed = (item for i, item in enumerate(row) if i >= len(cells) or not cells[i])
     if any(item.strip() for item in unnamed):
         raise EncodeError("has a value in a column with no name; name the column or remove it")

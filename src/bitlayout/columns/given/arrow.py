@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bitlayout.columns import texts
+from bitlayout.columns.arrow_escapes import ESCAPED_MARK, unescaped_text
 from bitlayout.columns.arrow_leaves import with_leaves_changed
 from bitlayout.columns.column import Column
 from bitlayout.columns.given.arrays import array_feed
@@ -46,17 +47,19 @@ def named_columns(table: Any) -> list[tuple[str, "ArrowColumn"]]:
             table = pa.table(table)
         except _ARROW_ERRORS as error:
             raise EncodeError(f"{type(table).__name__} gives no Arrow table: {error}") from None
-    pairs = zip(table.column_names, table.columns, strict=True)
-    return [(name, ArrowColumn(name, array)) for name, array in pairs]
+    return [
+        (field.name, ArrowColumn(field.name, array, ESCAPED_MARK in (field.metadata or {})))
+        for field, array in zip(table.schema, table.columns, strict=True)
+    ]
 
 
 class ArrowColumn(GivenColumn):
-    def __init__(self, name: str, array: Any) -> None:
+    def __init__(self, name: str, array: Any, has_escapes: bool = False) -> None:
         if not isinstance(array, (pa.Array, pa.ChunkedArray)):
             is_stream = hasattr(array, "__arrow_c_stream__")
             with _reading(name):
                 array = pa.chunked_array(array) if is_stream else pa.array(array)
-        self._name, self.array = name, array
+        self._name, self.array = name, unescaped_text(array) if has_escapes else array
 
     def __len__(self) -> int:
         return len(self.array)

@@ -113,8 +113,8 @@ def _arrow() -> ModuleType:
     return require("bitlayout.columns.given.arrow", "arrow", "Arrow input")
 
 
-def _from_arrow(name: object, array: Any) -> GivenColumn:
-    given: GivenColumn = _arrow().ArrowColumn(str(name), array)
+def _from_arrow(name: object, array: Any, has_escapes: bool = False) -> GivenColumn:
+    given: GivenColumn = _arrow().ArrowColumn(str(name), array, has_escapes)
     return given
 
 
@@ -139,7 +139,8 @@ def _from_pandas(name: object, column: Any) -> GivenColumn:
     if dtype.name == "category":  # Its own conversion makes floats of integers beside a null.
         return CodedColumn(array.codes, array.categories.tolist())
     if str(getattr(dtype, "storage", "")).startswith("pyarrow"):
-        return _from_arrow(name, array.__arrow_array__())
+        # The dtypes of our own Dask frames say so.
+        return _from_arrow(name, array.__arrow_array__(), getattr(dtype, "has_escapes", False))
     gaps = np.array(array.isna())
     plain = getattr(dtype, "numpy_dtype", None)
     if plain is not None and plain.kind in "biuf":

@@ -1,38 +1,38 @@
-/* Copies a record's parts into the buffers of their branches. The twin of sequences/tables/gathering.py.
+/* Copies a record's parts into the buffers of their buckets. The twin of sequences/tables/gathering.py.
  * A row that nothing writes is zeros, so what is absent costs nothing. No GIL. */
-#include "branches.h"
+#include "buckets.h"
 
 typedef struct {
     Walk *walk;
     int keeps_padding; /* of text, for the raw codec */
 } Gatherer;
 
-static int put(const Gatherer *gatherer, Branch *branch, Part *part, size_t row);
+static int put(const Gatherer *gatherer, Bucket *bucket, Part *part, size_t row);
 
-HOT int put_flag(Branch *branch, size_t row)
+HOT int put_flag(Bucket *bucket, size_t row)
 {
-    uint8_t *flag = growing_at(branch->gathered.buffers + FLAGS, row, 1);
+    uint8_t *flag = growing_at(bucket->gathered.buffers + FLAGS, row, 1);
     return LIKELY(flag) && (*flag = 1);
 }
 
-HOT int put_size(Branch *branch, size_t row, uint64_t size)
+HOT int put_size(Bucket *bucket, size_t row, uint64_t size)
 {
-    int32_t *place = (int32_t *)growing_at(branch->gathered.buffers + SIZES, 4 * row, 4);
+    int32_t *place = (int32_t *)growing_at(bucket->gathered.buffers + SIZES, 4 * row, 4);
     if (UNLIKELY(!place || size > INT32_MAX))
         return 0;
     *place = (int32_t)size;
-    branch->gathered.total += (size_t)size;
+    bucket->gathered.total += (size_t)size;
     return 1;
 }
 
-HOT int put_blob(Branch *branch, size_t row, Bytes bytes)
+HOT int put_blob(Bucket *bucket, size_t row, Bytes bytes)
 {
-    uint8_t *place = growing_at(branch->gathered.buffers + DATA, branch->gathered.total, (size_t)bytes.size);
+    uint8_t *place = growing_at(bucket->gathered.buffers + DATA, bucket->gathered.total, (size_t)bytes.size);
     if (UNLIKELY(!place))
         return 0;
     if (bytes.size)
         copy_bytes(place, bytes.data, (size_t)bytes.size);
-    return put_size(branch, row, (uint64_t)bytes.size);
+    return put_size(bucket, row, (uint64_t)bytes.size);
 }
 
 /* The record of a block of at most 64 bits. It also zeroes what follows, which is yet to be written. */
@@ -43,10 +43,10 @@ HOT void store_short(uint8_t *record, uint64_t bits, int width, int is_msb_first
     memcpy(record, &word, 8);
 }
 
-HOT int put_block(const Walk *walk, Branch *branch, const Part *part, size_t row)
+HOT int put_block(const Walk *walk, Bucket *bucket, const Part *part, size_t row)
 {
     const Block *block = &part->node->block;
-    uint8_t *record = growing_at(branch->gathered.buffers + DATA, row * branch->row_bytes, branch->row_bytes);
+    uint8_t *record = growing_at(bucket->gathered.buffers + DATA, row * bucket->row_bytes, bucket->row_bytes);
     int width = (int)block->width, is_msb_first = block->is_msb_first;
     if (UNLIKELY(!record))
         return 0;
@@ -59,13 +59,13 @@ HOT int put_block(const Walk *walk, Branch *branch, const Part *part, size_t row
     return 1;
 }
 
-HOT int put_packed(const Walk *walk, Branch *branch, const Part *array, size_t row)
+HOT int put_packed(const Walk *walk, Bucket *bucket, const Part *array, size_t row)
 {
     const Block *block = &array->node->inner->block;
     const Bytes buffer = walk->buffer;
-    size_t size = (size_t)branch->row_bytes, count = (size_t)array->found;
+    size_t size = (size_t)bucket->row_bytes, count = (size_t)array->found;
     int64_t width = block->width, at = array->end - (int64_t)count * width;
-    uint8_t *record = growing_at(branch->gathered.buffers + DATA, row * size, count * size);
+    uint8_t *record = growing_at(bucket->gathered.buffers + DATA, row * size, count * size);
     if (UNLIKELY(!record))
         return 0;
     if (!((at | width) & 7))
@@ -82,16 +82,16 @@ HOT int put_packed(const Walk *walk, Branch *branch, const Part *array, size_t r
     return 1;
 }
 
-static int put_value(Walk *walk, Branch *branch, Part *part, size_t row)
+static int put_value(Walk *walk, Bucket *bucket, Part *part, size_t row)
 {
     Value value;
     Evaluated evaluated = computed_value(walk, part, &value);
-    if (evaluated != HAS_VALUE || !put_flag(branch, row))
+    if (evaluated != HAS_VALUE || !put_flag(bucket, row))
         return evaluated == IS_ABSENT;
-    ValueType type = branch->value_type;
-    if (!branch->row_bytes)
-        return value.kind == (type == AS_TEXT ? SOME_TEXT : SOME_BYTES) && put_blob(branch, row, value.bytes);
-    uint8_t *place = growing_at(branch->gathered.buffers + DATA, 8 * row, 8);
+    ValueType type = bucket->value_type;
+    if (!bucket->row_bytes)
+        return value.kind == (type == AS_TEXT ? SOME_TEXT : SOME_BYTES) && put_blob(bucket, row, value.bytes);
+    uint8_t *place = growing_at(bucket->gathered.buffers + DATA, 8 * row, 8);
     if (!place || value.kind != (type == AS_FLOAT ? A_FLOAT : AN_INTEGER))
         return 0;
     if (type == AS_FLOAT) {
@@ -104,36 +104,36 @@ static int put_value(Walk *walk, Branch *branch, Part *part, size_t row)
 }
 
 /* Blocks and spans are most parts, and need no call. */
-HOT int put_child(const Gatherer *gatherer, Branch *branch, Part *part, size_t row)
+HOT int put_child(const Gatherer *gatherer, Bucket *bucket, Part *part, size_t row)
 {
     while (part->node->kind == WITHIN || UNLIKELY(part->node->kind == SEEK))
         if (UNLIKELY(!(part = part->inner)))
             return 1;
-    if (branch->is_optional && branch->kind != OF_VALUE && !put_flag(branch, row))
+    if (bucket->is_optional && bucket->kind != OF_VALUE && !put_flag(bucket, row))
         return 0;
-    if (branch->kind == OF_BLOCK)
-        return put_block(gatherer->walk, branch, part, row);
-    if (branch->kind != OF_SPAN)
-        return put(gatherer, branch, part, row);
+    if (bucket->kind == OF_BLOCK)
+        return put_block(gatherer->walk, bucket, part, row);
+    if (bucket->kind != OF_SPAN)
+        return put(gatherer, bucket, part, row);
     const Span *span = &part->node->span;
     Bytes bytes = {gatherer->walk->buffer.data + (part->start >> 3), (Py_ssize_t)((part->end - part->start) >> 3) - span->terminator.size};
-    return put_blob(branch, row, span->filler.data && !gatherer->keeps_padding ? span_bytes(gatherer->walk, part) : bytes);
+    return put_blob(bucket, row, span->filler.data && !gatherer->keeps_padding ? span_bytes(gatherer->walk, part) : bytes);
 }
 
-static int put_steps(const Gatherer *gatherer, Branch *branch, Part *layout, size_t row)
+static int put_steps(const Gatherer *gatherer, Bucket *bucket, Part *layout, size_t row)
 {
     Part *step = layout->steps;
-    for (Branch **child = branch->children, **end = child + branch->child_count; child < end; child++, step++)
+    for (Bucket **child = bucket->children, **end = child + bucket->child_count; child < end; child++, step++)
         if (*child && step->node && UNLIKELY(!put_child(gatherer, *child, step, row)))
             return 0;
     return 1;
 }
 
-static int put_array(const Gatherer *gatherer, Branch *branch, Part *array, size_t row)
+static int put_array(const Gatherer *gatherer, Bucket *bucket, Part *array, size_t row)
 {
-    Branch *element = branch->children[0];
-    size_t first = branch->gathered.total;
-    if (!put_size(branch, row, array->found))
+    Bucket *element = bucket->children[0];
+    size_t first = bucket->gathered.total;
+    if (!put_size(bucket, row, array->found))
         return 0;
     if (array->node->array.is_packed)
         return put_packed(gatherer->walk, element, array, first);
@@ -143,27 +143,27 @@ static int put_array(const Gatherer *gatherer, Branch *branch, Part *array, size
     return 1;
 }
 
-static int put(const Gatherer *gatherer, Branch *branch, Part *part, size_t row)
+static int put(const Gatherer *gatherer, Bucket *bucket, Part *part, size_t row)
 {
     Py_ssize_t size = (Py_ssize_t)((part->end - part->start) >> 3);
-    switch (branch->kind) {
+    switch (bucket->kind) {
     case OF_LAYOUT:
-        return put_steps(gatherer, branch, part, row);
+        return put_steps(gatherer, bucket, part, row);
     case OF_ARRAY:
-        return put_array(gatherer, branch, part, row);
+        return put_array(gatherer, bucket, part, row);
     case OF_CHOICE:
-        branch = branch->children[part->found];
-        return !branch || !part->inner || put_child(gatherer, branch, part->inner, row);
+        bucket = bucket->children[part->found];
+        return !bucket || !part->inner || put_child(gatherer, bucket, part->inner, row);
     case OF_VALUE:
-        return put_value(gatherer->walk, branch, part, row);
+        return put_value(gatherer->walk, bucket, part, row);
     case OF_BINARY:
-        return put_blob(branch, row, (Bytes){gatherer->walk->buffer.data + (part->start >> 3), size});
+        return put_blob(bucket, row, (Bytes){gatherer->walk->buffer.data + (part->start >> 3), size});
     default:
-        return put_size(branch, row, (uint64_t)size);
+        return put_size(bucket, row, (uint64_t)size);
     }
 }
 
-int gather_record(Walk *walk, Branch *top, Part *record, size_t row, int keeps_padding)
+int gather_record(Walk *walk, Bucket *top, Part *record, size_t row, int keeps_padding)
 {
     return put(&(Gatherer){walk, keeps_padding}, top, record, row);
 }

@@ -1,5 +1,5 @@
 /* Walks and gathers one record after another, without the GIL, up to the first that it can't. */
-#include "branches.h"
+#include "buckets.h"
 
 /* With no `starts`, the records lie back to back from `at`. */
 typedef struct {
@@ -54,7 +54,7 @@ typedef struct {
     int is_spoilt; /* A part of that one is in the buffers. */
 } Progress;
 
-static Progress gather_all(const Tree *tree, Branch *top, Places *places)
+static Progress gather_all(const Tree *tree, Bucket *top, Places *places)
 {
     Progress progress = {0, WALKED, 0};
     Walk walk;
@@ -72,49 +72,49 @@ static Progress gather_all(const Tree *tree, Branch *top, Places *places)
     return progress;
 }
 
-static void empty_buffers(Branches *branches)
+static void empty_buffers(Buckets *buckets)
 {
-    for (Branch *branch = branches->all; branch < branches->all + branches->count; branch++) {
-        for (int i = 0; i < BUFFERS_IN_A_BRANCH; i++)
-            growing_free(branch->gathered.buffers + i);
-        branch->gathered.total = 0;
+    for (Bucket *bucket = buckets->all; bucket < buckets->all + buckets->count; bucket++) {
+        for (int i = 0; i < BUFFERS_IN_A_BUCKET; i++)
+            growing_free(bucket->gathered.buffers + i);
+        bucket->gathered.total = 0;
     }
 }
 
-static int hand_over(const Branches *branches, Branch *branch, size_t rows, PyObject *buffers)
+static int hand_over(const Buckets *buckets, Bucket *bucket, size_t rows, PyObject *buffers)
 {
-    int has_sizes = branch->kind != OF_LAYOUT && branch->kind != OF_CHOICE && !branch->row_bytes;
-    int has_blobs = has_sizes && branch->kind != OF_ARRAY && branch->kind != OF_SIZE;
+    int has_sizes = bucket->kind != OF_LAYOUT && bucket->kind != OF_CHOICE && !bucket->row_bytes;
+    int has_blobs = has_sizes && bucket->kind != OF_ARRAY && bucket->kind != OF_SIZE;
     size_t sizes[] = {
-        [FLAGS] = branch->is_optional ? rows : 0,
+        [FLAGS] = bucket->is_optional ? rows : 0,
         [SIZES] = has_sizes ? 4 * rows : 0,
-        [DATA] = has_blobs ? branch->gathered.total : rows * (size_t)branch->row_bytes,
+        [DATA] = has_blobs ? bucket->gathered.total : rows * (size_t)bucket->row_bytes,
     };
-    for (int i = 0; i < BUFFERS_IN_A_BRANCH; i++) {
-        PyObject *buffer = growing_handed_over(branch->gathered.buffers + i, sizes[i]);
-        if (!buffer || PyList_SetItem(buffers, BUFFERS_IN_A_BRANCH * (branch - branches->all) + i, buffer))
+    for (int i = 0; i < BUFFERS_IN_A_BUCKET; i++) {
+        PyObject *buffer = growing_handed_over(bucket->gathered.buffers + i, sizes[i]);
+        if (!buffer || PyList_SetItem(buffers, BUFFERS_IN_A_BUCKET * (bucket - buckets->all) + i, buffer))
             return 0;
     }
-    for (Branch **child = branch->children; child < branch->children + branch->child_count; child++)
-        if (*child && !hand_over(branches, *child, branch->kind == OF_ARRAY ? branch->gathered.total : rows, buffers))
+    for (Bucket **child = bucket->children; child < bucket->children + bucket->child_count; child++)
+        if (*child && !hand_over(buckets, *child, bucket->kind == OF_ARRAY ? bucket->gathered.total : rows, buffers))
             return 0;
     return 1;
 }
 
-static PyObject *piece(const Tree *tree, Branches *branches, Places places)
+static PyObject *piece(const Tree *tree, Buckets *buckets, Places places)
 {
     Progress progress;
     Py_ssize_t first = places.at;
     Py_BEGIN_ALLOW_THREADS
-    while ((progress = gather_all(tree, top_of(branches), &places)).is_spoilt) {
-        empty_buffers(branches);
+    while ((progress = gather_all(tree, top_of(buckets), &places)).is_spoilt) {
+        empty_buffers(buckets);
         places.at = first, places.most_rows = progress.rows;
     }
     Py_END_ALLOW_THREADS
     PyObject *buffers = PyTuple_New(0);
     if (buffers && progress.rows) {
-        Py_SETREF(buffers, PyList_New(BUFFERS_IN_A_BRANCH * branches->count));
-        if (buffers && !hand_over(branches, top_of(branches), (size_t)progress.rows, buffers))
+        Py_SETREF(buffers, PyList_New(BUFFERS_IN_A_BUCKET * buckets->count));
+        if (buffers && !hand_over(buckets, top_of(buckets), (size_t)progress.rows, buffers))
             Py_CLEAR(buffers);
     }
     int is_bad = progress.next == WALK_BAD || progress.next == WALK_SHORT;
@@ -126,27 +126,27 @@ static int has_rows(const Py_buffer *numbers, Py_ssize_t rows)
     return rows >= 0 && numbers->len / 8 >= rows && !((uintptr_t)numbers->buf & 7);
 }
 
-/* (tree, branches, keeps_padding, data, at, most_rows[, starts, stops, are_whole]), where a negative `most_rows`
+/* (tree, buckets, keeps_padding, data, at, most_rows[, starts, stops, are_whole]), where a negative `most_rows`
  * is no limit. It gives (rows, end, buffers, whether the record after those is sure to be bad). */
 PyObject *gather_rows(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *tree, *specs, *found = NULL;
     Py_buffer data, starts = {0}, stops = {0};
     Places places = {0};
-    Branches branches;
+    Buckets buckets;
     if (!PyArg_ParseTuple(args, "O!O!py*nn|y*y*p", &TreeType, &tree, &PyTuple_Type, &specs, &places.keeps_padding, &data,
                           &places.at, &places.most_rows, &starts, &stops, &places.are_whole))
         return NULL;
     places.data = (Bytes){data.buf, data.len};
     places.starts = starts.buf, places.stops = stops.buf;
-    if (read_branches(&branches, specs, (Tree *)tree)) {
+    if (read_buckets(&buckets, specs, (Tree *)tree)) {
         if (places.starts && !(has_rows(&starts, places.most_rows) && has_rows(&stops, places.most_rows)))
             PyErr_SetString(PyExc_ValueError, "needs a start and a stop for each row");
         else
-            found = piece((Tree *)tree, &branches, places);
-        empty_buffers(&branches);
+            found = piece((Tree *)tree, &buckets, places);
+        empty_buffers(&buckets);
     }
-    free_branches(&branches);
+    free_buckets(&buckets);
     PyBuffer_Release(&data);
     PyBuffer_Release(&starts);
     PyBuffer_Release(&stops);

@@ -1,102 +1,102 @@
 /* The packer's front for the rows of a table, and the loop over them, without the GIL.
- * sequences/tables/feeds.py says what each branch's buffers hold. */
-#include "branches.h"
+ * sequences/tables/feeds.py says what each bucket's buffers hold. */
+#include "buckets.h"
 #include "sequences/pack.h"
 
 /* A row's state has these bits. */
 enum { IS_GIVEN = 1, IS_DOUBTFUL = 2 };
 
-/* A Given's `row` has its branch's number above this many bits. */
+/* A Given's `row` has its bucket's number above this many bits. */
 #define ROW_BITS 40
 
 typedef struct {
     Front front;
-    Branch *branches;
+    Bucket *buckets;
 } TableFront;
 
-HOT Branch *branch_of(const Front *front, Given given) { return ((const TableFront *)front)->branches + (given.row >> ROW_BITS); }
+HOT Bucket *bucket_of(const Front *front, Given given) { return ((const TableFront *)front)->buckets + (given.row >> ROW_BITS); }
 HOT int64_t row_of(Given given) { return given.row & (((int64_t)1 << ROW_BITS) - 1); }
 
-HOT Given given_at(const Branch *branch, int64_t row)
+HOT Given given_at(const Bucket *bucket, int64_t row)
 {
-    if (!branch || branch->given.is_left_out)
+    if (!bucket || bucket->given.is_left_out)
         return (Given){LEFT_OUT, {0}};
-    int is_given = !branch->given.states || branch->given.states[row] & IS_GIVEN;
-    return (Given){is_given ? GIVEN : GIVEN_NONE, {.row = branch->given.first_row + row}};
+    int is_given = !bucket->given.states || bucket->given.states[row] & IS_GIVEN;
+    return (Given){is_given ? GIVEN : GIVEN_NONE, {.row = bucket->given.first_row + row}};
 }
 
 /* The caller may change its offsets at any time, so each pair is checked as it is read. */
-HOT int bounds_at(const Branch *branch, int64_t row, int64_t *start, int64_t *size)
+HOT int bounds_at(const Bucket *bucket, int64_t row, int64_t *start, int64_t *size)
 {
-    int64_t stop = branch->given.offsets[row + 1];
-    *start = branch->given.offsets[row];
+    int64_t stop = bucket->given.offsets[row + 1];
+    *start = bucket->given.offsets[row];
     *size = (int64_t)((uint64_t)stop - (uint64_t)*start);
-    return *start >= 0 && *start <= stop && stop <= branch->given.inner_count;
+    return *start >= 0 && *start <= stop && stop <= bucket->given.inner_count;
 }
 
 static int give_span(Front *front, const Node *Py_UNUSED(node), Given given, Bytes *bytes)
 {
-    const Branch *branch = branch_of(front, given);
+    const Bucket *bucket = bucket_of(front, given);
     int64_t start, size;
-    if (UNLIKELY(!bounds_at(branch, row_of(given), &start, &size)))
+    if (UNLIKELY(!bounds_at(bucket, row_of(given), &start, &size)))
         return 0;
-    *bytes = (Bytes){branch->given.data + start, (Py_ssize_t)size};
+    *bytes = (Bytes){bucket->given.data + start, (Py_ssize_t)size};
     return 1;
 }
 
 static int give_steps(Front *front, const Node *node, Given given, Given *steps, Bytes *whole)
 {
-    const Branch *branch = branch_of(front, given);
-    if (UNLIKELY(branch->kind == OF_BINARY))
+    const Bucket *bucket = bucket_of(front, given);
+    if (UNLIKELY(bucket->kind == OF_BINARY))
         return give_span(front, node, given, whole);
-    for (Py_ssize_t i = 0; i < branch->child_count; i++)
-        steps[i] = given_at(branch->children[i], row_of(given));
+    for (Py_ssize_t i = 0; i < bucket->child_count; i++)
+        steps[i] = given_at(bucket->children[i], row_of(given));
     return 1;
 }
 
-HOT int give_records(const Branch *branch, int64_t row, int64_t count, Blocks *blocks)
+HOT int give_records(const Bucket *bucket, int64_t row, int64_t count, Blocks *blocks)
 {
     uint8_t states = 0;
-    for (int64_t i = 0; branch->given.states && i < count; i++)
-        states |= branch->given.states[row + i];
-    *blocks = (Blocks){branch->given.data + row * branch->row_bytes, branch->given.open};
+    for (int64_t i = 0; bucket->given.states && i < count; i++)
+        states |= bucket->given.states[row + i];
+    *blocks = (Blocks){bucket->given.data + row * bucket->row_bytes, bucket->given.open};
     return !(states & IS_DOUBTFUL);
 }
 
 static int give_block(Front *front, const Node *node, Given given, Blocks *blocks)
 {
-    int is_sure = give_records(branch_of(front, given), row_of(given), 1, blocks);
+    int is_sure = give_records(bucket_of(front, given), row_of(given), 1, blocks);
     return is_sure && !((uint64_t)blocks->open >> node->block.slot_count);
 }
 
 /* From here on, `*given` has the row of the first element. */
 static int give_count(Front *front, const Node *Py_UNUSED(node), Given *given, int64_t *count)
 {
-    const Branch *branch = branch_of(front, *given);
+    const Bucket *bucket = bucket_of(front, *given);
     int64_t first;
-    if (UNLIKELY(!bounds_at(branch, row_of(*given), &first, count)))
+    if (UNLIKELY(!bounds_at(bucket, row_of(*given), &first, count)))
         return 0;
-    given->row = branch->children[0]->given.first_row + first;
+    given->row = bucket->children[0]->given.first_row + first;
     return 1;
 }
 
 static int give_packed(Front *front, const Node *node, Given given, int64_t count, Blocks *blocks)
 {
-    int is_sure = give_records(branch_of(front, given), row_of(given), count, blocks);
+    int is_sure = give_records(bucket_of(front, given), row_of(given), count, blocks);
     return is_sure && !((uint64_t)blocks->open >> node->inner->block.slot_count);
 }
 
 static Given give_element(Front *front, const Node *Py_UNUSED(node), Given given, int64_t index)
 {
-    return given_at(branch_of(front, given), row_of(given) + index);
+    return given_at(bucket_of(front, given), row_of(given) + index);
 }
 
 static int give_case(Front *front, const Node *Py_UNUSED(node), Given *given, Py_ssize_t index)
 {
-    const Branch *branch = branch_of(front, *given), *inner = branch->children[index];
+    const Bucket *bucket = bucket_of(front, *given), *inner = bucket->children[index];
     int64_t row = row_of(*given);
     int has_a_value = given->state == GIVEN;
-    if (branch->given.states && branch->given.states[row] & IS_DOUBTFUL)
+    if (bucket->given.states && bucket->given.states[row] & IS_DOUBTFUL)
         return 0;
     /* Without a value, the case's own child says what a null is. */
     if (!inner || inner->given.is_left_out)
@@ -110,28 +110,28 @@ static int give_case(Front *front, const Node *Py_UNUSED(node), Given *given, Py
 static int view_of(PyObject *object, Py_buffer *view) { return object == Py_None || !PyObject_GetBuffer(object, view, PyBUF_SIMPLE); }
 
 /* `feed` is None, or (rows, states, offsets, data, open). `views` has room for those three buffers. */
-static int take_feed(Branch *branch, Py_ssize_t number, PyObject *feed, Py_buffer *views)
+static int take_feed(Bucket *bucket, Py_ssize_t number, PyObject *feed, Py_buffer *views)
 {
     PyObject *states, *offsets, *data;
     long long rows;
-    branch->given.first_row = (int64_t)number << ROW_BITS;
-    if ((branch->given.is_left_out = feed == Py_None))
+    bucket->given.first_row = (int64_t)number << ROW_BITS;
+    if ((bucket->given.is_left_out = feed == Py_None))
         return 1;
-    REQUIRE(PyTuple_Check(feed) && PyArg_ParseTuple(feed, "LOOOI", &rows, &states, &offsets, &data, &branch->given.open));
+    REQUIRE(PyTuple_Check(feed) && PyArg_ParseTuple(feed, "LOOOI", &rows, &states, &offsets, &data, &bucket->given.open));
     REQUIRE(view_of(states, views) && view_of(offsets, views + 1) && view_of(data, views + 2));
     REQUIRE(rows >= 0 && rows >> ROW_BITS == 0 && (states == Py_None || views[0].len == rows));
-    branch->given.rows = rows;
-    branch->given.states = views[0].buf, branch->given.offsets = views[1].buf;
-    branch->given.data = views[2].len ? views[2].buf : (const uint8_t *)"";
-    branch->given.inner_count = branch->kind == OF_ARRAY ? branch->children[0]->given.rows : views[2].len;
-    if (branch->kind == OF_BLOCK)
-        REQUIRE(views[2].len / branch->row_bytes == rows);
-    else if (branch->kind == OF_SPAN || branch->kind == OF_BINARY || branch->kind == OF_ARRAY)
+    bucket->given.rows = rows;
+    bucket->given.states = views[0].buf, bucket->given.offsets = views[1].buf;
+    bucket->given.data = views[2].len ? views[2].buf : (const uint8_t *)"";
+    bucket->given.inner_count = bucket->kind == OF_ARRAY ? bucket->children[0]->given.rows : views[2].len;
+    if (bucket->kind == OF_BLOCK)
+        REQUIRE(views[2].len / bucket->row_bytes == rows);
+    else if (bucket->kind == OF_SPAN || bucket->kind == OF_BINARY || bucket->kind == OF_ARRAY)
         REQUIRE(views[1].len == 8 * (rows + 1) && !((uintptr_t)views[1].buf & 7));
     else
-        REQUIRE(branch->kind == OF_LAYOUT || branch->kind == OF_CHOICE);
-    for (Py_ssize_t i = 0; branch->kind != OF_ARRAY && i < branch->child_count; i++) {
-        const Branch *child = branch->children[i];
+        REQUIRE(bucket->kind == OF_LAYOUT || bucket->kind == OF_CHOICE);
+    for (Py_ssize_t i = 0; bucket->kind != OF_ARRAY && i < bucket->child_count; i++) {
+        const Bucket *child = bucket->children[i];
         REQUIRE(!child || child->given.is_left_out || child->given.rows == rows);
     }
     return 1;
@@ -142,15 +142,15 @@ typedef struct {
     size_t size, skipped_count;
 } Output;
 
-static int pack_all(const Tree *tree, const Branches *branches, int64_t first, int64_t last, Output *output)
+static int pack_all(const Tree *tree, const Buckets *buckets, int64_t first, int64_t last, Output *output)
 {
-    TableFront front = {{NULL, give_steps, give_block, give_span, give_count, give_packed, give_element, give_case, 1}, branches->all};
+    TableFront front = {{NULL, give_steps, give_block, give_span, give_count, give_packed, give_element, give_case, 1}, buckets->all};
     Packer packer;
     Bytes record;
     uint8_t *place = (uint8_t *)&record;
     packer_open(&packer, 0);
     for (int64_t row = first; place && row < last; row++) {
-        if (LIKELY(pack_given(&packer, tree, &front.front, given_at(top_of(branches), row), &record))) {
+        if (LIKELY(pack_given(&packer, tree, &front.front, given_at(top_of(buckets), row), &record))) {
             if (LIKELY(place = growing_at(&output->records, output->size, (size_t)record.size)))
                 memcpy(place, record.data, (size_t)record.size);
             output->size += (size_t)record.size;
@@ -162,17 +162,17 @@ static int pack_all(const Tree *tree, const Branches *branches, int64_t first, i
     return place != NULL;
 }
 
-static PyObject *packed(const Tree *tree, Branches *branches, PyObject *feeds, Py_buffer *views, int64_t first, int64_t last)
+static PyObject *packed(const Tree *tree, Buckets *buckets, PyObject *feeds, Py_buffer *views, int64_t first, int64_t last)
 {
     Output output = {0};
     PyObject *found = NULL;
     int had_memory;
-    REQUIRE(PyTuple_GET_SIZE(feeds) == branches->count);
-    for (Py_ssize_t i = 0; i < branches->count; i++)
-        REQUIRE(take_feed(branches->all + i, i, PyTuple_GET_ITEM(feeds, i), views + 3 * i));
-    REQUIRE(0 <= first && first <= last && last <= top_of(branches)->given.rows);
+    REQUIRE(PyTuple_GET_SIZE(feeds) == buckets->count);
+    for (Py_ssize_t i = 0; i < buckets->count; i++)
+        REQUIRE(take_feed(buckets->all + i, i, PyTuple_GET_ITEM(feeds, i), views + 3 * i));
+    REQUIRE(0 <= first && first <= last && last <= top_of(buckets)->given.rows);
     Py_BEGIN_ALLOW_THREADS
-    had_memory = pack_all(tree, branches, first, last, &output);
+    had_memory = pack_all(tree, buckets, first, last, &output);
     Py_END_ALLOW_THREADS
     PyObject *records = had_memory ? growing_handed_over(&output.records, output.size) : PyErr_NoMemory();
     if (records)
@@ -182,22 +182,22 @@ static PyObject *packed(const Tree *tree, Branches *branches, PyObject *feeds, P
     return found;
 }
 
-/* (tree, branches, feeds, first, last) gives the records of those rows, back to back; and for each row that
+/* (tree, buckets, feeds, first, last) gives the records of those rows, back to back; and for each row that
  * is left to Python, two int64s: its number, and the byte at which its record belongs. */
 PyObject *pack_rows(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *tree, *specs, *feeds, *found = NULL;
     long long first, last;
-    Branches branches;
+    Buckets buckets;
     if (!PyArg_ParseTuple(args, "O!O!O!LL", &TreeType, &tree, &PyTuple_Type, &specs, &PyTuple_Type, &feeds, &first, &last))
         return NULL;
-    if (read_branches(&branches, specs, (Tree *)tree)) {
-        Py_buffer *views = PyMem_Calloc(3 * branches.count, sizeof(Py_buffer));
-        found = views ? packed((Tree *)tree, &branches, feeds, views, first, last) : PyErr_NoMemory();
-        for (Py_ssize_t i = 0; views && i < 3 * branches.count; i++)
+    if (read_buckets(&buckets, specs, (Tree *)tree)) {
+        Py_buffer *views = PyMem_Calloc(3 * buckets.count, sizeof(Py_buffer));
+        found = views ? packed((Tree *)tree, &buckets, feeds, views, first, last) : PyErr_NoMemory();
+        for (Py_ssize_t i = 0; views && i < 3 * buckets.count; i++)
             PyBuffer_Release(views + i);
         PyMem_Free(views);
     }
-    free_branches(&branches);
+    free_buckets(&buckets);
     return found;
 }

@@ -1,4 +1,4 @@
-"""The buffers of a table's branches as Arrow arrays."""
+"""The buffers of a table's buckets as Arrow arrays."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,13 +15,13 @@ from bitlayout.compiler.sequences.tree import Choice, Reference, Span
 from bitlayout.engines.factory import engine_for
 from bitlayout.errors import DecodeError
 from bitlayout.sequences.tables.block_arrays import BlockArrays, Named, struct_of, validity
-from bitlayout.sequences.tables.branches import (
+from bitlayout.sequences.tables.buckets import (
     DATA,
     FLAGS,
     SIZES,
-    Branch,
-    branches_in,
-    table_branches,
+    Bucket,
+    buckets_in,
+    table_buckets,
 )
 from bitlayout.sequences.tables.gathering import MOST_IN_A_COLUMN
 from bitlayout.sequences.tables.places import Places
@@ -40,15 +40,15 @@ class Tabler:
     def __init__(
         self, engine: "SequenceEngine", fields: tuple[str, ...] | None, labels: bool
     ) -> None:
-        self._top, self._names = table_branches(engine.top, fields)
+        self._top, self._names = table_buckets(engine.top, fields)
         self._reader, self._plan = Reader(engine, self._top), engine.plan
         bindings = engine.binding.inners.blocks
         self._blocks = {
-            branch: BlockArrays(
-                engine_for(bindings[branch.block], "none", engine.is_native), branch, labels
+            bucket: BlockArrays(
+                engine_for(bindings[bucket.block], "none", engine.is_native), bucket, labels
             )
-            for branch in branches_in(self._top)
-            if branch.kind == "block"
+            for bucket in buckets_in(self._top)
+            if bucket.kind == "block"
         }
 
     def table(self, places: list[Places], threads: int | None) -> Any:
@@ -63,78 +63,78 @@ class Tabler:
 
 
 class _ArrayMaker:
-    """Throughout, `present` has a bool for each of a branch's `rows`, unless it is always there."""
+    """Throughout, `present` has a bool for each of a bucket's `rows`, unless it is always there."""
 
     def __init__(
         self,
-        blocks: Mapping[Branch, BlockArrays],
+        blocks: Mapping[Bucket, BlockArrays],
         buffers: Sequence[Any],
         is_raw: bool,
         threads: int | None,
     ) -> None:
         self._blocks, self._buffers, self._is_raw, self._threads = blocks, buffers, is_raw, threads
 
-    def columns(self, layout: Branch, prefix: str, rows: int, present: Array | None) -> list[Named]:
+    def columns(self, layout: Bucket, prefix: str, rows: int, present: Array | None) -> list[Named]:
         assert isinstance(layout.node, Reference)
         found: list[Named] = []
-        for step, branch in zip(layout.node.plan.steps, layout.children, strict=True):
-            if branch is None:
+        for step, bucket in zip(layout.node.plan.steps, layout.children, strict=True):
+            if bucket is None:
                 continue
-            name, own = prefix + step.names[0], self._present(branch, present)
-            if branch.kind == "layout":
-                found += self.columns(branch, f"{name}.", rows, own)
-            elif branch.kind == "block":
-                columns = self._of_block(branch, rows, own)
+            name, own = prefix + step.names[0], self._present(bucket, present)
+            if bucket.kind == "layout":
+                found += self.columns(bucket, f"{name}.", rows, own)
+            elif bucket.kind == "block":
+                columns = self._of_block(bucket, rows, own)
                 found += [(field.with_name(prefix + field.name), array) for field, array in columns]
             else:
-                field, array = self._one(branch, name, rows, own)
-                notes = {**notes_of(branch.schema), **(field.metadata or {})}
+                field, array = self._one(bucket, name, rows, own)
+                notes = {**notes_of(bucket.schema), **(field.metadata or {})}
                 found.append((_with_notes(field, notes), array))
         return found
 
-    def _present(self, branch: Branch, around: Array | None) -> Array | None:
+    def _present(self, bucket: Bucket, around: Array | None) -> Array | None:
         return (
-            np.frombuffer(self._buffers[branch.buffer(FLAGS)], bool)
-            if branch.is_optional
+            np.frombuffer(self._buffers[bucket.buffer(FLAGS)], bool)
+            if bucket.is_optional
             else around
         )
 
     def _of_block(
-        self, branch: Branch, rows: int, present: Array | None, depth: int = 0
+        self, bucket: Bucket, rows: int, present: Array | None, depth: int = 0
     ) -> list[Named]:
-        data = self._buffers[branch.buffer(DATA)]
-        return self._blocks[branch].columns(data, rows, present, self._threads, depth)
+        data = self._buffers[bucket.buffer(DATA)]
+        return self._blocks[bucket].columns(data, rows, present, self._threads, depth)
 
-    def _one(self, branch: Branch, name: str, rows: int, present: Array | None) -> Named:
-        """A branch as one array, which for a layout is of structs."""
-        match branch.kind:
+    def _one(self, bucket: Bucket, name: str, rows: int, present: Array | None) -> Named:
+        """A bucket as one array, which for a layout is of structs."""
+        match bucket.kind:
             case "layout":
-                return struct_of(name, self.columns(branch, "", rows, present), rows, present)
-            case "block" if branch.block.field.inner:
-                return struct_of(name, self._of_block(branch, rows, present, 1), rows, present)
+                return struct_of(name, self.columns(bucket, "", rows, present), rows, present)
+            case "block" if bucket.block.field.inner:
+                return struct_of(name, self._of_block(bucket, rows, present, 1), rows, present)
             case "block":
-                ((field, array),) = self._of_block(branch, rows, present)
+                ((field, array),) = self._of_block(bucket, rows, present)
                 return field.with_name(name), array
             case "choice":
-                return struct_of(name, self._cases(branch, rows), rows, present)
+                return struct_of(name, self._cases(bucket, rows), rows, present)
             case "array":
-                return self._lists(branch, name, rows, present)
-            case "value" if branch.row_bytes:
-                array = self._numbers(branch, rows, present)
+                return self._lists(bucket, name, rows, present)
+            case "value" if bucket.row_bytes:
+                array = self._numbers(bucket, rows, present)
                 return pa.field(name, array.type), array
-        return self._blobs(branch, name, rows, present)
+        return self._blobs(bucket, name, rows, present)
 
-    def _cases(self, branch: Branch, rows: int) -> list[Named]:
-        assert isinstance(branch.node, Choice)
+    def _cases(self, bucket: Bucket, rows: int) -> list[Named]:
+        assert isinstance(bucket.node, Choice)
         return [
             self._one(inner, case.name, rows, self._present(inner, None))
             if inner
             else (pa.field(case.name, pa.null()), pa.nulls(rows))
-            for case, inner in zip(branch.node.cases, branch.children, strict=True)
+            for case, inner in zip(bucket.node.cases, bucket.children, strict=True)
         ]
 
-    def _offsets(self, branch: Branch, name: str) -> Array:
-        sizes = np.frombuffer(self._buffers[branch.buffer(SIZES)], np.int32)
+    def _offsets(self, bucket: Bucket, name: str) -> Array:
+        sizes = np.frombuffer(self._buffers[bucket.buffer(SIZES)], np.int32)
         offsets = np.zeros(len(sizes) + 1, np.int32)
         np.cumsum(sizes, dtype=np.int32, out=offsets[1:])
         if offsets.min() < 0:  # No size is so large that the sum could wrap past these.
@@ -142,8 +142,8 @@ class _ArrayMaker:
             raise DecodeError(f"{message}; unpack fewer records", name)
         return offsets
 
-    def _lists(self, branch: Branch, name: str, rows: int, present: Array | None) -> Named:
-        element, offsets = branch.children[0], self._offsets(branch, name)
+    def _lists(self, bucket: Bucket, name: str, rows: int, present: Array | None) -> Named:
+        element, offsets = bucket.children[0], self._offsets(bucket, name)
         assert element
         with _in_outer_rows(lambda row: int(np.searchsorted(offsets, row, "right")) - 1):
             field, items = self._one(element, name, int(offsets[-1]), self._present(element, None))
@@ -151,21 +151,21 @@ class _ArrayMaker:
         lists = pa.Array.from_buffers(pa.list_(items.type), rows, buffers, children=[items])
         return field.with_type(lists.type), lists
 
-    def _numbers(self, branch: Branch, rows: int, present: Array | None) -> Any:
-        kind = _NUMBER_TYPES.get(str(branch.value_type), pa.int64())
-        buffers = [validity(present), pa.py_buffer(self._buffers[branch.buffer(DATA)])]
+    def _numbers(self, bucket: Bucket, rows: int, present: Array | None) -> Any:
+        kind = _NUMBER_TYPES.get(str(bucket.value_type), pa.int64())
+        buffers = [validity(present), pa.py_buffer(self._buffers[bucket.buffer(DATA)])]
         numbers = pa.Array.from_buffers(kind, rows, buffers)
-        return numbers.cast(pa.bool_()) if branch.value_type == "bool" else numbers
+        return numbers.cast(pa.bool_()) if bucket.value_type == "bool" else numbers
 
-    def _blobs(self, branch: Branch, name: str, rows: int, present: Array | None) -> Named:
-        buffers = self._offsets(branch, name), self._buffers[branch.buffer(DATA)]
+    def _blobs(self, bucket: Bucket, name: str, rows: int, present: Array | None) -> Named:
+        buffers = self._offsets(bucket, name), self._buffers[bucket.buffer(DATA)]
         array = pa.Array.from_buffers(
             pa.binary(), rows, [validity(present), *map(pa.py_buffer, buffers)]
         )
         charset = (
-            branch.node.charset if isinstance(branch.node, Span) and not self._is_raw else None
+            bucket.node.charset if isinstance(bucket.node, Span) and not self._is_raw else None
         )
-        if charset is None and branch.value_type != "text":
+        if charset is None and bucket.value_type != "text":
             return pa.field(name, array.type), array
         if charset and charset.name:
             array = _decoded(array, charset, name)

@@ -13,7 +13,7 @@ from bitlayout.columns.record_buffer import Array, RecordBuffer
 from bitlayout.columns.unpack import Parts, Unpacker
 from bitlayout.compiler.leaves import leaves
 from bitlayout.engines.python import PythonEngine
-from bitlayout.sequences.tables.branches import Branch
+from bitlayout.sequences.tables.buckets import Bucket
 
 # A field of a table's schema, and its values.
 Named = tuple[Any, Any]
@@ -34,8 +34,8 @@ def validity(present: Array | None) -> Any:
 class BlockArrays:
     """`engine` checks nothing, as the walker has done so."""
 
-    def __init__(self, engine: PythonEngine, branch: Branch, labels: bool) -> None:
-        names = {leaf.name for leaf in branch.leaves}
+    def __init__(self, engine: PythonEngine, bucket: Bucket, labels: bool) -> None:
+        names = {leaf.name for leaf in bucket.leaves}
         self._columns = [Column(leaf) for leaf in leaves(engine.plan) if leaf.name in names]
         self._size = engine.size
         target: Any = "labelled_arrow" if labels else "arrow"

@@ -19,7 +19,7 @@ Encode = Callable[[str], bytes]
 
 
 class Irregular(Exception):
-    """A column does not have its branch's shape, so each row needs a look."""
+    """A column does not have its bucket's shape, so each row needs a look."""
 
 
 class Cells(ABC):

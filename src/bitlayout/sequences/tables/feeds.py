@@ -1,4 +1,4 @@
-"""Given columns as the buffers that `native/tables/pack_rows.c` reads, some for each branch."""
+"""Given columns as the buffers that `native/tables/pack_rows.c` reads, some for each bucket."""
 
 from collections.abc import Iterator, Mapping
 from functools import cache, reduce
@@ -16,7 +16,7 @@ from bitlayout.compiler.sequences.tree import Block, Choice, Reference, Span, pl
 from bitlayout.engines.factory import engine_for
 from bitlayout.sequences.engine import SequenceEngine
 from bitlayout.sequences.lowered_leaves import slots_of
-from bitlayout.sequences.tables.branches import Branch
+from bitlayout.sequences.tables.buckets import Bucket
 from bitlayout.sequences.tables.cells import Cells, Irregular
 from bitlayout.sequences.tables.given_rows import by_field
 
@@ -47,9 +47,9 @@ class Feeder:
         self._packer = cache(self._new_packer)
 
     def feeds(
-        self, top: Branch, columns: Mapping[str, Cells], rows: int, threads: int | None
+        self, top: Bucket, columns: Mapping[str, Cells], rows: int, threads: int | None
     ) -> tuple[Feed | None, ...]:
-        """By the number of each branch; None for one that is left out. It may raise `Irregular`."""
+        """By the number of each bucket; None for one that is left out. It may raise `Irregular`."""
         making = _Making(self, [None] * (top.number + 1), threads)
         making.add(top, columns, rows)
         making.feeds[top.number] = Feed(rows)
@@ -102,39 +102,39 @@ class _Making(NamedTuple):
     feeds: list[Feed | None]
     threads: int | None
 
-    def add(self, branch: Branch | None, given: Given, rows: int) -> None:
-        if branch and branch.kind != "value" and rows:
-            self.feeds[branch.number] = self._feed(branch, given, rows)
+    def add(self, bucket: Bucket | None, given: Given, rows: int) -> None:
+        if bucket and bucket.kind != "value" and rows:
+            self.feeds[bucket.number] = self._feed(bucket, given, rows)
 
-    def _feed(self, branch: Branch, given: Given, rows: int) -> Feed:
-        node = branch.node
-        if branch.kind == "block":
-            own: Any = given if branch.block.is_run else {branch.block.field.name: given}
-            return self.feeder.of_block(branch.block, own, rows, self.threads)
+    def _feed(self, bucket: Bucket, given: Given, rows: int) -> Feed:
+        node = bucket.node
+        if bucket.kind == "block":
+            own: Any = given if bucket.block.is_run else {bucket.block.field.name: given}
+            return self.feeder.of_block(bucket.block, own, rows, self.threads)
         if isinstance(node, Choice):
-            return self._of_choice(branch, node, _members(given), rows)
-        if isinstance(node, Reference) and branch.kind == "layout":
+            return self._of_choice(bucket, node, _members(given), rows)
+        if isinstance(node, Reference) and bucket.kind == "layout":
             fields = _by_field(given, node.plan.step_of)
-            for step, child in zip(node.plan.steps, branch.children, strict=True):
+            for step, child in zip(node.plan.steps, bucket.children, strict=True):
                 if own := {name: fields[name] for name in step.names if name in fields}:
                     inner: Any = own if step.run else own[step.names[0]]
                     self.add(child, inner, rows)
             return Feed(rows, _states(_present(given), None, rows))
-        if not isinstance(given, Cells) or (branch.kind == "binary" and seeks_in_window(node)):
+        if not isinstance(given, Cells) or (bucket.kind == "binary" and seeks_in_window(node)):
             raise Irregular
         states = _states(given.present(), None, rows)
-        if branch.kind == "array":
+        if bucket.kind == "array":
             offsets, items = given.items()
-            self.add(branch.children[0], items, len(items))
+            self.add(bucket.children[0], items, len(items))
             return Feed(rows, states, offsets)
         if isinstance(node, Span):
             return Feed(rows, states, *self.feeder.of_span(node, given))
         return Feed(rows, states, *given.blobs(None, False))
 
     def _of_choice(
-        self, branch: Branch, node: Choice, cells: Mapping[str, Cells], rows: int
+        self, bucket: Bucket, node: Choice, cells: Mapping[str, Cells], rows: int
     ) -> Feed:
-        cases = {case.name: one for case, one in zip(node.cases, branch.children, strict=True)}
+        cases = {case.name: one for case, one in zip(node.cases, bucket.children, strict=True)}
         if not cells.keys() <= cases.keys():
             raise Irregular
         present, twice = np.zeros((2, rows), bool)

@@ -1,4 +1,4 @@
-"""Copies a record's parts into the buffers of their branches, as `native/tables/gather.c` does."""
+"""Copies a record's parts into the buffers of their buckets, as `native/tables/gather.c` does."""
 
 import struct
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from bitlayout.compiler.expressions.terms import NoValue
 from bitlayout.compiler.sequences.tree import Seek, Span, Within
 from bitlayout.sequences.parts import Part
-from bitlayout.sequences.tables.branches import BUFFERS_IN_A_BRANCH, DATA, FLAGS, SIZES, Branch
+from bitlayout.sequences.tables.buckets import BUFFERS_IN_A_BUCKET, DATA, FLAGS, SIZES, Bucket
 from bitlayout.wording import shown
 
 MOST_IN_A_COLUMN = 2**31 - 1
@@ -24,10 +24,10 @@ class Piece(NamedTuple):
 
 
 class Gatherer:
-    def __init__(self, top: Branch, is_raw: bool) -> None:
+    def __init__(self, top: Bucket, is_raw: bool) -> None:
         self._top, self._is_raw = top, is_raw
         self._rows = 0
-        self._buffers = [bytearray() for _ in range(BUFFERS_IN_A_BRANCH * (top.number + 1))]
+        self._buffers = [bytearray() for _ in range(BUFFERS_IN_A_BUCKET * (top.number + 1))]
 
     def add(self, record: Part) -> None:
         self._put(self._top, record)
@@ -36,39 +36,39 @@ class Gatherer:
     def piece(self, end: int) -> Piece:
         return Piece(self._rows, end, self._buffers)
 
-    def _put(self, branch: Branch, outer: Part | None) -> None:
+    def _put(self, bucket: Bucket, outer: Part | None) -> None:
         """One row, of zeros if there is no part."""
         part = _inside(outer)
-        data = part and self._data(branch, part)
-        if branch.is_optional:
-            self._buffers[branch.buffer(FLAGS)].append(data is not None)
-        self._buffers[branch.buffer(DATA)] += data or bytes(branch.row_bytes)
-        if branch.kind == "array":
-            self._put_size(branch, part, count := part.count() if part else 0)
+        data = part and self._data(bucket, part)
+        if bucket.is_optional:
+            self._buffers[bucket.buffer(FLAGS)].append(data is not None)
+        self._buffers[bucket.buffer(DATA)] += data or bytes(bucket.row_bytes)
+        if bucket.kind == "array":
+            self._put_size(bucket, part, count := part.count() if part else 0)
             for index in range(count):
-                assert part and branch.children[0]
-                self._put(branch.children[0], part.child(index))
-        elif branch.kind == "size":
-            self._put_size(branch, part, (part.end - part.start) // 8 if part else 0)
-        elif branch.has_sizes:
-            self._put_size(branch, part, len(data or b""))
+                assert part and bucket.children[0]
+                self._put(bucket.children[0], part.child(index))
+        elif bucket.kind == "size":
+            self._put_size(bucket, part, (part.end - part.start) // 8 if part else 0)
+        elif bucket.has_sizes:
+            self._put_size(bucket, part, len(data or b""))
         else:
-            for index, child in enumerate(branch.children):
-                if child and branch.kind == "choice":
+            for index, child in enumerate(bucket.children):
+                if child and bucket.kind == "choice":
                     self._put(child, part.child(0) if part and part.found == index else None)
                 elif child:
                     self._put(child, part and part.child(index))
 
-    def _put_size(self, branch: Branch, part: Part | None, size: int) -> None:
+    def _put_size(self, bucket: Bucket, part: Part | None, size: int) -> None:
         if part and size > MOST_IN_A_COLUMN:
             part.source.fail(part, "is too large for an Arrow column")
-        self._buffers[branch.buffer(SIZES)] += _SIZE.pack(size)
+        self._buffers[bucket.buffer(SIZES)] += _SIZE.pack(size)
 
-    def _data(self, branch: Branch, part: Part) -> bytes | None:
+    def _data(self, bucket: Bucket, part: Part) -> bytes | None:
         """None for a `value` that has none."""
-        match branch.kind:
+        match bucket.kind:
             case "block":
-                return bytes(branch.block.plan.shape.order.shuffle(part.image()))
+                return bytes(bucket.block.plan.shape.order.shuffle(part.image()))
             case "span" if self._is_raw:
                 assert isinstance(part.node, Span)
                 return part.own_bytes().removesuffix(part.node.terminator)
@@ -77,7 +77,7 @@ class Gatherer:
             case "binary":
                 return part.own_bytes()
             case "value":
-                return _value_bytes(branch, part)
+                return _value_bytes(bucket, part)
         return b""
 
 
@@ -87,15 +87,15 @@ def _inside(part: Part | None) -> Part | None:
     return part
 
 
-def _value_bytes(branch: Branch, part: Part) -> bytes | None:
+def _value_bytes(bucket: Bucket, part: Part) -> bytes | None:
     try:
         value = part.computed()
     except NoValue:
         return None
-    if branch.value_type not in _NUMBER_FORMATS:
+    if bucket.value_type not in _NUMBER_FORMATS:
         return value.encode(errors="surrogateescape") if isinstance(value, str) else bytes(value)
     try:
-        return struct.pack(_NUMBER_FORMATS[branch.value_type], value)
+        return struct.pack(_NUMBER_FORMATS[bucket.value_type], value)
     except struct.error:
-        message = f"is {shown(value)}, which does not fit its column of {branch.value_type}"
+        message = f"is {shown(value)}, which does not fit its column of {bucket.value_type}"
         part.source.fail(part, f"{message}; choose the other fields")

@@ -17,7 +17,7 @@ from bitlayout.numeric.nulls import is_null
 from bitlayout.schema.faults import KeyPath
 from bitlayout.sequences.engine import SequenceEngine, sequence_engine_for
 from bitlayout.sequences.packing.packer import Verbatim
-from bitlayout.sequences.tables.branches import Branch
+from bitlayout.sequences.tables.buckets import Bucket
 from bitlayout.wording import shown
 
 
@@ -57,41 +57,41 @@ class RowValues:
         self._engine = engine
         self._column = cache(lambda plan, field: Column(LeafField(plan, (field,))))
 
-    def of(self, branch: Branch | None, cell: Any, path: KeyPath = ()) -> Any:
+    def of(self, bucket: Bucket | None, cell: Any, path: KeyPath = ()) -> Any:
         if is_null(cell):
             return None
-        match branch and branch.kind:
-            case "layout" if branch and isinstance(cell, Mapping):
-                return self._layout(branch, cell, path)
-            case "block" if branch:
-                return self._field(branch, branch.block.field.name, cell, path)
-            case "array" if branch and is_list(cell):
-                return [self.of(branch.children[0], one, (*path, i)) for i, one in enumerate(cell)]
-            case "choice" if branch and isinstance(cell, Mapping):
-                return self._choice(branch, cell, path)
-            case "binary" if branch and isinstance(cell, bytes):
-                return self._record(branch, cell, path)
-            case "span" if branch and isinstance(cell, bytes):
-                assert isinstance(branch.node, Span)
+        match bucket and bucket.kind:
+            case "layout" if bucket and isinstance(cell, Mapping):
+                return self._layout(bucket, cell, path)
+            case "block" if bucket:
+                return self._field(bucket, bucket.block.field.name, cell, path)
+            case "array" if bucket and is_list(cell):
+                return [self.of(bucket.children[0], one, (*path, i)) for i, one in enumerate(cell)]
+            case "choice" if bucket and isinstance(cell, Mapping):
+                return self._choice(bucket, cell, path)
+            case "binary" if bucket and isinstance(cell, bytes):
+                return self._record(bucket, cell, path)
+            case "span" if bucket and isinstance(cell, bytes):
+                assert isinstance(bucket.node, Span)
                 # Arrow holds text that is not UTF-8 as bytes.
-                is_text = branch.node.charset and not self._engine.plan.interpreted
+                is_text = bucket.node.charset and not self._engine.plan.interpreted
                 return cell.decode(errors="surrogateescape") if is_text else cell
         return cell
 
-    def _layout(self, branch: Branch, cells: Mapping[Any, Any], path: KeyPath) -> dict[str, Any]:
-        assert isinstance(branch.node, Reference)
-        plan = branch.node.plan
+    def _layout(self, bucket: Bucket, cells: Mapping[Any, Any], path: KeyPath) -> dict[str, Any]:
+        assert isinstance(bucket.node, Reference)
+        plan = bucket.node.plan
         values = by_field(cells, plan.step_of, path)
         for name in values.keys() & plan.step_of.keys():
-            child, here = branch.children[plan.step_of[name]], (*path, name)
+            child, here = bucket.children[plan.step_of[name]], (*path, name)
             if child and child.kind == "block":
                 values[name] = self._field(child, name, values[name], here)
             else:
                 values[name] = self.of(child, values[name], here)
         return _like(cells, values)
 
-    def _field(self, branch: Branch, name: str, cell: Any, path: KeyPath) -> Any:
-        plan = self._engine.binding.inners.blocks[branch.block].plan
+    def _field(self, bucket: Bucket, name: str, cell: Any, path: KeyPath) -> Any:
+        plan = self._engine.binding.inners.blocks[bucket.block].plan
         return self._fixed(plan, plan.fields[name], cell, path)
 
     def _fixed(self, plan: Plan, field: FieldPlan, cell: Any, path: KeyPath) -> Any:
@@ -109,10 +109,10 @@ class RowValues:
             values[name] = self._fixed(inner, inner.fields[name], values[name], (*path, name))
         return _like(cell, values)
 
-    def _choice(self, branch: Branch, cells: Mapping[Any, Any], path: KeyPath) -> Any:
-        assert isinstance(branch.node, Choice)
+    def _choice(self, bucket: Bucket, cells: Mapping[Any, Any], path: KeyPath) -> Any:
+        assert isinstance(bucket.node, Choice)
         cases = {
-            case.name: one for case, one in zip(branch.node.cases, branch.children, strict=True)
+            case.name: one for case, one in zip(bucket.node.cases, bucket.children, strict=True)
         }
         if not cells.keys() <= cases.keys():
             return cells
@@ -124,9 +124,9 @@ class RowValues:
             raise data_error(EncodeError, path, message)
         return InCase(given[0], self.of(cases[given[0]], cells[given[0]], path)) if given else None
 
-    def _record(self, branch: Branch, data: bytes, path: KeyPath) -> Any:
+    def _record(self, bucket: Bucket, data: bytes, path: KeyPath) -> Any:
         """Of a layout inside itself."""
-        engine, node = self._engine, branch.node
+        engine, node = self._engine, bucket.node
         assert isinstance(node, Reference)
         if seeks_in_window(node):
             message = f"{shown(data)} lacks what its seeks lead to; give its fields as a mapping"

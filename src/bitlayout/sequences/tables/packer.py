@@ -19,7 +19,7 @@ from bitlayout.columns.record_buffer import Array
 from bitlayout.engines.storage import native
 from bitlayout.errors import DecodeError, EncodeError
 from bitlayout.sequences.engine import SequenceEngine
-from bitlayout.sequences.tables.branches import lowered_branches, native_tree_of, table_branches
+from bitlayout.sequences.tables.buckets import lowered_buckets, native_tree_of, table_buckets
 from bitlayout.sequences.tables.cells import Cells, Irregular, ListedCells, NumberCells
 from bitlayout.sequences.tables.feeds import Feeder
 from bitlayout.sequences.tables.given_rows import RowValues
@@ -53,9 +53,9 @@ def _cells(column: GivenColumn) -> Cells:
 class TablePacker:
     def __init__(self, engine: SequenceEngine) -> None:
         self._engine = engine
-        self._top, self._names = table_branches(engine.top, None)
+        self._top, self._names = table_buckets(engine.top, None)
         self._values, self._row_packer = RowValues(engine), RowPacker(engine)
-        self._tree, self._lowered = native_tree_of(engine), lowered_branches(self._top)
+        self._tree, self._lowered = native_tree_of(engine), lowered_buckets(self._top)
         self._feeder = Feeder(engine)
 
     def pack(self, table: Any, base: Any, out: Any, threads: int | None) -> memoryview:

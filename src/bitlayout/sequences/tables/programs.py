@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from bitlayout.extras import require
 from bitlayout.sequences.engine import SequenceEngine
-from bitlayout.sequences.tables.branches import Branch
+from bitlayout.sequences.tables.buckets import Bucket
 from bitlayout.sequences.tables.packer import TablePacker
 from bitlayout.sequences.tables.places import locate
 from bitlayout.sequences.tables.reader import Reader
@@ -25,7 +25,7 @@ class SequencePrograms:
     @cached_property
     def checker(self) -> Reader:
         """It gathers each record's size, and no more."""
-        return Reader(self._engine, Branch("size", 0, self._engine.top))
+        return Reader(self._engine, Bucket("size", 0, self._engine.top))
 
     @cached_property
     def packer(self) -> TablePacker:

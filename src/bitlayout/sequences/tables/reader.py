@@ -18,7 +18,7 @@ from bitlayout.errors import DecodeError
 from bitlayout.sequences.checks import Flaw
 from bitlayout.sequences.parts import Part
 from bitlayout.sequences.seeking import follow_all
-from bitlayout.sequences.tables.branches import Branch, lowered_branches, native_tree_of
+from bitlayout.sequences.tables.buckets import Bucket, lowered_buckets, native_tree_of
 from bitlayout.sequences.tables.gathering import Gatherer, Piece
 from bitlayout.sequences.tables.places import BackToBack, Places, Windows, too_few_records
 from bitlayout.sequences.walker import decode_error
@@ -32,15 +32,15 @@ BYTES_LIKE_A_RECORD = 256
 
 
 class Reader:
-    """Gathers the branches under `top`."""
+    """Gathers the buckets under `top`."""
 
-    def __init__(self, engine: "SequenceEngine", top: Branch) -> None:
+    def __init__(self, engine: "SequenceEngine", top: Bucket) -> None:
         self._engine, self._top = engine, top
         self._is_raw = engine.plan.interpreted is not None
-        self._tree, self._lowered = native_tree_of(engine), lowered_branches(top)
+        self._tree, self._lowered = native_tree_of(engine), lowered_buckets(top)
 
     def gathered(self, places: list[Places], threads: int | None) -> tuple[int, list[Any]]:
-        """How many records there are, and the branches' buffers."""
+        """How many records there are, and the buckets' buffers."""
         runs = _on_threads(lambda one: list(self.pieces(one)), places, threads)
         pieces = [piece for run in runs for piece in run] or [self._gatherer().piece(0)]
         columns = zip(*(piece.buffers for piece in pieces), strict=True)
@@ -101,7 +101,8 @@ class Reader:
             return None, False
         where: tuple[Any, ...]
         if isinstance(places, Windows):
-            where = 0, len(places.starts), places.starts, places.stops, places.are_whole
+            are_whole = places.are_whole and not self._engine.may_leave_bytes
+            where = 0, len(places.starts), places.starts, places.stops, are_whole
         else:
             where = places.start, -1 if places.count is None else min(places.count, sys.maxsize)
         rows, end, buffers, is_bad = native.gather_rows(

@@ -24,6 +24,9 @@ from bitlayout.sequences.holders import block_of
 from bitlayout.sequences.parts import Part
 from bitlayout.sequences.tables.given_rows import Dotted, InCase
 
+# An empty cell of a CSV file: empty text or bytes if the record has those there, and else a null.
+EMPTY: Any = object()
+
 
 class RowPacker:
     def __init__(self, engine: SequenceEngine) -> None:
@@ -42,6 +45,7 @@ class RowPacker:
             found = runner.unpack_dict(data)
         except DecodeError:  # It is forged, under check="none".
             return data
+        values = _without_empties(values, found)
         if (second := _plain(values, found)) != first:
             data = runner.pack(base, **second)
         if _needs_a_look(values, found):
@@ -96,7 +100,7 @@ def _field_at(plan: Plan, path: KeyPath) -> FieldPlan:
 
 def _is_blank(value: Any) -> bool:
     return isinstance(value, Dotted) and all(
-        one is None or _is_blank(one) for one in value.values()
+        one is None or one is EMPTY or _is_blank(one) for one in value.values()
     )
 
 
@@ -110,6 +114,8 @@ def _plain(value: Any, found: Any) -> Any:
     """As `pack` takes it. A layout of nulls is given only if `found`, an earlier try, has it."""
     if isinstance(value, InCase):
         return _plain(value.value, found)
+    if value is EMPTY:
+        return None
     if type(value) is list:
         return [_plain(item, _within(found, index)) for index, item in enumerate(value)]
     if not isinstance(value, dict):
@@ -118,11 +124,20 @@ def _plain(value: Any, found: Any) -> Any:
     return {name: _plain(item, own) for name, item, own in pairs if own or not _is_blank(item)}
 
 
+def _without_empties(value: Any, found: Any) -> Any:
+    if value is EMPTY:
+        return found[:0] if isinstance(found, str | bytes) else None
+    if not isinstance(value, dict):
+        return value
+    pairs = ((name, _without_empties(one, _within(found, name))) for name, one in value.items())
+    return type(value)(pairs)
+
+
 def _is_open(value: Any) -> bool:
     """Whether it holds a null or a case."""
     if isinstance(value, dict | list):
         return any(map(_is_open, value.values() if isinstance(value, dict) else value))
-    return value is None or isinstance(value, InCase)
+    return value is None or value is EMPTY or isinstance(value, InCase)
 
 
 def _needs_a_look(value: Any, found: Any) -> bool:

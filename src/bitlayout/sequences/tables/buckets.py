@@ -29,18 +29,18 @@ if TYPE_CHECKING:
 
 # `binary` is a layout inside itself. `size` is for a whole record, of which no more is wanted.
 Kind = Literal["block", "span", "value", "binary", "size", "layout", "array", "choice"]
-# Each branch has three buffers, with an entry for each of its rows:
+# Each bucket has three buffers, with an entry for each of its rows:
 #   FLAGS  if it is optional, a byte that is 1 where it is present
 #   SIZES  an int32: an array's elements, or the bytes of whatever varies in size
 #   DATA   a block's record, a `value`'s eight bytes, or else all the bytes end to end
-FLAGS, SIZES, DATA = range(BUFFERS_IN_A_BRANCH := 3)
-_MOST_BRANCHES = 100_000
+FLAGS, SIZES, DATA = range(BUFFERS_IN_A_BUCKET := 3)
+_MOST_BUCKETS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Branch:
-    """A node at one place in the table. It has the rows of the branch around it, with zeros where
-    it is absent; but the branch inside an array has a row for each element."""
+class Bucket:
+    """A node at one place in the table. It has the rows of the bucket around it, with zeros where
+    it is absent; but the bucket inside an array has a row for each element."""
 
     kind: Kind
     number: int
@@ -48,14 +48,14 @@ class Branch:
     node: Node
     is_optional: bool = False
     # One for each step, case or element. None for a case of nothing, and for what is not wanted.
-    children: tuple["Branch | None", ...] = ()
+    children: tuple["Bucket | None", ...] = ()
     schema: FieldSchema | None = None
     # Of a block: the fields that are wanted.
     leaves: tuple[LeafField, ...] = ()
     value_type: ValueType | None = None
 
     def buffer(self, which: int) -> int:
-        return BUFFERS_IN_A_BRANCH * self.number + which
+        return BUFFERS_IN_A_BUCKET * self.number + which
 
     @property
     def block(self) -> Block:
@@ -75,14 +75,14 @@ class Branch:
         return self.kind not in ("layout", "choice") and not self.row_bytes
 
 
-def branches_in(top: Branch) -> Iterator[Branch]:
+def buckets_in(top: Bucket) -> Iterator[Bucket]:
     yield top
     for child in filter(None, top.children):
-        yield from branches_in(child)
+        yield from buckets_in(child)
 
 
-def lowered_branches(top: Branch) -> tuple[Any, ...]:
-    """For `native/tables/branches.c`."""
+def lowered_buckets(top: Bucket) -> tuple[Any, ...]:
+    """For `native/tables/buckets.c`."""
     return tuple(
         (
             get_args(Kind).index(one.kind),
@@ -91,7 +91,7 @@ def lowered_branches(top: Branch) -> tuple[Any, ...]:
             one.row_bytes,
             tuple(child and child.number for child in one.children),
         )
-        for one in sorted(branches_in(top), key=lambda branch: branch.number)
+        for one in sorted(buckets_in(top), key=lambda bucket: bucket.number)
     )
 
 
@@ -109,28 +109,44 @@ def content(node: Node) -> Node:
     return node
 
 
-def column_name(leaf: LeafField) -> str:
+def _column_path(leaf: LeafField) -> tuple[str, ...]:
     """In its block. An array of layouts is one column, of lists of structs."""
     last = next((i for i, field in enumerate(leaf.chain) if field.site.count), len(leaf.chain))
-    return ".".join(field.name for field in leaf.chain[: last + 1])
+    return tuple(field.name for field in leaf.chain[: last + 1])
 
 
-def column_names(layout: Branch, prefix: str = "") -> Iterator[str]:
+def columns_of(layout: Bucket) -> Iterator[tuple[tuple[str, ...], tuple[Bucket, ...]]]:
+    """For each column, the names of the fields that lead to it, and the buckets that do."""
     assert isinstance(layout.node, Reference)
     for step, child in zip(layout.node.plan.steps, layout.children, strict=True):
         if child and child.kind == "block":
-            yield from dict.fromkeys(prefix + column_name(leaf) for leaf in child.leaves)
+            for path in dict.fromkeys(map(_column_path, child.leaves)):
+                yield path, (child,)
         elif child and child.kind == "layout":
-            yield from column_names(child, f"{prefix}{step.names[0]}.")
+            for path, buckets in columns_of(child):
+                yield (step.names[0], *path), (child, *buckets)
         elif child:
-            yield prefix + step.names[0]
+            yield step.names, (child,)
 
 
-def table_branches(top: Reference, fields: tuple[str, ...] | None) -> tuple[Branch, list[str]]:
+def nullable_columns(layout: Bucket) -> set[str]:
+    """Those that some record may have no value for."""
+    return {
+        ".".join(path)
+        for path, buckets in columns_of(layout)
+        if any(one.is_optional for one in buckets)
+        or any(
+            leaf.is_nullable and _column_path(leaf) == path[len(buckets) - 1 :]
+            for leaf in buckets[-1].leaves
+        )
+    }
+
+
+def table_buckets(top: Reference, fields: tuple[str, ...] | None) -> tuple[Bucket, list[str]]:
     """With the names of the columns. A nested layout's name stands for all of its own."""
-    whole = _Builder(top.plan).branch(top, None, "")
+    whole = _Builder(top.plan).bucket(top, None, "")
     assert whole
-    names = list(column_names(whole))
+    names = [".".join(path) for path, _ in columns_of(whole)]
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise LayoutError(f"two fields would both be the column {twice!r}; rename one")
@@ -143,7 +159,7 @@ def table_branches(top: Reference, fields: tuple[str, ...] | None) -> tuple[Bran
             message = f"{top.plan.name} has no column {shown(field)}; {suggestion(field, names)}"
             raise DecodeError(message, field)
         chosen |= dict.fromkeys(found)
-    return _Builder(top.plan).branch(top, chosen, "") or Branch("size", 0, top), list(chosen)
+    return _Builder(top.plan).bucket(top, chosen, "") or Bucket("size", 0, top), list(chosen)
 
 
 class _Builder:
@@ -151,51 +167,51 @@ class _Builder:
         self._name, self._count = plan.name, 0
         self._around: list[SequencePlan] = []
 
-    def branch(
+    def bucket(
         self,
         outer: Node,
         wanted: Collection[str] | None,
         prefix: str,
         name: str = "",
         is_optional: bool = False,
-    ) -> Branch | None:
+    ) -> Bucket | None:
         """`name` is that of a field of the innermost layout, whose columns start with `prefix`."""
         node, kind = content(outer), self._kind(content(outer))
-        children: tuple[Branch | None, ...] = ()
+        children: tuple[Bucket | None, ...] = ()
         own_leaves: tuple[LeafField, ...] = ()
         if block := block_of(node):
             own_leaves = tuple(
                 leaf
                 for leaf in leaves(block.plan)
-                if wanted is None or prefix + column_name(leaf) in wanted
+                if wanted is None or prefix + ".".join(_column_path(leaf)) in wanted
             )
         elif isinstance(node, Reference) and kind == "layout":
             children = self._steps(node.plan, wanted, f"{prefix}{name}." if name else prefix)
         elif wanted is not None and prefix + name not in wanted:
             return None
         elif isinstance(node, Repeat):
-            children = (self.branch(node.element, None, "", name),)
+            children = (self.bucket(node.element, None, "", name),)
         elif isinstance(node, Choice):
             cases = (case.node for case in node.cases)
             children = tuple(
-                self.branch(one, None, "", name, True) if one else None for one in cases
+                self.bucket(one, None, "", name, True) if one else None for one in cases
             )
         if wanted is not None and kind in ("block", "layout") and not (own_leaves or any(children)):
             return None
         self._count += 1
-        if self._count > _MOST_BRANCHES:
-            raise LayoutError(f"a table of {self._name} would have over {_MOST_BRANCHES:,} parts")
+        if self._count > _MOST_BUCKETS:
+            raise LayoutError(f"a table of {self._name} would have over {_MOST_BUCKETS:,} parts")
         schema = self._around[-1].declared.fields[name] if name else None
         typed = value_type(node, self._around[-1]) if isinstance(node, Computed) else None
         is_optional |= kind == "value"
-        return Branch(kind, self._count - 1, node, is_optional, children, schema, own_leaves, typed)
+        return Bucket(kind, self._count - 1, node, is_optional, children, schema, own_leaves, typed)
 
     def _steps(
         self, plan: SequencePlan, wanted: Collection[str] | None, prefix: str
-    ) -> tuple[Branch | None, ...]:
+    ) -> tuple[Bucket | None, ...]:
         self._around.append(plan)
         found = [
-            self.branch(step.node, wanted, prefix, step.names[0], step.when is not None)
+            self.bucket(step.node, wanted, prefix, step.names[0], step.when is not None)
             for step in plan.steps
         ]
         self._around.pop()

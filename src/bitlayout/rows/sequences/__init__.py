@@ -1,0 +1,1 @@
+"""Files of sequential records as rows, and back."""
