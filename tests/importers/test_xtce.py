@@ -1,76 +1,24 @@
-import struct
 import warnings
 
 import pytest
 import space_packet_parser as spp
 from support import problems, warned, written
+from support.xtce import (
+    HEADER,
+    byte_list,
+    comparison,
+    container,
+    document,
+    either,
+    encoded,
+    frames,
+    integer,
+    packet,
+    polynomial,
+    string,
+)
 
 import bitlayout as bl
-
-HEADER = {"VERSION": 3, "KIND": 1, "FLAG": 1, "APID": 11, "FLAGS": 2, "COUNT": 14, "LENGTH": 16}
-NAMESPACE = 'xmlns="http://www.omg.org/spec/XTCE/20180204"'
-
-
-def integer(bits=8, attributes="", inside="", kind="Integer", after=""):
-    encoding = (
-        f'<IntegerDataEncoding sizeInBits="{bits}" {attributes}>{inside}</IntegerDataEncoding>'
-    )
-    return f'<{kind}ParameterType name="{{}}">{encoding}{after}</{kind}ParameterType>'
-
-
-def encoded(kind, attributes="", inside=""):
-    return f'<{kind}ParameterType name="{{}}"><{kind}DataEncoding {attributes}>{inside}</{kind}DataEncoding></{kind}ParameterType>'
-
-
-def polynomial(**terms):
-    text = "".join(f'<Term exponent="{name[1:]}" coefficient="{c}"/>' for name, c in terms.items())
-    return f"<DefaultCalibrator><PolynomialCalibrator>{text}</PolynomialCalibrator></DefaultCalibrator>"
-
-
-def byte_list(*ranks):
-    listed = "".join(f'<Byte byteSignificance="{rank}"/>' for rank in ranks)
-    return f"<ByteOrderList>{listed}</ByteOrderList>"
-
-
-def string(bits, more=""):
-    size = f"<SizeInBits><Fixed><FixedValue>{bits}</FixedValue></Fixed>{more}</SizeInBits>"
-    return encoded("String", inside=size)
-
-
-def comparison(name, value, operator="==", calibrated="true"):
-    return f'<Comparison parameterRef="{name}" value="{value}" comparisonOperator="{operator}" useCalibratedValue="{calibrated}"/>'
-
-
-def either(*pairs):
-    conditions = "".join(
-        f'<Condition><ParameterInstanceRef parameterRef="{name}"/><ComparisonOperator>==</ComparisonOperator><Value>{value}</Value></Condition>'
-        for name, value in pairs
-    )
-    return f"<BooleanExpression><ORedConditions>{conditions}</ORedConditions></BooleanExpression>"
-
-
-def container(name, entries=(), base="Root", criteria="", abstract=False):
-    listed = "".join(e if "<" in e else f'<ParameterRefEntry parameterRef="{e}"/>' for e in entries)
-    criteria = criteria and f"<RestrictionCriteria>{criteria}</RestrictionCriteria>"
-    base = f'<BaseContainer containerRef="{base}">{criteria}</BaseContainer>' if base else ""
-    return f'<SequenceContainer name="{name}" abstract="{str(abstract).lower()}"><EntryList>{listed}</EntryList>{base}</SequenceContainer>\n'
-
-
-def document(types, *containers, root=None):
-    types = {name: integer(bits) for name, bits in HEADER.items()} | types
-    return f"""<SpaceSystem name="Probe" {NAMESPACE}><TelemetryMetaData>
-<ParameterTypeSet>{"".join(text.format(f"{name}_t") for name, text in types.items())}</ParameterTypeSet>
-<ParameterSet>{"".join(f'<Parameter name="{name}" parameterTypeRef="{name}_t"/>' for name in types)}</ParameterSet>
-<ContainerSet>{root or container("Root", HEADER, None, abstract=True)}{"".join(containers)}</ContainerSet>
-</TelemetryMetaData></SpaceSystem>"""
-
-
-def packet(data, apid=1):
-    return struct.pack(">HHH", apid, 0xC000, len(data) - 1) + data
-
-
-def frames(catalog, *packets):
-    return list(catalog.streams["packets"].frames(b"".join(packets)))
 
 
 @pytest.fixture
@@ -140,7 +88,16 @@ SPLINE = '<DefaultCalibrator><SplineCalibrator><SplinePoint raw="0" calibrated="
         (integer(16, f'encoding="BCD" {LITTLE}'), "0204", 42, "a digit to a byte"),
         (encoded("Float", LITTLE, polynomial(e2=1)), "0000c03f", 1.5, "linear"),
         (string(32, "<TerminationChar/>"), "6f6b0041", "ok", None),
-        (string(16, "<LeadingSize/>"), "0141", b"\1A", "reads as bytes"),
+        (string(32, "<LeadingSize/>"), "000141ff", "A", None),
+        (string(24, charset="ISO-8859-1"), "35b043", "5°C", None),
+        (string(16, charset="Windows-1252"), "3580", "5€", None),
+        (string(48, "<TerminationChar/>", "UTF-16LE"), "410000004200", "A", None),
+        (string(32, charset="UTF-16BE"), "004120ac", "A€", None),
+        (string(32, charset="UTF-16"), "004120ac", "A€", None),
+        (string(32, charset="UTF-16"), "feff20ac", "€", None),
+        (string(32, charset="UTF-16"), "fffeac20", "€", None),
+        (string(32, charset="UTF-32"), "000020ac", "€", None),
+        (string(8, charset="EBCDIC"), "c1", b"\xc1", "reads as bytes"),
         (string(16).replace("StringParameter", "IntegerParameter"), "3432", "42", "StringData"),
         (
             integer(
@@ -289,10 +246,13 @@ def test_restrictions(load, type, criteria, matching):
 @pytest.mark.parametrize(
     ("entry", "type"),
     [
-        ("V", VARYING),
+        ("V", VARYING.replace("LENGTH", "Z")),
         ("V", '<ArrayParameterType name="{}" arrayTypeRef="A_t"/>'),
         ("V", '<IntegerParameterType name="{}"/>'),
-        ('<ParameterRefEntry parameterRef="V"><IncludeCondition/></ParameterRefEntry>', integer()),
+        (
+            '<ParameterRefEntry parameterRef="V"><IncludeCondition><CustomAlgorithm/></IncludeCondition></ParameterRefEntry>',
+            integer(),
+        ),
         ('<ParameterRefEntry parameterRef="V"><RepeatEntry/></ParameterRefEntry>', integer()),
         ('<ContainerRefEntry containerRef="V"/>', integer()),
         ('<ParameterRefEntry parameterRef="V"><Location/></ParameterRefEntry>', integer()),
@@ -388,9 +348,7 @@ def test_missions_agree_with_space_packet_parser(corpus, name, capture, count):
         found = {
             key.removeprefix("header."): v for key, v in row.items() if not key.startswith("frame.")
         }
-        assert found == {key: wanted[key] for key in found}
-        left = [value for key, value in wanted.items() if key not in found]
-        assert row["frame.rest"].startswith(left[0]) if left else not row["frame.rest"]
+        assert (found, row["frame.rest"]) == (dict(wanted), b"")
 
 
 def test_a_header_that_may_not_be_ccsds(load):

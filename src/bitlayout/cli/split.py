@@ -83,7 +83,7 @@ def split(
         # The input is closed last, so that another Ctrl-C can't spoil the files as they are ended.
         capture = stream and stack.enter_context(capture_input(file, _LIVE_WINDOW_SECONDS))
         folder = stack.enter_context(_writing(output, Format(format)))
-        write = folder and partial(_write, folder, explode)
+        write = partial(_write, folder, explode) if folder else None
         if stream and capture:
             _split_capture(stream, capture, file, errors, labels, counts, write)
         else:

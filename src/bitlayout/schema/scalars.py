@@ -1,5 +1,6 @@
 """The validated types that the models' keys take. Each error is worded for a person."""
 
+import codecs
 import math
 import operator
 from collections.abc import Callable, Mapping
@@ -11,7 +12,10 @@ from pydantic import BeforeValidator, WithJsonSchema
 
 from bitlayout.schema import limits, literals
 from bitlayout.schema.frozen import FrozenDict
+from bitlayout.schema.marked_text import marked_codec
 from bitlayout.wording import shown
+
+codecs.register(marked_codec)
 
 
 def _any_integer(value: Any) -> int:

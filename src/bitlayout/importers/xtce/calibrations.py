@@ -11,7 +11,8 @@ _REMARKS = ("AncillaryDataSet", "AliasSet", "LongDescription")
 # What an encoding may hold that has no say in the value, once the stored number is known.
 _BESIDE_THE_VALUE = (
     *_REMARKS,
-    *("ByteOrderList", "SizeInBits", "ErrorDetectCorrect", "ToBinaryTransformAlgorithm"),
+    *("ByteOrderList", "SizeInBits", "Variable"),
+    *("ErrorDetectCorrect", "ToBinaryTransformAlgorithm"),
 )
 
 

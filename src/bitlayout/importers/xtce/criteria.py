@@ -1,8 +1,7 @@
-"""Restriction criteria, as the stored numbers that each selecting parameter must have."""
+"""Match criteria, as the stored numbers that parameters must have; and sizes and counts."""
 
 import math
 import operator
-from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -10,16 +9,26 @@ import numpy as np
 
 from bitlayout.compiler.encodings import ENCODINGS, Binary
 from bitlayout.compiler.number_sets import NumberSet
-from bitlayout.importers.xtce.entries import Entry
-from bitlayout.importers.xtce.literals import number, truth
+from bitlayout.importers.xtce.literals import number, truth, whole_number
+from bitlayout.importers.xtce.references import References
+from bitlayout.importers.xtce.shapes import (
+    ALWAYS,
+    NEVER,
+    AllOf,
+    Among,
+    Amount,
+    Condition,
+    Lookup,
+    Path,
+    all_of,
+    any_of,
+)
 from bitlayout.importers.xtce.tree import Untaken
 from bitlayout.importers.xtce.types import FieldType
 from bitlayout.schema import limits
 from bitlayout.wording import shown
 
-# By the selector's index among a packet's entries.
-Restriction = dict[int, NumberSet]
-Lookup = Callable[[str], tuple[int, Entry]]
+Restriction = dict[Path, NumberSet]
 
 _OPERATORS = {
     **dict.fromkeys(("==", "eq"), operator.eq),
@@ -29,63 +38,88 @@ _OPERATORS = {
     **dict.fromkeys((">", "&gt;", "gt"), operator.gt),
     **dict.fromkeys((">=", "&gt;=", "geq"), operator.ge),
 }
-_ALL_OF = ("RestrictionCriteria", "ComparisonList", "BooleanExpression", "ANDedConditions")
-_ATTRIBUTES = ("parameterRef", "instance", "useCalibratedValue", "comparisonOperator", "value")
+_ALL_OF = (
+    *("RestrictionCriteria", "IncludeCondition", "DiscreteLookup"),
+    *("ComparisonList", "BooleanExpression", "ANDedConditions"),
+)
 # A calibrated value is compared for each stored number in turn.
 _WIDEST_CALIBRATED = 16
 
 
-def restriction_of(element: Any, lookup: Lookup) -> Restriction:
-    """`element` is RestrictionCriteria, or any part of them."""
+def condition_of(element: Any, references: References) -> Condition:
+    """`element` holds match criteria, or is any part of them."""
     if element.tag in _ALL_OF:
-        return all_of([restriction_of(part, lookup) for part in element])
+        return all_of(*(condition_of(part, references) for part in element))
     if element.tag == "ORedConditions":
-        return _any_of([restriction_of(part, lookup) for part in element])
+        if not len(element):
+            raise Untaken("its ORedConditions are empty")
+        return any_of(*(condition_of(part, references) for part in element))
     if element.tag == "Comparison":
         sign, value = element.get("comparisonOperator", "=="), element.get("value")
-        return _comparison(element, sign, value, lookup)
+        return _comparison(element, sign, value, references)
     if element.tag == "Condition" and len(parameters := element.findall("ParameterInstanceRef")):
         sign, value = element.findtext("ComparisonOperator", ""), element.findtext("Value")
-        return _comparison(parameters[0], sign, value, lookup)
+        return _comparison(parameters[0], sign, value, references)
     raise Untaken(f"{element.tag} is not supported")
 
 
-def _comparison(parameter: Any, sign: str, value: str | None, lookup: Lookup) -> Restriction:
-    name = parameter.get("parameterRef", "")
-    for attribute in parameter.attrib:
-        if attribute not in _ATTRIBUTES and not attribute.startswith("{"):
-            raise Untaken(f"the attribute {shown(attribute)} is not known")
-    if number(parameter.get("instance", "0")):
-        raise Untaken("it depends on another packet")
+def _comparison(parameter: Any, sign: str, value: str | None, references: References) -> Condition:
+    name, named = parameter.get("parameterRef", ""), references.named(parameter)
     if value is None:
         raise Untaken(f"it compares {name} with no fixed value")
     if sign.strip() not in _OPERATORS:
         raise Untaken(f"the operator {shown(sign)} is not known")
-    index, entry = lookup(name)
     try:
-        is_calibrated = truth(parameter.get("useCalibratedValue", "true"))
-        return {index: _numbers(entry.type, _OPERATORS[sign.strip()], value.strip(), is_calibrated)}
+        numbers = _numbers(named.type, _OPERATORS[sign.strip()], value.strip(), named.is_calibrated)
+        if named.path:
+            return Among(named.path, numbers) if numbers else NEVER
+        own = _numbers(named.type, operator.eq, named.constant, True)
+        if not own or (own & numbers and own - numbers):
+            raise Untaken(f"its initialValue {shown(named.constant)} is no one stored number")
     except Untaken as cause:
         raise Untaken(f"{name}: {cause}") from None
+    return ALWAYS if own & numbers else NEVER
 
 
-def all_of(restrictions: list[Restriction]) -> Restriction:
+def amount_of(element: Any, references: References, add: int = 0) -> Amount:
+    """Of an element that holds a size, a count or an index."""
+    for child in () if element is None else element:
+        if child.tag == "FixedValue":
+            return whole_number(child.text) + add
+        if child.tag == "DynamicValue":
+            return references.linear(child, add)
+        if child.tag == "DiscreteLookupList":
+            choices = tuple(
+                (condition_of(one, references), whole_number(one.get("value")) + add)
+                for one in child
+            )
+            default = child.get("defaultValue")
+            return Lookup(choices, None if default is None else whole_number(default) + add)
+    raise Untaken("a size or a count of it is not stated")
+
+
+def restriction_of(condition: Condition) -> Restriction:
+    """A packet has one set for each selector, so alternatives may differ in one alone."""
+    if isinstance(condition, Among):
+        return {condition.path: condition.numbers}
+    if condition == NEVER:
+        raise Untaken("no packet can meet it")
+    parts = list(map(restriction_of, condition.parts))
+    if isinstance(condition, AllOf):
+        return intersection(parts)
+    first = parts[0]
+    differing = {p for one in parts for p in {*one, *first} if one.get(p) != first.get(p)}
+    if len(differing) > 1 or any(one.keys() != first.keys() for one in parts):
+        raise Untaken("its alternatives differ in more than one parameter")
+    return {path: reduce(operator.or_, (one[path] for one in parts)) for path in first}
+
+
+def intersection(restrictions: list[Restriction]) -> Restriction:
     result: Restriction = {}
     for restriction in restrictions:
-        for index, numbers in restriction.items():
-            result[index] = numbers & result.get(index, numbers)
+        for path, numbers in restriction.items():
+            result[path] = numbers & result.get(path, numbers)
     return result
-
-
-def _any_of(restrictions: list[Restriction]) -> Restriction:
-    """A packet has one set for each selector, so the alternatives may differ in one alone."""
-    if not restrictions:
-        raise Untaken("its ORedConditions are empty")
-    first = restrictions[0]
-    differing = {i for one in restrictions for i in {*one, *first} if one.get(i) != first.get(i)}
-    if len(differing) > 1 or any(one.keys() != first.keys() for one in restrictions):
-        raise Untaken("its alternatives differ in more than one parameter")
-    return {index: reduce(operator.or_, (one[index] for one in restrictions)) for index in first}
 
 
 def _numbers(type: FieldType, compare: Any, value: str, is_calibrated: bool) -> NumberSet:

@@ -18,6 +18,13 @@ _INTEGERS: dict[str, Keys] = {
 _IEEE_NAMES, _IEEE_WIDTHS = ("ieee754", "ieee754_1985", "ieee-754"), (16, 32, 64)
 _NUMBER_BITS = {"IntegerDataEncoding": "8", "FloatDataEncoding": "32"}
 _ATTRIBUTES = ("encoding", "sizeInBits", "bitOrder", "byteOrder", "changeThreshold", "name")
+_CHARSETS = {
+    **dict.fromkeys(("utf-8", "us-ascii")),
+    "iso-8859-1": "latin-1",
+    "windows-1252": "cp1252",
+    **{f"utf-{bits}": f"utf-{bits}-bom-be" for bits in (16, 32)},
+    **{f"utf-{bits}{end}": f"utf-{bits}-{end}" for bits in (16, 32) for end in ("be", "le")},
+}
 _BIG, _LITTLE = "mostSignificantByteFirst", "leastSignificantByteFirst"
 
 
@@ -74,7 +81,7 @@ def is_digit_per_byte(encoding: Any, width: int) -> bool:
 
 def number_keys(encoding: Any, width: int) -> Keys:
     """The keys that make a number's bits its stored number."""
-    _refuse_unknown_attributes(encoding)
+    refuse_unknown_attributes(encoding)
     if encoding.tag == "IntegerDataEncoding":
         keys = _INTEGERS.get(_name(encoding, "unsigned"))
     elif _name(encoding, "IEEE754") in _IEEE_NAMES and width in _IEEE_WIDTHS:
@@ -88,25 +95,52 @@ def number_keys(encoding: Any, width: int) -> Keys:
 
 
 def text_keys(encoding: Any, width: int) -> Keys:
-    _refuse_unknown_attributes(encoding)
-    terminator = encoding.findtext("SizeInBits/TerminationChar")
+    refuse_unknown_attributes(encoding)
     if width % 8:
         raise Untaken("its text is not whole bytes")
-    if _name(encoding, "UTF-8") not in ("utf-8", "us-ascii"):
+    keys, terminator = charset_keys(encoding), terminator_of(encoding)
+    if width // 8 % _unit_of(encoding):
+        raise Untaken("its text is not whole code units")
+    if terminator and any(terminator):
+        raise Untaken(f"text that ends in {terminator.hex()} within a buffer is not supported")
+    return {"type": "text", "encoding": None if terminator is None else "nul_terminated", **keys}
+
+
+def charset_keys(encoding: Any) -> Keys:
+    name = _name(encoding, "UTF-8")
+    if name not in _CHARSETS:
         raise Untaken(f"text in {shown(encoding.get('encoding'))} is not supported")
-    if encoding.find("SizeInBits/LeadingSize") is not None:
-        raise Untaken("text with a LeadingSize is not supported")
+    charset = _CHARSETS[name]
+    if charset and states_little_endian(encoding):
+        charset = charset.replace("-bom-be", "-le")
+    return {"charset": charset}
+
+
+def terminator_of(encoding: Any) -> bytes | None:
+    element = encoding.find("*/TerminationChar")
+    if element is None:
+        return None
+    try:
+        terminator = bytes.fromhex((element.text or "").strip().lower().removeprefix("0x").zfill(2))
+    except ValueError:
+        raise Untaken(f"its TerminationChar {shown(element.text)} is not hex") from None
     # An empty element has the schema's default, which is 00.
-    if terminator and terminator.strip().lower().removeprefix("0x").strip("0"):
-        raise Untaken(f"text that ends in {shown(terminator)} is not supported")
-    return {"type": "text", "encoding": None if terminator is None else "nul_terminated"}
+    if not any(terminator):
+        return bytes(_unit_of(encoding))
+    if len(terminator) % _unit_of(encoding):
+        raise Untaken("its TerminationChar is not whole code units")
+    return terminator
+
+
+def _unit_of(encoding: Any) -> int:
+    return {"utf-16": 2, "utf-32": 4}.get(_name(encoding, "")[:6], 1)
 
 
 def _name(encoding: Any, default: str) -> str:
     return str(encoding.get("encoding", default)).strip().lower()
 
 
-def _refuse_unknown_attributes(encoding: Any) -> None:
+def refuse_unknown_attributes(encoding: Any) -> None:
     if encoding.get("bitOrder", "mostSignificantBitFirst").strip() != "mostSignificantBitFirst":
         raise Untaken("its bitOrder is not supported")
     for name in encoding.attrib:

@@ -17,6 +17,7 @@ from bitlayout.wording import shown
 
 _NUMBERS = ("Integer", "Float", "AbsoluteTime", "RelativeTime")
 _KINDS = (*_NUMBERS, "Enumerated", "Boolean", "String", "Binary")
+_ANY_INTEGER = {"sizeInBits": "64", "encoding": "twosComplement"}
 _ENCODING = "(* | Encoding/*)[contains(name(), 'DataEncoding')]"
 
 
@@ -47,16 +48,26 @@ class FieldType:
     is_decoded: bool = False
 
 
-def field_type(item: Item, tree: Tree) -> FieldType:
-    """Raises `Untaken` if the type has no fixed size that we can tell."""
-    kind = item.element.tag.removesuffix("ParameterType")
-    if kind not in _KINDS:
-        raise Untaken(f"its type is {item.element.tag}")
-    element = _with_bases(item, tree)
-    encodings = element.xpath(_ENCODING)
+def encoding_of(type: Any) -> Any:
+    if type.tag.removesuffix("ParameterType") not in _KINDS:
+        raise Untaken(f"its type is {type.tag}")
+    encodings = type.xpath(_ENCODING)
     if len(encodings) != 1:
         raise Untaken(f"its type states {'several encodings' if encodings else 'no encoding'}")
-    [encoding] = encodings
+    return encodings[0]
+
+
+def unnamed_bits(width: int) -> FieldType:
+    is_bytes = width > limits.INTEGER_BITS or not width % 8
+    return FieldType(width, {"type": "bytes" if is_bytes else None})
+
+
+def field_type(item: Item, tree: Tree, is_constant: bool = False) -> FieldType:
+    """Raises `Untaken` if the type has no fixed size that we can tell."""
+    kind, element = item.element.tag.removesuffix("ParameterType"), with_bases(item, tree)
+    if is_constant and not element.xpath(_ENCODING):  # No packet holds it, so it needs none.
+        element.append(element.makeelement("IntegerDataEncoding", _ANY_INTEGER))
+    encoding = encoding_of(element)
     result = FieldType(stored.width_of(encoding))
     try:
         if stored.is_number(encoding):
@@ -73,7 +84,7 @@ def field_type(item: Item, tree: Tree) -> FieldType:
     return result
 
 
-def _with_bases(item: Item, tree: Tree) -> Any:
+def with_bases(item: Item, tree: Tree) -> Any:
     """A copy of the type, with all that it inherits and does not state again."""
     element = copy.deepcopy(item.element)
     for _ in range(limits.NESTING):
