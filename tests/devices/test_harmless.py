@@ -224,3 +224,20 @@ def test_a_patch_changes_the_keys_and_compare_sees_it(name, keys, tmp_path):
     patched.write_text(json.dumps({"include": [source.name], "patch": {name: keys}}))
     result = run("compare", source, patched)
     assert (result.exit_code, next(iter(keys)) in result.stdout) == (1, True)
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_reset_outside_a_write_constraint_is_not_written(is_nested):
+    def fields(access):
+        divider = {"width": 4, "write_constraint": [{"min": 1, "max": 9}], "access": access}
+        return {"EN": {}, "DIV": {"type": {"fields": {"N": divider}}} if is_nested else divider}
+
+    for access, call in [("rw", "write"), ("wo", "write"), ("wo", "modify")]:
+        register, calls = rig(fields(access))
+        with pytest.raises(bl.EncodeError, match=r"DIV.*0 can't be written.*not named"):
+            getattr(register, call)(EN=1)
+        assert not [one for one in calls if one[0] == "write"]
+    for access, keys, number in [("rw", {"reset": 4}, 5), ("ro", {}, 1), ("w1c", {}, 1)]:
+        register, calls = rig(fields(access), **keys)
+        register.write(EN=1)
+        assert calls == [("write", 16, 1, number)]

@@ -1,7 +1,9 @@
 """What each register format says about reading and writing reaches a device."""
 
+import json
+
 import pytest
-from support import written
+from support import run, written
 
 import bitlayout as bl
 from bitlayout.importers.field_access import Effects, datasheet_effects
@@ -171,3 +173,79 @@ def test_a_table_never_takes_an_access_for_rw(tmp_path):
     ]
     with pytest.raises(bl.EncodeError, match="F: its access is unknown"):
         codec.write_value(0xF, EN=0)
+
+
+def test_a_command_does_not_say_what_the_other_number_does(tmp_path):
+    codec = svd(tmp_path, labels("read", Running=1) + labels("write", Start=1))
+    with pytest.raises(bl.EncodeError, match="F: its access is unknown"):
+        codec.write_value(1, EN=1)
+    assert svd(tmp_path, labels("write", Enable=1)).write_value(1, EN=1) == 0x81
+
+
+SVD = """<device><name>D</name><size>8</size><peripherals><peripheral><name>P</name>
+  <baseAddress>0</baseAddress><registers><register><name>R</name><addressOffset>0</addressOffset>
+  <fields><field><name>EN</name><bitRange>[7:7]</bitRange></field>{}</fields>
+  </register></registers></peripheral></peripherals></device>"""
+IPXACT = """<component xmlns="http://www.accellera.org/XMLSchema/IPXACT/1685-2014"><name>c</name>
+  <memoryMaps><memoryMap><name>m</name><addressBlock><name>b</name><baseAddress>0</baseAddress>
+  <range>4</range><width>8</width><register><name>R</name><addressOffset>0</addressOffset>
+  <size>8</size><field><name>EN</name><bitOffset>7</bitOffset><bitWidth>1</bitWidth></field>{}
+  </register></addressBlock></memoryMap></memoryMaps></component>"""
+TABLE = "Register,Offset,Field,Bits,Access,Mux,Description\nR,0,EN,7,RW,,\n"
+LACKING = [
+    ("a.svd", SVD.format(tags(field=tags(name="F", bitOffset="one", bitWidth=1)))),
+    ("a.svd", SVD.format(tags(feild=tags(name="F", bitOffset=0, bitWidth=1)))),
+    ("a.xml", IPXACT.format(tags(field=tags(name="F", bitOffset="N", bitWidth=1)))),
+    ("a.xml", IPXACT.format(tags(feild=tags(name="F", bitOffset=0, bitWidth=1)))),
+    (
+        "a.rdl",
+        "property fracwidth { type = string; component = field; }; addrmap a { reg { regwidth = 8;"
+        'field { fracwidth = "x"; woclr; } F[0:0]; field {} EN[7:7]; } R; };',
+    ),
+    ("a.csv", TABLE + ",,F,0,W1C,m1,\n"),
+    ("a.csv", TABLE + ",,,0,W1C,,A flag\n"),
+    ("a.csv", TABLE + ",,F[0..1],2:0,W1C,,\n"),
+    ("a.csv", "Register,Offset,Register Width,Field,Bits\nR,0,8,EN,7\n,,,F,8\n"),
+]
+
+
+def modified(*sources):
+    """What `modify` writes while all the bits read as 1."""
+    catalog = bl.load(list(sources))
+    bus, name = bl.SimulatedBus(catalog), catalog.schema.map[0].name
+    try:
+        bl.Device(catalog, bus)[name].modify(EN=1)
+    except bl.EncodeError as error:
+        assert bus.accesses == []
+        return str(error)
+    return bus.accesses[-1].value
+
+
+@pytest.mark.parametrize(("name", "text"), LACKING)
+def test_a_field_that_was_left_out_is_not_written_back(name, text, tmp_path):
+    source = written(tmp_path, name, text)
+    [codec] = bl.load(source).values()
+    assert list(codec.schema.fields) == ["EN"]
+    assert "no field has is unknown" in modified(source)
+    with pytest.raises(bl.EncodeError, match="no field has is unknown"):
+        codec.write_value(1, EN=1)
+    patch = {codec.plan.name: {"undeclared_access": "rw"}}
+    assert modified(source, written(tmp_path, "fix.json", json.dumps({"patch": patch}))) == 0x80
+
+
+@pytest.mark.parametrize(
+    ("to", "suffix"),
+    [("yaml", "yaml"), ("json", "json"), ("svd", "svd"), ("systemrdl", "rdl"), ("markdown", "md")],
+)
+@pytest.mark.parametrize(
+    "other", [tags(bitOffset="one"), tags(bitRange="[0:0]", access="vendor's")], ids=["lost", "odd"]
+)
+def test_what_is_unknown_stays_so_through_an_export(to, suffix, other, tmp_path):
+    source = written(tmp_path, "a.svd", SVD.format(tags(field=tags(name="F") + other)))
+    exported = written(tmp_path, f"b.{suffix}", run("export", source, "--to", to).stdout)
+    assert "is unknown" in modified(exported)
+
+
+def test_a_driver_has_no_modify_for_a_register_that_lacks_a_field(tmp_path):
+    header = run("export", written(tmp_path, *LACKING[0]), "--to", "c").stdout
+    assert "no modify, since the access of the bits that no field has" in header

@@ -46,7 +46,7 @@ def random_layout(rng, depth=0, constraints=False, views=True, lossy=False):
     if draw.chance(0.2):
         layout["word_width"] = rng.choice([16, 32, 64])
     if draw.chance(0.2):
-        layout |= {"description": "Drawn at random.", "access_width": 8}
+        layout |= {"description": "Drawn at random.", "access_width": 8, "undeclared_access": "rw"}
     if views and draw.chance(0.08):
         layout["union"] = True
         cursor = _add_field(draw, layout, 0)

@@ -151,6 +151,7 @@ class Record(_Base, metaclass=_RecordType):
             bit_order: BitOrder = ...,
             word_width: Literal[16, 32, 64] = ...,
             access_width: int = ...,
+            undeclared_access: Literal["rw", "unknown"] = ...,
             union: bool = ...,
             sequential: bool = ...,
             align: int = ...,

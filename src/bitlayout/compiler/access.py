@@ -12,6 +12,10 @@ from bitlayout.compiler.leaves import LeafField, all_fields, leaves
 from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.schema.access import READ_EFFECTS, WRITE_EFFECTS
 
+UNKNOWN_BITS = (
+    "the access of the bits that no field has is unknown, so writing them back may change them"
+)
+
 
 class WriteBack(Enum):
     """What to write to a field so as to leave it as it is."""
@@ -94,7 +98,16 @@ def reading_disturbs(plan: Plan) -> bool:
 
 
 def has_unknown_access(plan: Plan) -> bool:
-    return any(found.field.schema.access == "unknown" for found in all_fields(plan))
+    is_stated = any(found.field.schema.access == "unknown" for found in all_fields(plan))
+    return is_stated or has_unknown_bits(plan)
+
+
+def has_unknown_bits(plan: Plan) -> bool:
+    """Whether bits that no field has may be a flag, as when an importer left a field out."""
+    is_whole = plan.declared.bit_count() >= plan.shape.width
+    if plan.schema.undeclared_access == "unknown" and not is_whole:
+        return True
+    return any(has_unknown_bits(field.inner) for field in plan.fields.values() if field.inner)
 
 
 def why_not_written_back(behaviour: Behaviour) -> str:

@@ -152,6 +152,8 @@ def order_text(plan: Plan) -> str:
         text += f", in {words}-bit words"
     if access_width := plan.schema.access_width:
         text += f", in {access_width}-bit accesses"
+    if plan.schema.undeclared_access == "unknown":
+        text += ", undeclared access unknown"
     return text
 
 

@@ -53,7 +53,8 @@ def _without_remarks(schema: LayoutSchema) -> LayoutSchema:
     for name, stated in schema.fields.items():
         kind = stated.type if isinstance(stated.type, str) else _without_remarks(stated.type)
         fields[name] = stated.model_copy(update={**dict.fromkeys(_REMARKS), "type": kind})
-    return schema.model_copy(update={"fields": FrozenDict(fields), "access_width": None})
+    of_the_bus = {"access_width": None, "undeclared_access": None}
+    return schema.model_copy(update={"fields": FrozenDict(fields), **of_the_bus})
 
 
 _Labels = tuple[tuple[str, int], ...]

@@ -65,17 +65,17 @@ def _refuse_unwritable(given: Given, path: KeyPath) -> None:
             if isinstance(element, dict):
                 _refuse_unwritable(element, element_path(path, field, i))
             elif element is not None:
-                _refuse_outside_constraint(field, element, element_path(path, field, i))
+                refuse_outside_constraint(field, element, element_path(path, field, i))
 
 
-def _refuse_outside_constraint(field: FieldPlan, raw: int, path: KeyPath) -> None:
+def refuse_outside_constraint(field: FieldPlan, raw: int, path: KeyPath, remedy: str = "") -> None:
     if nested := field.nested:  # A whole record.
         image = nested.unwrap(raw)
         for inner in nested.plan.fields.values():
             for i in range(inner.site.elements if nested.plan.present(inner, image) else 0):
                 here = element_path(path, inner, i)
-                _refuse_outside_constraint(inner, inner.read(image, i), here)
+                refuse_outside_constraint(inner, inner.read(image, i), here)
     elif field.writable is not None and field.conversion.stored(raw) not in field.writable:
         allowed = members_text(field.schema.write_constraint or ())
-        message = f"{field.conversion.text(raw)} can't be written; allowed: {allowed}"
+        message = f"{field.conversion.text(raw)} can't be written; allowed: {allowed}{remedy}"
         raise data_error(EncodeError, path, message)

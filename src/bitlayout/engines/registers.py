@@ -1,18 +1,28 @@
 """Writing to a hardware register without side effects on the fields that were not named."""
 
-from bitlayout.compiler.access import WriteBack, behaviour_of, relabelling, why_not_written_back
+from bitlayout.compiler.access import (
+    UNKNOWN_BITS,
+    WriteBack,
+    behaviour_of,
+    has_unknown_bits,
+    relabelling,
+    why_not_written_back,
+)
 from bitlayout.compiler.patterns import Image, ones
 from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.compiler.undeclared import reset_image
-from bitlayout.engines.checks import data_error
+from bitlayout.engines.checks import data_error, element_path
 from bitlayout.engines.draft import Draft
 from bitlayout.engines.given import Given
+from bitlayout.engines.given_to_registers import refuse_outside_constraint
 from bitlayout.engines.python import PythonEngine
 from bitlayout.errors import EncodeError
+from bitlayout.schema.faults import KeyPath
 
 
 def write_value(engine: PythonEngine, current: Image, values: Given) -> Image:
     """What to write to a register that read `current`, so that only `values` change."""
+    _refuse_unknown_bits(engine.plan)
     image = _idle_write(engine, current, values, is_made=True)
     # What the register broke already is the hardware's affair. What `values` break is refused,
     # such as the `const` of an arm that they choose.
@@ -30,6 +40,8 @@ def _idle_write(engine: PythonEngine, current: Image, values: Given, is_made: bo
     if is_made:
         _refuse_harm_to_others(engine.plan, draft.taken, draft.image)
     _neutralise(engine.plan, draft.image, draft.taken, reset_image(engine.plan, draft.image))
+    if is_made:
+        _refuse_unwritable_resets(engine.plan, draft.image, draft.taken, was_read=True)
     changed = _either(draft.taken, _differences(draft.image, current))
     engine.refuse_edit(draft.image, values, engine.reseal(draft.image, draft.taken, changed))
     return draft.image
@@ -43,18 +55,53 @@ def new_value(engine: PythonEngine, values: Given) -> Image:
     idle, taken = draft.image.copy(), draft.taken.copy()
     engine.finish(draft)
     _neutralise(engine.plan, idle, taken, reset=None)
+    _refuse_unwritable_resets(engine.plan, idle, taken, was_read=False)
     engine.refuse_edit(idle, {}, engine.seal_new(idle, taken))
     return idle
 
 
 def refuse_before_reading(plan: Plan, values: Given) -> None:
     """What `write_value` would refuse whatever the register read."""
+    _refuse_unknown_bits(plan)
     draft = Draft(plan, plan.image())
     draft.give(values)
     for field, elements in values.items():
         if field.missing and None in elements:  # The draft marks those only once it is complete.
             field.site.everywhere().mark(draft.taken)
     _refuse_harm_to_others(plan, draft.taken, None)
+
+
+def _refuse_unknown_bits(plan: Plan) -> None:
+    if has_unknown_bits(plan):
+        remedy = "write the whole register, or patch the layout with undeclared_access: rw"
+        raise EncodeError(f"{UNKNOWN_BITS}; {remedy}")
+
+
+def _refuse_unwritable_resets(
+    plan: Plan,
+    image: Image,
+    taken: Image,
+    was_read: bool,
+    outer: tuple[FieldPlan, ...] = (),
+    path: KeyPath = (),
+) -> None:
+    """A field that was not named gets its reset, which its `write_constraint` may not allow."""
+    for field in plan.fields.values():
+        if not (field.nested or field.writable is not None) or not plan.present(field, image):
+            continue
+        behaviour = behaviour_of(*outer, field)
+        gets_reset = behaviour.is_writable and (
+            behaviour.write_back is WriteBack.RESET
+            or not (was_read or behaviour.write_back in (WriteBack.ZEROS, WriteBack.ONES))
+        )
+        for i in range(field.site.elements):
+            raw, named = field.read(image, i), field.read(taken, i)
+            here = element_path(path, field, i)
+            if nested := field.nested:
+                inner = nested.unwrap(raw), nested.unwrap(named)
+                _refuse_unwritable_resets(nested.plan, *inner, was_read, (*outer, field), here)
+            elif gets_reset and not named:
+                refuse_outside_constraint(field, raw, here, "; it was not named, so give it one")
 
 
 def _refuse_harm_to_others(

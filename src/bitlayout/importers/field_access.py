@@ -16,7 +16,8 @@ _OUR_WORDS = re.compile(
     rf"({'|'.join(get_args(Access))})(?:, ({'|'.join(get_args(SideEffect))}))?"
     r"(, reading has an effect)?"
 )
-_CLEARS = re.compile(r"clear|clr|reset|ack", re.I)
+# Write labels that name what the write does to their bit, by the last letter of its access.
+_COMMANDS = {"clear": "c", "clr": "c", "set": "s", "toggle": "t"}
 
 
 class Effects(NamedTuple):
@@ -166,17 +167,27 @@ def field_keys(
 
 
 def _implied_effect(read: dict[str, int], written: dict[str, int], width: int) -> str | None:
-    """Many files say only through its labels that writing a field is a command, as in Clear = 1."""
+    """Many files say only through its labels that writing a field is a command, as in Clear = 1.
+
+    Start = 1 does not say what a 0 does, unless that has a label such as NoEffect.
+    """
     idle = [number for name, number in written.items() if _NO_EFFECT.fullmatch(name)]
     commands = {name: number for name, number in written.items() if number not in idle}
     if width == 1 and len(commands) == 1 and not commands.keys() <= read.keys():
         [(name, bit)] = commands.items()
-        return f"w{bit}{'c' if _CLEARS.search(name) else 's'}"
+        if letter := _COMMANDS.get(_first_word(name), "s" if idle else None):
+            return f"w{bit}{letter}"
     for name, number in read.items():
         meanings = [other for other in written if written[other] == number]
         if name not in written and meanings and not any(_alike(name, one) for one in meanings):
             return "unknown"
     return None
+
+
+def _first_word(label: str) -> str:
+    """Of ClearFlag or CLEAR_FLAG."""
+    match = re.match("[A-Z]?[a-z]+|[A-Z]+", label)
+    return match[0].lower() if match else ""
 
 
 def _alike(state: str, command: str) -> bool:

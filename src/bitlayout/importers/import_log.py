@@ -53,14 +53,21 @@ class ImportLog:
             self._holder = outer
 
     @contextmanager
-    def leaving_out(self, origin: Origin, attribute: str = "") -> Iterator[None]:
-        """A `ValueError` in the block costs only this attribute, or with none, only this item."""
+    def leaving_out(
+        self, origin: Origin, attribute: str = "", lost: list[Origin] | None = None
+    ) -> Iterator[None]:
+        """A `ValueError` in the block costs only this attribute, or with none, only this item.
+
+        It is then added to `lost`.
+        """
         try:
             yield
         except SchemaError:
             raise
         except ValueError as error:
             self.warn(origin, f"left out{attribute and f' its {attribute}'}: {error}")
+            if lost is not None:
+                lost.append(origin)
 
     def warnings_of(self, layout: str) -> tuple[list[Problem], dict[str | None, list[Problem]]]:
         """All the warnings, and the omissions of a source whose every item is in one layout."""

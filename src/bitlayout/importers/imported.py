@@ -17,16 +17,20 @@ from bitlayout.importers.import_log import ImportLog, Origin
 from bitlayout.numeric import IntType, is_cast_valid
 from bitlayout.readers.source import file_error
 from bitlayout.schema import limits, scalars
+from bitlayout.schema.access import UNDECLARED_UNKNOWN_NOTE, without_note
 from bitlayout.schema.faults import Fault, dotted
 from bitlayout.schema.models import DEFAULT_ADDRESS_UNIT, DocumentSchema
 from bitlayout.schema.validation import validate
 from bitlayout.wording import shown
 
-__all__ = ["Imported", "Keys", "Label", "Origin", "tidy", "uncalibrated", "unused"]
+__all__ = ["LACKS_A_FIELD", "Imported", "Keys", "Label", "Origin", "tidy", "uncalibrated", "unused"]
 
 Keys = dict[str, Any]
 # A label, its number and its description.
 Label = tuple[str, int, str | None]
+
+# The keys of a register from which a field was left out, and which may have been a flag.
+LACKS_A_FIELD: Keys = {"undeclared_access": "unknown"}
 
 _WRITTEN_OUT_BREAK = re.compile(r"(?:\\r)?\\n")
 _DISPENSABLE_KEYS = (
@@ -83,8 +87,10 @@ def uncalibrated(name: str, keys: Keys) -> tuple[str, Keys]:
 class Imported(ImportLog):
     """What an importer's `read` fills and returns. `keys` are always those of a layout file."""
 
-    def __init__(self, paths: list[Path]) -> None:
+    def __init__(self, paths: list[Path], *, states_access: bool = False) -> None:
+        """With `states_access`, a field that is left out takes its access along."""
         super().__init__()
+        self._states_access = states_access
         self.layouts: dict[str, Keys] = {}
         # Files that the source brought in, such as a header's includes.
         self.files: list[Path] = []
@@ -114,6 +120,9 @@ class Imported(ImportLog):
         return self._origins[layout]
 
     def set_layout(self, name: str, keys: Keys) -> None:
+        description, has_note = without_note(keys.get("description"), UNDECLARED_UNKNOWN_NOTE)
+        if has_note:
+            keys = keys | {"description": description, **LACKS_A_FIELD}
         self.layouts[name] = {key: value for key, value in keys.items() if value is not None}
 
     @property
@@ -286,6 +295,8 @@ class Imported(ImportLog):
             self.warn(item.origin, f"left out its {item.faulty_key}: {cause}")
         else:
             del item.siblings[item.name]
+            if self._states_access and layout in self.layouts:
+                self.layouts[layout] |= LACKS_A_FIELD
             self.warn(item.origin, ": ".join(filter(None, ["left out", item.faulty_key, cause])))
 
     def _item_at(self, layout: str, path: list[Any]) -> _Item | None:

@@ -14,7 +14,7 @@ from systemrdl.node import AddressableNode, AddrmapNode, FieldNode, MemNode, Reg
 from bitlayout.compiler.groups import without_last_indices
 from bitlayout.errors import LayoutError, Problem, SchemaError
 from bitlayout.importers.field_access import Effects
-from bitlayout.importers.imported import Imported, Keys, Origin, tidy
+from bitlayout.importers.imported import LACKS_A_FIELD, Imported, Keys, Origin, tidy
 from bitlayout.importers.registers import separate_write_only, with_bits
 from bitlayout.numeric import uint_bit
 from bitlayout.readers.source import file_error, read_source
@@ -70,7 +70,7 @@ def _origin(name: str, reference: Any, path: Path) -> Origin:
 
 def read(paths: list[Path], top: str | None = None) -> Imported:
     """The files are compiled in order. `top` is an addrmap's name; by default, the last one."""
-    imported = Imported(paths)
+    imported = Imported(paths, states_access=True)
     messages = _Messages(imported, paths[-1])
     compiler = RDLCompiler(message_printer=messages)
     for path in paths:
@@ -140,14 +140,15 @@ def _layout(imported: Imported, register: Any, origin: Origin) -> Keys:
         imported.warn(origin, _MIRRORED)
     reset = _reset(imported, register, origin, msb0=msb0)
     fields: Keys = {}
+    lost: list[Origin] = []
     for node in nodes:
         if _own_properties(node).get("is_reserved"):  # It only holds a part of the reset.
             continue
         here = origin.of(node.inst_name, getattr(node.inst.inst_src_ref, "line", None))
-        with imported.leaving_out(here):
+        with imported.leaving_out(here, lost=lost):
             imported.add_field(fields, node.inst_name, _field(imported, node, here), here)
     separate_write_only(fields)
-    keys: Keys = {}
+    keys = dict(LACKS_A_FIELD) if lost else {}
     if (access_width := register.get_property("accesswidth")) < width:
         keys["access_width"] = access_width
     if _is_big_endian(space):

@@ -45,6 +45,8 @@ class Children:
         self.texts: dict[str, str] = {}
         self.holders: list[tuple[str, Any]] = []
         self.strays: list[_Stray] = []
+        # Whether one of them has children of its own, as a field would.
+        self.has_unknown_holder = False
         self.add(element, vocabulary)
 
     def add(self, element: Any, vocabulary: Vocabulary) -> None:
@@ -86,6 +88,7 @@ class Children:
             message += f"; did you mean <{likely}>?"
         is_harmless = likely in _PROSE or likely in vocabulary.ignored
         self.strays.append(_Stray(child.sourceline, message, is_harmless))
+        self.has_unknown_holder |= len(child) > 0 and not is_harmless
         if likely in vocabulary.values and likely != "name" and not is_harmless:
             self.texts.setdefault(likely, f"<{tag}>")
         return ""

@@ -75,6 +75,8 @@ def with_field_keys(
 
 def _patched_field(layout: LayoutSchema, field: FieldSchema, keys: Keys) -> FieldSchema:
     """A range states a width too, so a new range or width takes the place of the old one."""
+    if "access" in keys and field.side_effect == "unknown":  # The patch now says what it is.
+        keys = {"side_effect": None, **keys}
     try:  # The layout's orders decide which spellings of `at` are allowed.
         patched = with_keys(layout, {"fields": {"field": _merged(field, keys)}}).fields["field"]
     except Refused as refusal:

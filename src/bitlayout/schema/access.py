@@ -30,3 +30,19 @@ def spelt_one_way(value: Any) -> Any:
         return value
     # A lone small letter may be the start of several of ours, so it stays an error.
     return SPELLINGS.get(value.upper() if len(value) > 1 else value, value)
+
+
+# SVD has no word for an unknown access, so an export ends a description with one of these.
+FIELD_UNKNOWN_NOTE = "(Its access is unknown.)"
+UNDECLARED_UNKNOWN_NOTE = "(The access of its other bits is unknown.)"
+
+
+def with_note(description: str | None, note: str) -> str:
+    return f"{description} {note}" if description else note
+
+
+def without_note(description: str | None, note: str) -> tuple[str | None, bool]:
+    """The rest of a description, and whether it had the note."""
+    if not description or not description.endswith(note):
+        return description, False
+    return description.removesuffix(note).rstrip() or None, True

@@ -239,6 +239,9 @@ class LayoutSchema(Model):
     access_width: AccessWidth | None = Field(
         default=None, description="Bits in one bus access, if a register takes several."
     )
+    undeclared_access: Literal["rw", "unknown"] | None = Field(
+        default=None, description="If unknown, bits that no field has may not be written back."
+    )
     union: Flag = Field(default=False, description="Every field is a view of its own.")
     reset: Unsigned | None = Field(
         default=None, description="The integer that a new record starts from."

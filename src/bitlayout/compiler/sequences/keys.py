@@ -17,7 +17,14 @@ _SEQUENTIAL_ONLY = (
     "origin",
 )  # fmt: skip
 _FIXED_ONLY = ("at", "view", "stride")
-_FIXED_ONLY_OF_LAYOUTS = ("union", "word_width", "width", "reset", "access_width")
+_FIXED_ONLY_OF_LAYOUTS = (
+    "union",
+    "word_width",
+    "width",
+    "reset",
+    "access_width",
+    "undeclared_access",
+)
 _ADD_THE_KEY = "needs a sequential layout; add sequential: true"
 _NEST_IT = "is not for a sequential layout; put it in a nested fixed one"
 

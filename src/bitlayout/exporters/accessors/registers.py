@@ -102,6 +102,8 @@ def _as_its_layout_allows(plan: Plan) -> tuple[bool, bool, IdleBits | None, str 
 
 
 def _harms_of_writing_back(plan: Plan) -> Iterator[str]:
+    if access.has_unknown_bits(plan):
+        yield access.UNKNOWN_BITS
     for leaf in leaves(plan):
         behaviour = access.behaviour_of(*leaf.chain)
         if behaviour.write_back is WriteBack.IMPOSSIBLE:

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
-from bitlayout.compiler.access import Behaviour, behaviour_of
+from bitlayout.compiler.access import Behaviour, behaviour_of, has_unknown_bits
 from bitlayout.compiler.leaves import LeafField, all_fields, leaves
 from bitlayout.compiler.plan import FieldPlan, Plan
 from bitlayout.compiler.site import Piece, joined
 from bitlayout.exporters.maps.unsaid import Unsaid
+from bitlayout.schema.access import UNDECLARED_UNKNOWN_NOTE, with_note
 from bitlayout.schema.layouts import FieldSchema
 
 # Neither format has these. The field keeps its bits, and reads as the number that they hold.
@@ -66,9 +67,12 @@ def register_of(plan: Plan, name: str, unsaid: Unsaid) -> Register:
         if not found.field.inner and schema.type not in ("uint", "int"):
             unsaid.add(f"the type {schema.type}", f"{name}.{found.name}")
     start, mask, bits = plan.reset
+    description = plan.schema.description
+    if has_unknown_bits(plan):
+        description = with_note(description, UNDECLARED_UNKNOWN_NOTE)
     return Register(
         plan.shape.width + plan.shape.pad,
-        plan.schema.description,
+        description,
         bits << start,
         mask << start,
         plan.shape.byte_order == "big",

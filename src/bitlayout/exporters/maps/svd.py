@@ -15,6 +15,7 @@ from bitlayout.exporters.maps.registers import Field, Label, Register
 from bitlayout.exporters.maps.tree import Block, Item, items_of, with_arrays
 from bitlayout.exporters.maps.unsaid import Unsaid
 from bitlayout.numeric import round_up_div
+from bitlayout.schema.access import FIELD_UNKNOWN_NOTE, with_note
 from bitlayout.wording import printable
 
 _ACCESS = {(True, True): "read-write", (True, False): "read-only", (False, True): "write-only"}
@@ -190,7 +191,10 @@ class _Device:
             field, element = item.content, SubElement(holder, "field")
             assert isinstance(field, Field)
             self._head(element, item, name)
-            _add(element, description=field.description, bitOffset=item.offset)
+            description = field.description
+            if field.behaviour.on_write == "unknown":
+                description = with_note(description, FIELD_UNKNOWN_NOTE)
+            _add(element, description=description, bitOffset=item.offset)
             self._field(_add(element, bitWidth=field.width), field, f"{path}.{item.name}")
 
     def _field(self, element: Element, field: Field, path: str) -> None:

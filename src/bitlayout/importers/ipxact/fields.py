@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bitlayout.compiler.patterns import ones
 from bitlayout.importers.field_access import Constraint, Label, field_keys
-from bitlayout.importers.imported import Imported, Keys, tidy
+from bitlayout.importers.imported import LACKS_A_FIELD, Imported, Keys, Origin, tidy
 from bitlayout.importers.ipxact.tree import Node, attribute
 from bitlayout.importers.registers import separate_write_only, with_bits
 from bitlayout.importers.svd.words import effects_of
@@ -24,8 +24,9 @@ class _Field(NamedTuple):
 def register_layout(imported: Imported, register: Node, size: int, access: str | None) -> Keys:
     """`access` is the register's own, or the nearest that is stated around it."""
     found: list[_Field] = []
+    lost: list[Origin] = [register.origin] if register.has_stray_elements else []
     for node in register.children("field"):
-        with imported.leaving_out(node.origin):
+        with imported.leaving_out(node.origin, lost=lost):
             if node.is_present():
                 found += _elements(imported, node, size, access)
     if not register.holds("field"):
@@ -44,6 +45,7 @@ def register_layout(imported: Imported, register: Node, size: int, access: str |
     return {
         "description": register.description or tidy(register.keys.get("displayName")),
         "width": size + -size % 8,
+        **(LACKS_A_FIELD if lost else {}),
         "reset": reset,
         "fields": fields,
     }

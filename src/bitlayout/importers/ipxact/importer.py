@@ -35,7 +35,7 @@ class _Scope(NamedTuple):
 
 
 def read(paths: list[Path]) -> Imported:
-    imported = Imported(paths)
+    imported = Imported(paths, states_access=True)
     for path in paths:
         _read_component(parse_xml(path), imported, path)
     return imported

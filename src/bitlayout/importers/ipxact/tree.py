@@ -112,6 +112,10 @@ class Node:
                 self._imported.warn(origin, f"left out: no {tag} is read")
         return True
 
+    @property
+    def has_stray_elements(self) -> bool:
+        return self._children.has_unknown_holder
+
     def holds(self, *tags: str) -> bool:
         return any(tag in tags for tag, _ in self._children.holders)
 

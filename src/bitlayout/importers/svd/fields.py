@@ -6,12 +6,13 @@ from functools import cached_property
 from itertools import product
 
 from bitlayout.importers.field_access import Constraint, Label, field_keys
-from bitlayout.importers.imported import Imported, Keys, tidy
+from bitlayout.importers.imported import LACKS_A_FIELD, Imported, Keys, Origin, tidy
 from bitlayout.importers.registers import separate_write_only
 from bitlayout.importers.svd.tree import Node, number, plain_name
 from bitlayout.importers.svd.words import effects_of
 from bitlayout.numeric import uint_bit
 from bitlayout.schema import limits
+from bitlayout.schema.access import FIELD_UNKNOWN_NOTE, without_note
 from bitlayout.wording import shown
 
 _DATA_TYPE = re.compile(r"u?int(8|16|32|64)_t *\*?", re.IGNORECASE)
@@ -41,8 +42,10 @@ class SvdRegister:
     def layout(self) -> Keys:
         node = self._node
         fields: Keys = {}
+        # A tag that the standard lacks may be a field's, misspelt.
+        lost: list[Origin] = [node.origin] if node.has_stray_elements else []
         for field in node.children:
-            with self._imported.leaving_out(field.origin):
+            with self._imported.leaving_out(field.origin, lost=lost):
                 for name, keys in self._fields(field):
                     self._imported.add_field(fields, name, keys, field.origin)
         if not node.children:
@@ -58,6 +61,7 @@ class SvdRegister:
             "description": tidy(node.keys.get("description")),
             "width": self.size,
             **({"byte_order": "big", "bit_order": "lsb0"} if big else {}),
+            **(LACKS_A_FIELD if lost else {}),
             "reset": self._reset(),
             "fields": fields,
         }
@@ -113,13 +117,15 @@ class SvdRegister:
                     "at": start if end - start == 1 else f"{end - 1}:{start}",
                     "type": "int" if is_signed else None,
                     **self._behaviour(field, end - start, is_signed),
-                    "description": tidy(field.keys.get("description")),
+                    "description": _description(field)[0],
                 },
             )
 
     def _behaviour(self, node: Node, width: int, is_signed: bool) -> Keys:
         """`node` is a field, or a register that has none."""
         effects = effects_of(self._properties | node.keys, self._imported, node.origin)
+        if _description(node)[1] or node.lacks_its_base:
+            effects = effects._replace(on_write="unknown")
         labels, constraint = self._labels(node), self._constraint(node)
         return field_keys(
             self._imported, node.origin, width, effects, labels, constraint, is_signed
@@ -190,6 +196,11 @@ class SvdRegister:
         choices = ["01" if digit == "x" else digit for digit in pattern]
         first, *others = (int("".join(digits), 2) for digits in product(*choices))
         return [(value.name, first), *((f"{value.name}_x{other}", other) for other in others)]
+
+
+def _description(field: Node) -> tuple[str | None, bool]:
+    """With whether it says, as our own export does, that the field's access is unknown."""
+    return without_note(tidy(field.keys.get("description")), FIELD_UNKNOWN_NOTE)
 
 
 def _position(field: Node) -> tuple[int, int | None]:

@@ -29,7 +29,7 @@ class _Scope(NamedTuple):
 
 def read(paths: list[Path], only: str | None = None) -> Imported:
     """With `only`, a selection, just the registers that it may stand for get their fields."""
-    imported = Imported(paths)
+    imported = Imported(paths, states_access=True)
     registers: dict[str, SvdRegister] = {}
     for path in paths:
         device = parse(path, imported)

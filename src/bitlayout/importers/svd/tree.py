@@ -129,6 +129,15 @@ class Node:
             return True
         return has_unknown
 
+    @property
+    def has_stray_elements(self) -> bool:
+        return any(node._children.has_unknown_holder for node in self.lineage)
+
+    @property
+    def lacks_its_base(self) -> bool:
+        """Then what it would have inherited, such as an access, is not known."""
+        return bool(self.lineage[-1]._derived_from)
+
     @cached_property
     def lineage(self) -> tuple["Node", ...]:
         """This node, then what it derives from, and so on."""

@@ -31,6 +31,7 @@ _SUBHEADING = re.compile(
 _OWN_FACTS = re.compile(
     r"(?P<width>\d{1,9}) bits, (?P<byte_order>little|big)-endian, (?P<bit_order>[lm]sb0)"
     r"(?:, in (?P<word_width>\d\d)-bit words)?(?:, in (?P<access_width>\d{1,3})-bit accesses)?"
+    r"(?:, undeclared access (?P<undeclared_access>unknown))?"
     r"(?:; resets to (?P<reset>0x[0-9a-f]+))?[.;].*"
 )
 _OTHER_ORDER = re.compile(

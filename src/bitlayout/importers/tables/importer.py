@@ -47,7 +47,7 @@ def read(
     ):
         if value not in (None, *choices):
             raise LayoutError(f"the option {option} is {listed(choices)}, not {shown(value)}")
-    imported = Imported(paths)
+    imported = Imported(paths, states_access=True)
     tables = _tables(imported, paths, stated, encoding)
     if byte_order is None and bit_order is None:
         _refuse_unread_orders(tables)
@@ -200,6 +200,7 @@ def _joined(registers: list[TableRegister]) -> list[TableRegister]:
             first.fields += register.fields
             first.is_register = True
             first.runs_with_memory |= register.runs_with_memory
+            first.lacks_a_field |= register.lacks_a_field
             first.orders = first.orders or register.orders
             for key in ("address", "width", "reset", "access", "description", "stride"):
                 if getattr(first, key) is None:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 
 from bitlayout.errors import SchemaError
-from bitlayout.importers.imported import Imported, Keys, uncalibrated
+from bitlayout.importers.imported import LACKS_A_FIELD, Imported, Keys, Origin, uncalibrated
 from bitlayout.importers.registers import with_bits
 from bitlayout.importers.tables.cell_types import CellType
 from bitlayout.importers.tables.registers import TableField, TableRegister
@@ -104,12 +104,15 @@ def _layout(imported: Imported, register: TableRegister, orders: Keys) -> Keys:
     width = register.width or USUAL_WIDTH
     rows = list(register.fields)
     if not any(field.name for field in rows):  # Then the whole register is one field.
-        rows.append(TableField(register.name, register.origin, [(0, width - 1)], CellType()))
+        access = {"access": "unknown"} if register.lacks_a_field else None
+        whole = [(0, width - 1)]
+        rows.append(TableField(register.name, register.origin, whole, CellType(), access))
     fields: Keys = {}
     reset = register.reset
+    lost: list[Origin] = [register.origin] if register.lacks_a_field else []
     for field in rows:
         keys: Keys = {}
-        with imported.leaving_out(field.origin):
+        with imported.leaving_out(field.origin, lost=lost):
             keys = _field(field, orders) if field.name else {}
         if isinstance(field.reset, float) or keys.get("count") or keys.get("byte_order"):
             keys.setdefault("default", None if field.is_scaled else field.reset)
@@ -123,6 +126,7 @@ def _layout(imported: Imported, register: TableRegister, orders: Keys) -> Keys:
                 imported.warn(field.origin, message)
             imported.add_field(fields, name, keys, field.origin)
     keys = {"description": register.description, "width": width, **orders}
+    keys |= LACKS_A_FIELD if lost and not register.is_packet else {}
     return keys | {"reset": reset, "fields": fields}
 
 

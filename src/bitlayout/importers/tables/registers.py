@@ -65,6 +65,8 @@ class TableRegister:
     fields: list[TableField] = field(default_factory=list)
     # Whether any field's bits count from a byte or follow the last field, and so run with memory.
     runs_with_memory: bool = False
+    # Whether a row that may be a field of it was left out.
+    lacks_a_field: bool = False
     # Where the last word that its rows name ends: 64, after `DW1[15:0]`.
     words_end: int = 0
     # For an array of registers: their names, and the addresses from one to the next.

@@ -105,6 +105,8 @@ class RowReader:
         if len(filled) == 1 and self._is_a_note(row, filled[0]):
             if not text(row, "block") and not cells.says_nothing(filled[0]):
                 self._warn(row, None, f"left out {shown(filled[0])}, which is alone in its row")
+                if self.registers and name.isidentifier():  # A field that lacks its bits.
+                    self.registers[-1].lacks_a_field = True
             return
         if not is_placed and not name and not text(row, "register") and not text(row, "address"):
             self._continue_description(row)
@@ -227,12 +229,14 @@ class RowReader:
             element = self._positions.element_type(row, type, indexed.length)
             if element is None:
                 self._warn(row, "field", f"left out: its bits are not {indexed.length} equal parts")
+                register.lacks_a_field = True
             name, type = (indexed.name, element) if element else ("-", type)
         ranges = self._positions.ranges(register, row, type)
         if "field" not in self._columns:
             name = register.name
         elif not name and description and not cells.is_reserved(description):
             self._warn(row, "field", "left out its bits, which have no name")
+            register.lacks_a_field = True
         keeps_names = register.is_packet or register.orders
         is_reserved = cells.says_nothing(name) or (cells.is_reserved(name) and not keeps_names)
         origin = register.origin.of(name, row.number)
@@ -246,6 +250,7 @@ class RowReader:
         if not is_reserved:
             added.access, added.description = self._access(row, "access"), tidy(description)
             self._meanings.read(row, added)
+            register.lacks_a_field |= added.name is None
         added.reset = self._reset(row, "reset", added)
         if indexed and added.name and not indexed.is_plain:
             register.fields[-1:] = _elements(added, indexed)
