@@ -23,6 +23,8 @@ class Flaw(NamedTuple):
     message: str
     # The bit at which the field starts.
     at: int
+    # What to add when it is being packed.
+    advice: str = ""
 
 
 def flaw_in_block(part: Part, path: KeyPath, message: str) -> Flaw:
@@ -101,7 +103,8 @@ def of_layout(part: Part, last_bit: int, check: Check) -> Iterator[Flaw]:
         if (stored := placed.stored(data)) != (computed := placed.computed(data)):
             run, name = part.children[placed.checksum.step], placed.checksum.field.name
             assert run
-            yield flaw_in_block(run, (name,), checksum_message(placed.coverage, stored, computed))
+            flaw = flaw_in_block(run, (name,), checksum_message(placed.coverage, stored, computed))
+            yield flaw._replace(advice="; leave it out to have it computed")
     for start, end in gaps(part) if check == "strict" else ():
         if start < end and bits.read_bits(data, start, end - start, plan.is_msb_first):
             byte = (start - part.start) // 8

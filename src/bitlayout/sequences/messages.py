@@ -4,6 +4,8 @@ from bitlayout.compiler.expressions.terms import Expression, NoValue
 from bitlayout.compiler.sequences.tree import Choice, Within
 from bitlayout.wording import counted, listed, shown
 
+CHANGE_BOTH = "to change both, use pack(record, ...)"
+
 
 def too_few(needed_bits: int, left_bits: int) -> str:
     left_bits = max(left_bits, 0)

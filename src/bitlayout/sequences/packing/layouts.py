@@ -1,4 +1,4 @@
-"""The drafts of layouts, choices and computed fields."""
+"""The draft of a layout: which of its fields are there, and where."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -6,19 +6,14 @@ from functools import partial
 from typing import Any
 
 from bitlayout.compiler.expressions.terms import (
-    Absent,
-    Asked,
     Binary,
-    Constant,
     NoValue,
-    Reading,
     Selected,
     Term,
     conjuncts,
-    subterms,
 )
 from bitlayout.compiler.sequences.roles import equalities
-from bitlayout.compiler.sequences.tree import Choice, Computed, Reference, Seek, Step
+from bitlayout.compiler.sequences.tree import Computed, Reference, Seek, Step
 from bitlayout.errors import EncodeError, error_at
 from bitlayout.numeric import round_up_to
 from bitlayout.schema import limits
@@ -26,23 +21,20 @@ from bitlayout.schema.faults import dotted
 from bitlayout.sequences import checks, messages
 from bitlayout.sequences.checksums import PlacedChecksum
 from bitlayout.sequences.holders import Holder
-from bitlayout.sequences.packing import solver
+from bitlayout.sequences.packing import conditions
 from bitlayout.sequences.packing.draft import (
     UNSET,
     Draft,
     DraftScope,
-    ForItsCase,
     NoWindowYet,
     is_given,
 )
 from bitlayout.sequences.packing.numbers import BlockDraft, run_values
 from bitlayout.sequences.packing.output import Output
 from bitlayout.sequences.packing.solver import Resort, Task
-from bitlayout.sequences.packing.unknowns import Linear, Pending, Waiting, known
+from bitlayout.sequences.packing.unknowns import Pending, Waiting, known
 from bitlayout.sequences.parts import Part
 from bitlayout.wording import counted, shown, suggestion
-
-_CHANGE_BOTH = "to change both, use pack(record, ...)"
 
 
 class _Presence(Pending):
@@ -80,7 +72,7 @@ class LayoutDraft(Draft):
                 self.packer.solver.add(partial(self._await_condition, index))
         for requirement in plan.requires:
             for equality in equalities(requirement.expression):
-                if not self.packer.is_editing or _is_about_sizes(equality):
+                if not self.packer.is_editing or conditions.is_about_sizes(equality):
                     self.packer.solver.add(partial(self._solve, equality))
 
     def _by_name(self, value: Any) -> Mapping[str, Any]:
@@ -152,9 +144,9 @@ class LayoutDraft(Draft):
                     return self._steer(term, index, task)
                 raise
             for unknown in waiting.unknowns:
-                unknown.conditions.append(partial(_may_hold, term, scope))
-                unknown.landmarks.update(_numbers_in(term))
-                if isinstance(term, Selected) and _is_direct(term):
+                unknown.conditions.append(partial(conditions.may_hold, term, scope))
+                unknown.landmarks.update(conditions.numbers_in(term))
+                if isinstance(term, Selected) and conditions.is_direct(term):
                     unknown.select(term.members)
 
     def _holds(self, index: int) -> bool:
@@ -187,7 +179,7 @@ class LayoutDraft(Draft):
         values = step.when.values_text(self._scope(index))
         verb = "exists only" if self._children[index] else "is not given, but exists"
         message = f"{verb} when {step.when.text}" + (f", but {values}" if values else "")
-        hint = f"; {_CHANGE_BOTH}" if self.packer.is_editing else ""
+        hint = f"; {messages.CHANGE_BOTH}" if self.packer.is_editing else ""
         return self.error(message + hint, step.names[:1])
 
     def child(self, index: int) -> Holder | None:
@@ -199,25 +191,7 @@ class LayoutDraft(Draft):
 
     def _solve(self, equality: Binary, task: Task) -> None:
         scope = DraftScope(self, lambda: round_up_to(self._end_before(len(self._children)), 8))
-        try:
-            sides = equality.left.evaluate(scope), equality.right.evaluate(scope)
-        except NoValue:
-            return
-        except Waiting as waiting:
-            if unknowns := waiting.unknowns:
-                task.resorts[Resort.NARROW] = lambda: solver.narrow(unknowns)
-            raise
-        if not any(isinstance(side, Linear) for side in sides) or float in map(type, sides):
-            return
-        difference = sides[0] - sides[1]
-        if isinstance(difference, Linear):
-            terms = zip((equality.left, equality.right), sides, strict=True)
-            alone = (side for term, side in terms if isinstance(term, Reading))
-            last = next((next(iter(s.factors)) for s in alone if isinstance(s, Linear)), None)
-            unknown, factor = solver.only_unknown(task, difference, last)
-            value, left_over = divmod(-difference.constant, factor)
-            if not left_over:  # Otherwise the rule itself says what is wrong.
-                unknown.solve(value, f"what {self.node.plan.name} requires")
+        conditions.solve_equality(equality, scope, task, f"what {self.node.plan.name} requires")
 
     # Where they are
 
@@ -286,124 +260,3 @@ class LayoutDraft(Draft):
             if child and found:
                 child.compare(found)
         super().compare(part)
-
-
-def _is_about_sizes(term: Term) -> bool:
-    return any(
-        isinstance(one, Asked) or (isinstance(one, Reading) and one.measure == "len")
-        for one in subterms(term)
-    )
-
-
-def _is_direct(term: Selected) -> bool:
-    """Whether it tests the unknown itself, for values that it must have."""
-    reading = term.selector
-    return not term.negated and (reading.measure == "stored" or reading.kind in ("text", "bytes"))
-
-
-def _numbers_in(term: Term) -> list[int]:
-    if isinstance(term, Selected) and not isinstance(term.members, tuple):
-        return list(term.members.edges)
-    constants = (one.value for one in subterms(term) if isinstance(one, Constant))
-    among = (constant for one in subterms(term) for constant in getattr(one, "constants", ()))
-    return [number for number in (*constants, *among) if isinstance(number, int)]
-
-
-def _may_hold(term: Term, scope: DraftScope) -> bool:
-    try:
-        return bool(term.evaluate(scope))
-    except (Waiting, NoWindowYet):
-        return True
-    except NoValue:
-        return False
-
-
-class ChoiceDraft(Draft):
-    node: Choice
-    is_a_choice = True
-
-    def take(self, value: Any) -> None:
-        self._value, self._chosen = value, Pending()
-        self._inner: Draft | None = None
-        if self.packer.is_editing and self.base:
-            self._choose(self.base.found)
-            self.packer.judgements.append(self._judge)
-            return
-        try:
-            self._choose(self._case())
-        except Waiting:
-            self.packer.solver.add(self._await_key)
-
-    def _case(self) -> int:
-        try:
-            key = known(self.evaluate(self.node.key, "switch", DraftScope(self)))
-        except NoWindowYet:
-            raise self.error("its switch names remaining(), which packing can't know") from None
-        case = self.node.index_of.get(key, self.node.otherwise)
-        if case is None:
-            raise self.error(messages.no_case(self.node, shown(key)))
-        return case
-
-    def _await_key(self, task: Task) -> None:
-        try:
-            case = self._case()
-        except Waiting as waiting:
-            if (unknowns := waiting.unknowns) and (is_given(self._value) or self.base):
-                task.resorts[Resort.CHOOSE_CASE] = lambda: solver.choose_all(unknowns)
-            raise
-        self._choose(case)
-
-    def _choose(self, index: int) -> None:
-        self._index, case, base = index, self.node.cases[index], self.base
-        if case.node:
-            inner_base = base.children[0] if base and base.found == index else None
-            value = (
-                self._value.read(case.node) if isinstance(self._value, ForItsCase) else self._value
-            )
-            self._inner = self.packer.draft(case.node, self, 0, value, inner_base)
-        elif is_given(self._value):
-            raise self.error(f"takes no value in the case {case.name} of {self.node.key.text}")
-        self._chosen.settled()
-
-    def _judge(self) -> None:
-        if (case := self._case()) != self._index:
-            old, new = (self.node.cases[index].name for index in (self._index, case))
-            raise self.error(f"would go from the case {old} to {new}; {_CHANGE_BOTH}")
-
-    def child(self, index: int) -> Draft | None:
-        self._chosen.wait()
-        return self._inner
-
-    def is_blank(self) -> bool:
-        inner = self.child(0)
-        return inner is not None and inner.is_blank()
-
-    def measure(self) -> int:
-        inner = self.child(0)
-        return inner.size() if inner else 0
-
-    def write(self, output: Output, at: int) -> None:
-        if self._inner:
-            self._inner.write(output, at)
-
-    def compare(self, part: Part) -> None:
-        if part.found != self._index:
-            raise self.misread(f"as the case {self.node.cases[part.found].name}")
-        if self._inner and part.children[0]:
-            self._inner.compare(part.children[0])
-
-
-class ComputedDraft(Draft):
-    node: Computed
-    _known: tuple[int, Any] = (-1, None)
-
-    def computed(self) -> Any:
-        moment = self.packer.solver.moment
-        if self._known[0] != moment:
-            try:
-                self._known = moment, self.node.expression.term.evaluate(DraftScope(self))
-            except NoWindowYet:
-                raise
-            except NoValue:
-                raise Absent(f"{self.path[-1]} has no value") from None
-        return self._known[1]

@@ -1,16 +1,13 @@
-"""The drafts of blocks and varints, and the numbers in them that are not given."""
+"""The drafts of blocks and varints."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from bitlayout.compiler.conversions import Refusal
 from bitlayout.compiler.expressions.terms import Reading
-from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.compiler.patterns import Image, Pattern, repeat
 from bitlayout.compiler.sequences.tree import Block, Varint
-from bitlayout.compiler.stated_values import bounds_text
 from bitlayout.engines import draft as fixed
 from bitlayout.engines import given
 from bitlayout.engines.operands import Hop, hops_to, operand
@@ -19,13 +16,10 @@ from bitlayout.schema.faults import KeyPath, dotted
 from bitlayout.sequences import bits
 from bitlayout.sequences.holders import PREFIX, block_of
 from bitlayout.sequences.packing.draft import UNSET, Draft
+from bitlayout.sequences.packing.field_unknown import FieldUnknown, pattern_of
 from bitlayout.sequences.packing.output import Output
-from bitlayout.sequences.packing.unknowns import Linear, Pending, Unknown, Waiting
+from bitlayout.sequences.packing.unknowns import Guessable, Linear, Waiting
 from bitlayout.sequences.parts import Part
-from bitlayout.wording import shown
-
-# How many values in a row are tried against a `when`, beside those near a number in it.
-_MOST_TRIED = 512
 
 
 class BlockDraft(Draft):
@@ -89,7 +83,7 @@ class BlockDraft(Draft):
             return None
         if any(hop.field.const for hop in hops) or field.schema.checksum:
             return None
-        if _pattern(hops, 0).found_in(self.record.taken):
+        if pattern_of(hops, 0).found_in(self.record.taken):
             return None
         unknown = self.unknowns[path] = FieldUnknown(self, hops, path, is_solved)
         return unknown
@@ -118,7 +112,7 @@ class VarintDraft(BlockDraft):
     def take(self, value: Any) -> None:
         super().take(value)
         self._guessed_size: int | None = None
-        self._length = _Length(self)
+        self._length = Guessable(self._guess_length)
 
     def _bytes(self, least_size: int) -> bytes:
         number = self.block.plan.shape.number(self.record.image)
@@ -126,7 +120,7 @@ class VarintDraft(BlockDraft):
             least_size = max(least_size, (self.base.end - self.base.start) // 8)
         return bits.varint_bytes(self.node, number, least_size)
 
-    def guess_length(self) -> None:
+    def _guess_length(self) -> None:
         self._guessed_size = self.packer.varint_sizes.get((*self.path, self.index), 1)
         self._length.settled()
 
@@ -145,116 +139,6 @@ class VarintDraft(BlockDraft):
             self.packer.outgrown[*self.path, self.index] = len(data)
         else:
             output.put_bytes(self, at, data)
-
-
-class _Length(Pending):
-    def __init__(self, varint: VarintDraft) -> None:
-        super().__init__()
-        self.guess = varint.guess_length
-
-
-def _pattern(hops: list[Hop], raw: int) -> Pattern:
-    """The last field's bits in the outermost record."""
-    pattern = hops[-1].field.site.pattern(raw, element=hops[-1].element or 0)
-    for _, field, _, element in reversed(hops[:-1]):
-        assert field.nested
-        _, mask, inner_bits = field.nested.wrapped(pattern)
-        pattern = field.site.pattern(inner_bits, mask, element or 0)
-    return pattern
-
-
-class FieldUnknown(Unknown):
-    def __init__(self, draft: BlockDraft, hops: list[Hop], path: KeyPath, is_solved: bool) -> None:
-        has_default = bool(draft.base) or any(hop.field.default for hop in hops)
-        super().__init__(is_solved, has_default)
-        self._draft, self._hops, self._field = draft, hops, hops[-1].field
-        self._name = path if draft.block.is_run else path[1:]
-        self._selected: NumberSet | None = None
-
-    def _store(self, raw: int) -> None:
-        pattern, record = _pattern(self._hops, raw), self._draft.record
-        pattern.write(record.image)
-        pattern.mark(record.taken)
-        self.settled()
-
-    def solve(self, value: int, reason: str) -> None:
-        field, conversion = self._field, self._field.conversion
-        try:
-            raw = conversion.encode(value)
-            if field.is_missing(raw):
-                raise Refusal(f"{shown(value)} would read as missing")
-            is_checked = field.bounds and self._draft.packer.check != "none"
-            if is_checked and conversion.stored(raw) not in (field.bounds or ()):
-                raise Refusal(f"{shown(value)} is too many; it must be {bounds_text(field.schema)}")
-        except Refusal as refusal:
-            subject = "its prefix " if self._draft.index == PREFIX else ""
-            raise self._draft.error(
-                f"{subject}can't hold {reason}: {refusal}", self._name
-            ) from None
-        self._store(raw)
-
-    def select(self, members: Any) -> None:
-        conversion = self._field.conversion
-        if not isinstance(members, NumberSet):
-            if len(members) == 1:
-                self._store(conversion.encode(members[0]))
-            return
-        writable = NumberSet.between(0, 1) if conversion.value_type is bool else conversion.storable
-        self._selected = members & (self._selected or writable)
-        if self._selected and self._selected.least == self._selected.most:
-            self._store(conversion.encoding.raw(self._selected.least))
-
-    def choose(self) -> None:
-        is_bounded = self.floor is not None or self.ceiling is not None
-        if not (is_bounded or (self.is_solved and self.conditions)):
-            self.settled()
-            return
-        values = list(self._candidates(is_bounded))
-        value = next(filter(self._suits, values), None)
-        if value is None and not is_bounded:
-            self.settled()
-            return
-        bound = self.ceiling if self.floor is None else self.floor
-        self.solve(value if value is not None else [*values, bound or 0][0], "the data's size")
-
-    def _suits(self, value: int) -> bool:
-        self.trial = value
-        self._draft.packer.solver.moment += 1
-        try:
-            return all(condition() for condition in self.conditions)
-        finally:
-            self.trial = None
-            self._draft.packer.solver.moment += 1
-
-    def _candidates(self, is_bounded: bool) -> Iterator[int]:
-        """Values that it may take, the best first."""
-        field, conversion = self._field, self._field.conversion
-        if self._draft.base and not is_bounded:
-            yield conversion.decode(field.read(self._hops[-1].image, self._hops[-1].element or 0))
-        least, most = map(int, conversion.range)
-        low = least if self.floor is None else max(least, self.floor)
-        high = most if self.ceiling is None else min(most, self.ceiling)
-        if low > high:
-            return
-        if conversion.value_type is bool:
-            yield from range(low, high + 1)
-            return
-        is_falling = self.floor is None and self.ceiling is not None
-        values: set[int] = set()
-        starts = {low: _MOST_TRIED if self.conditions else 1}
-        starts |= {mark - 1: 3 for mark in self.landmarks if low < mark - 1 <= high}
-        for start, how_many in starts.items():
-            allowed = conversion.between(start, high) & (field.bounds or conversion.storable)
-            values.update(self._first_values(allowed - (field.missing or NumberSet()), how_many))
-        yield from sorted(values, reverse=is_falling)
-
-    def _first_values(self, stored: NumberSet, how_many: int) -> Iterator[int]:
-        """Those at both ends of each interval, since values may fall as stored numbers rise."""
-        conversion = self._field.conversion
-        for low, high in stored.intervals:
-            ends = range(low, min(high + 1, low + how_many)), range(high, high + 1)
-            for number in (*ends[0], *ends[1]):
-                yield conversion.decode(conversion.encoding.raw(number))
 
 
 def prefix_value(prefix: BlockDraft) -> Any:

@@ -18,21 +18,22 @@ from bitlayout.compiler.sequences.tree import (
 )
 from bitlayout.engines.checks import data_error
 from bitlayout.engines.storage import storage
-from bitlayout.errors import DecodeError, EncodeError, error_at, path_of
+from bitlayout.errors import DecodeError, EncodeError, path_of
 from bitlayout.numeric import round_up_div
 from bitlayout.schema import limits
-from bitlayout.schema.faults import KeyPath
+from bitlayout.schema.faults import KeyPath, dotted
 from bitlayout.sequences import checksums, values
 from bitlayout.sequences.holders import Holder
+from bitlayout.sequences.packing.arrays import ArrayDraft
+from bitlayout.sequences.packing.choices import ChoiceDraft, ComputedDraft
 from bitlayout.sequences.packing.draft import Copied, Draft
-from bitlayout.sequences.packing.extents import ArrayDraft, WindowDraft
-from bitlayout.sequences.packing.layouts import ChoiceDraft, ComputedDraft, LayoutDraft
+from bitlayout.sequences.packing.layouts import LayoutDraft
 from bitlayout.sequences.packing.numbers import BlockDraft, VarintDraft
 from bitlayout.sequences.packing.output import Output
 from bitlayout.sequences.packing.seeks import SeekDraft, Window
 from bitlayout.sequences.packing.solver import Solver, Task
 from bitlayout.sequences.packing.spans import SpanDraft
-from bitlayout.sequences.packing.unknowns import Waiting
+from bitlayout.sequences.packing.windows import WindowDraft
 from bitlayout.sequences.parts import Part
 from bitlayout.wording import counted
 
@@ -157,13 +158,16 @@ class Packer:
 
     def _read_back(self, top: Draft, data: bytearray, slack: int) -> None:
         check: Check = "none" if self.is_editing else self.check
+        walker = self.engine.walker(bytes(data), 0, len(data) + slack, check)
+        walker.flaws = []
         try:
-            part = self.engine.walked(self.engine.walker(bytes(data), 0, len(data) + slack, check))
-            top.compare(part)
-        except Waiting:
-            raise AssertionError("all is solved by now") from None
+            top.compare(self.engine.walked(walker))
         except DecodeError as error:
-            raise _as_encode_error(error) from None
+            path = path_of(error)
+            cause = str(error).removeprefix(f"{dotted(path)}: ")
+            raise data_error(EncodeError, path, f"{cause} (when it is read back)") from None
+        for flaw in walker.flaws:
+            raise data_error(EncodeError, flaw.path, flaw.message + flaw.advice)
 
 
 class _Whole(Copied):
@@ -196,13 +200,3 @@ class _VerbatimDraft(Draft):
 
 def _as_task(judge: Callable[[], None]) -> Callable[[Task], None]:
     return lambda task: judge()
-
-
-def _as_encode_error(error: DecodeError) -> EncodeError:
-    path, message = path_of(error), str(error)
-    if "the checksum (" in message:
-        message += "; leave it out to have it computed"
-    elif any(words in message for words in (" left", " unread")):
-        own_words = message.partition(": ")[2] if path else message
-        return data_error(EncodeError, path, f"could not be read back: it {own_words}")
-    return error_at(EncodeError, path, message)

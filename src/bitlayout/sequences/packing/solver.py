@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from enum import IntEnum, auto
 
-from bitlayout.sequences.packing.unknowns import Linear, Unknown, Waiting
+from bitlayout.sequences.packing.unknowns import Guessable, Linear, Unknown, Waiting
 
 
 class Resort(IntEnum):
@@ -101,7 +101,7 @@ class Solver:
         if resort is Resort.SELECT:
             return next((one.choose for one in unknowns if not one.is_solved), None)
         if resort is Resort.GUESS_LENGTH:
-            return next((one.guess for one in task.waiting.on if hasattr(one, "guess")), None)
+            return next((one.guess for one in task.waiting.on if isinstance(one, Guessable)), None)
         if resort is Resort.DEFAULT:
             return unknowns[0].choose if unknowns else None
         return task.resorts.get(resort)

@@ -21,6 +21,14 @@ class Pending:
             raise Waiting(self)
 
 
+class Guessable(Pending):
+    """The length of a varint whose number is not known yet."""
+
+    def __init__(self, guess: Callable[[], None]) -> None:
+        super().__init__()
+        self.guess = guess
+
+
 class Waiting(Exception):
     """The work can go on once one of `on` is decided."""
 
