@@ -172,3 +172,19 @@ def test_candumps_forms_keep_their_order_and_times(read):
     lines = [" (001.500000)  can0  100   [2]  10 27", "(2.0) can0 100#1027", "can0 100 [2] 10 27"]
     lines += [" (1970-01-02 00:00:01.250000)  can0  100   [2]  10 27", "(3.0) can0 100#1027"]
     assert times(read(".log", "\n".join(lines))) == [1.5, 2.0, None, 86401.25, 3.0]
+
+
+@pytest.mark.parametrize("frame", ["can0  100   [2]  10 27", "can0 100#1027"])
+@pytest.mark.parametrize(
+    ("stamps", "expected"),
+    [
+        ([0, 0.2, 0.1, 0.4], [0, 0.2, 0.3, 0.7]),
+        ([0, 0.1, 0.1, 0.1], [0, 0.1, 0.2, 0.3]),
+        ([0, 0.1, 0.2, 0.4], [0, 0.1, 0.2, 0.4]),
+        ([0, 1, 2, 3, 0, 1, 2, 3], [0, 1, 2, 3, 0, 1, 2, 3]),
+        ([0, 0.2, 0.1, None, 0.4], [0, 0.2, 0.3, None]),
+    ],
+)
+def test_candumps_gaps_are_summed(read, frame, stamps, expected):
+    lines = [" (000.1" if one is None else f" ({one:010.6f})  {frame}" for one in stamps]
+    assert times(read(".log", "\n".join(lines))) == expected

@@ -6,7 +6,9 @@ other line goes to `candump_lines`.
 
 import binascii
 import io
+import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -41,6 +43,11 @@ _FRAME = (
     r"(?:[ \t]+[RTrt])?[ \t]*\n$"
 )
 
+_STAMP = re.compile(rb"\((\d{1,20}\.\d{1,20})\)")
+_ZERO_STAMP = re.compile(rb"000\.0+")
+# The share of steps that fall. Times from several buses fall too, but seldom.
+_FALLING_GAPS = 0.25
+
 _NO_DIGIT = 16
 _DIGITS = np.full(256, _NO_DIGIT, np.uint8)
 _DIGITS[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
@@ -48,8 +55,42 @@ _DIGITS[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
 
 def read(text: Iterable[str]) -> Iterator[Frames]:
     """`text` may be cut into pieces anywhere."""
+    blocks = _whole_lines(text)
+    first = next(blocks, b"")
+    parts = _parts(chain([first], blocks))
+    yield from _with_gaps_summed(parts) if _has_gaps_for_times(first) else parts
+
+
+def _has_gaps_for_times(block: bytes) -> bool:
+    """`candump -td` and `-tz` write alike, from 0. Only gaps keep falling, or never change."""
+    stamps = (match[1] for match in _STAMP.finditer(block))
+    if not _ZERO_STAMP.fullmatch(next(stamps, b"")):
+        return False
+    times = np.array([float(stamp) for stamp in stamps])
+    steps = np.diff(times[times > 0])  # Logs that were joined start from 0 again.
+    falls = np.count_nonzero(steps < 0)
+    return len(steps) > 0 and (falls >= _FALLING_GAPS * len(steps) or not steps.any())
+
+
+def _with_gaps_summed(parts: Iterable[Frames]) -> Iterator[Frames]:
+    """A line that can't be read takes its gap along, so no later frame has a time."""
+    nanoseconds, first_lost = 0, None
+    for table, unreadable in parts:
+        if unreadable and first_lost is None:
+            first_lost = min(reject.offset for reject in unreadable)
+        gaps = table["time"].to_numpy()
+        is_unknown = np.isnan(gaps)
+        sums = nanoseconds + np.cumsum(np.rint(np.nan_to_num(gaps) * 1e9))
+        nanoseconds = sums[-1] if len(sums) else nanoseconds
+        if first_lost is not None:
+            is_unknown |= table["number"].to_numpy() > first_lost
+        times = pa.array(sums / 1e9, mask=is_unknown)
+        yield Frames(table.set_column(table.column_names.index("time"), "time", times), unreadable)
+
+
+def _parts(blocks: Iterable[bytes]) -> Iterator[Frames]:
     frame_number, line_number = 0, 1
-    for block in _whole_lines(text):
+    for block in blocks:
         ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
         bounds = np.append(0, ends)
         for first in range(0, len(ends), _MOST_LINES_AT_ONCE):

@@ -41,6 +41,10 @@ def flagged(frame_id: int, is_extended: bool) -> int:
     return frame_id | EXTENDED if is_extended else frame_id
 
 
+def cut_short(lacking: int) -> Reject:
+    return Reject(0, 0, f"the log is cut short: its header states {lacking} bytes more")
+
+
 def outcome_of(line: str, line_number: int, read_line: LineReader) -> Frame | Reject | None:
     try:
         return read_line(_UNSEEN.sub("", line).replace("\xa0", " "))

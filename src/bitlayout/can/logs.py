@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import pyarrow.compute as pc
 
-from bitlayout.can import candump, csv_log
+from bitlayout.can import blf, candump, csv_log
 from bitlayout.can.asc import AscReader
 from bitlayout.can.dispatch import Dispatcher, Matched
 from bitlayout.can.frames import SCHEMA, Frames
@@ -26,7 +26,7 @@ from bitlayout.readers.text import text_lines, text_pieces
 from bitlayout.schema import limits
 from bitlayout.wording import listed, shown
 
-_BINARY_SUFFIXES = (".blf", ".mf4", ".db")
+_PYTHON_CAN_SUFFIXES = (".mf4", ".db")
 _BATCH_FRAMES = 250_000
 # A frame's cells may take far more room than its bytes, where a message has hundreds of signals.
 _BATCH_CELLS = 8_000_000
@@ -91,7 +91,9 @@ def _lost_from(frame_number: int, cause: str) -> Frames:
 
 def _reader(stream: Any, suffix: str, path: Path, ids: Mapping[str, int]) -> Iterator[Frames]:
     """A byte that is no text is replaced, so that it costs only its line."""
-    if suffix in _BINARY_SUFFIXES:
+    if suffix == ".blf":
+        return blf.read(stream, path)
+    if suffix in _PYTHON_CAN_SUFFIXES:
         python_can = require("bitlayout.can.python_can", "can", f"reading a {suffix} log")
         return cast(Iterator[Frames], python_can.read(stream, suffix, path))
     by_line: dict[str, LineReader] = {

@@ -1,4 +1,4 @@
-"""The binary formats of log, through python-can."""
+"""MDF files and databases of frames, through python-can."""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import IO, Any
 import can
 
 from bitlayout.can.frames import ERROR, NO_MESSAGE, Frames
-from bitlayout.can.lines import BadLine, Frame, flagged, in_chunks
+from bitlayout.can.lines import BadLine, Frame, cut_short, flagged, in_chunks
 from bitlayout.captures.tables import Reject
 from bitlayout.errors import DecodeError
 from bitlayout.importers.dbc.ids import EXTENDED_ID_MASK
@@ -16,9 +16,8 @@ from bitlayout.importers.dbc.ids import EXTENDED_ID_MASK
 
 def read(stream: IO[bytes], suffix: str, path: Path) -> Iterator[Frames]:
     if suffix == ".db" and (lacking := _lacking_from_database(stream)) > 0:
-        return in_chunks([_cut_short(lacking)])
+        return in_chunks([cut_short(lacking)])
     reader_class, source = {
-        ".blf": (can.BLFReader, _KeptOpen(stream)),
         ".mf4": (can.MF4Reader, stream),
         ".db": (can.SqliteReader, path),
     }[suffix]
@@ -26,31 +25,15 @@ def read(stream: IO[bytes], suffix: str, path: Path) -> Iterator[Frames]:
         reader = reader_class(source)
     except Exception as error:
         raise DecodeError(f"{path}: can't be read as a {suffix} log: {_cause(error)}") from None
-    return in_chunks(_until_damage(reader, stream))
+    return in_chunks(_until_damage(reader))
 
 
-class _KeptOpen:
-    """A reader closes its file at the end, before we have asked how much of it there was."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
-
-    def close(self) -> None:
-        pass
-
-
-def _until_damage(reader: Any, stream: IO[bytes]) -> Iterator[Frame | Reject]:
+def _until_damage(reader: Any) -> Iterator[Frame | Reject]:
     try:
         with reader:
             yield from map(_outcome, reader)
     except Exception as error:  # The readers raise whatever the damage happens to cause.
         yield Reject(0, 0, f"the rest of the log can't be read: {_cause(error)}")
-        return
-    if isinstance(reader, can.BLFReader) and (lacking := reader.file_size - stream.tell()) > 0:
-        yield _cut_short(lacking)
 
 
 def _lacking_from_database(stream: IO[bytes]) -> int:
@@ -60,10 +43,6 @@ def _lacking_from_database(stream: IO[bytes]) -> int:
         return 0
     page_bytes, pages = int.from_bytes(header[16:18]), int.from_bytes(header[28:32])
     return (1 << 16 if page_bytes == 1 else page_bytes) * pages - stream.seek(0, os.SEEK_END)
-
-
-def _cut_short(lacking: int) -> Reject:
-    return Reject(0, 0, f"the log is cut short: its header states {lacking} bytes more")
 
 
 def _cause(error: Exception) -> str:
