@@ -460,3 +460,29 @@ def test_linuxs_pci_registers_match_our_catalog(through_an_include, tmp_path):
         for name, macro in zip(pairs[::2], pairs[1::2], strict=True):
             assert theirs[macro].words == ours[register].plan.fields[name].words
     assert labels(linux["PCI_STATUS"], "DEVSEL") == labels(ours["status"], "devsel_timing")
+
+
+@pytest.mark.parametrize("upper", ["UMASK", "HI_MASK"])
+def test_a_shift_that_may_be_another_masks_moves_nothing(tmp_path, upper):
+    definitions = f"""
+        NS_CFG 0x10
+        NS_CFG_LBA_MASK 0xf
+        NS_CFG_LBA_{upper} 0x60
+        NS_CFG_LBA_SHIFT 1
+        NS_CFG_EXT BIT(4)"""
+    catalog = bl.load(header(tmp_path, definitions), macros=True)
+    assert "LBA" not in places(catalog)["NS_CFG"]
+    assert warned(catalog, f"may be the shift of NS_CFG_LBA_{upper}")
+
+
+@pytest.mark.parametrize("first_shift", [4, 8])
+def test_a_field_that_two_registers_define(tmp_path, first_shift):
+    def register(name, address, **shifts):
+        fields = (f"P_{key}_V 0xF\nP_{key}_S {shift}\n" for key, shift in shifts.items())
+        return f"P_{name}_REG {address}\n" + "".join(fields)
+
+    definitions = register("SET", 0, GO=0, DUTY=first_shift) + register("NOW", 4, DUTY=4)
+    catalog = bl.load(header(tmp_path, definitions), macros=True)
+    kept = {"DUTY": "7:4"} if first_shift == 4 else {}
+    assert places(catalog) == {"P_SET": {"GO": "3:0", **kept}, "P_NOW": {"DUTY": "7:4"}}
+    assert bool(warned(catalog, "P_SET.P_DUTY", "again")) == (not kept)

@@ -97,7 +97,10 @@ def test_options_settle_a_column_in_doubt(tmp_path):
     for columns, value in (("scale:Gain,condition:", 20), ("conversion:,condition:", 2)):
         catalog = one_byte(tmp_path, "Gain,Mux", "10,3", columns=columns)
         assert (catalog["t"].unpack_dict(b"\x02"), catalog.warnings) == ({"t": value}, [])
-    assert warned(one_byte(tmp_path, "Teiler", "10"), "numbers under 'Teiler'")
+    assert one_byte(tmp_path, "Teiler", "10")["t"].unpack_dict(b"\x02") == {"t_raw": 2}
+    assert list(one_byte(tmp_path, "Teiler", "10", columns="conversion:")["t"].schema.fields) == [
+        "t"
+    ]
 
 
 def test_two_offsets_are_an_address_and_a_term(tmp_path):

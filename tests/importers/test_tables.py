@@ -201,11 +201,10 @@ def test_addresses_and_widths_of_registers(tmp_path):
     assert loaded("a,0x40,x,7:0") == [(0x40, 8)]
 
 
-def test_a_width_that_moves_msb0_fields_is_stated_or_is_a_warning(tmp_path):
+def test_a_width_that_moves_msb0_fields_is_stated(tmp_path):
     rows = "register,address,field,bits\na,0,top,0\nb,4,x,1\n"
-    catalog = bl.load(written(tmp_path, "t.csv", rows), bit_order="msb0")
-    assert catalog["a"].from_int(0x8000_0000).top == 1
-    assert warned(catalog, "32 bits wide", "Register Width")
+    with pytest.raises(bl.SchemaError, match=r"width is not stated.*Register Width"):
+        bl.load(written(tmp_path, "t.csv", rows), bit_order="msb0")
     filled = "register,address,field,bits\na,0,top,0\n,,reserved,1:7\nb,4,x,0:7\n"
     catalog = bl.load(written(tmp_path, "t.csv", filled), bit_order="msb0")
     assert (catalog["a"].from_int(0x80).top, catalog.warnings) == (1, [])

@@ -34,3 +34,17 @@ def test_so_do_the_other_formats(tmp_path, name, text, words):
 def test_a_comma_with_no_space_may_part_two_keys(tmp_path):
     catalog = bl.load(written(tmp_path, "a.yaml", FLOW.format("enum: {A: 1,8N1: 2}")))
     assert catalog["a"].pack(x="8N1") == b"\2\0"
+
+
+@pytest.mark.parametrize(
+    "keys", ["polynomial: [0, 0,5]", "polynomial: [-4,5, 2]", "missing: [1,000, 7]"]
+)
+def test_a_comma_within_a_number_of_a_list(tmp_path, keys):
+    (problem,) = problems(written(tmp_path, "a.yaml", FLOW.format(keys)))
+    assert "has a comma; write a decimal point" in problem.message
+
+
+@pytest.mark.parametrize("numbers", ["[0,0,5]", "[0, 0, 5]"])
+def test_a_list_that_is_spaced_one_way_is_plain(tmp_path, numbers):
+    catalog = bl.load(written(tmp_path, "a.yaml", FLOW.format(f"polynomial: {numbers}")))
+    assert catalog["a"].from_int(2).x == 20

@@ -7,6 +7,7 @@ range, `OFF` is a label, and `010` can be refused.
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import yaml
@@ -91,11 +92,16 @@ class _Builder:
 
     def _list(self, path: KeyPath) -> list[object]:
         items: list[object] = []
+        scalars: list[Any] = []
         while type(event := next(self._events)) is not yaml.SequenceEndEvent:
             if self._lines is not None:
                 self._lines[*path, len(items)] = _line(event)
             items.append(self._node(event, (*path, len(items))))
             _check_count(len(items), path, _line(event))
+            if type(event) is yaml.ScalarEvent and not event.style:
+                scalars.append(event)
+        if len(scalars) == len(items):
+            _refuse_a_cut_number(scalars, path)
         return items
 
     def _mapping(self, path: KeyPath) -> dict[str, object]:
@@ -136,10 +142,28 @@ class _Builder:
                 mapping.setdefault(key, item)
 
 
+def _refuse_a_cut_number(items: list[Any], path: KeyPath) -> None:
+    """In `[0, 0,5]` a space follows one comma and not the other, so that one is within a number."""
+    pairs = list(pairwise(items))
+    tight = [(first, second) for first, second in pairs if _are_adjacent(first, second)]
+    for first, second in tight if len(tight) < len(pairs) else ():
+        whole = f"{first.value},{second.value}"
+        # `0,5` in a list of whole numbers is only untidy, unless it looks like thousands.
+        may_be_one = path[-1:] == ("polynomial",) or len(second.value) == len("000")
+        if may_be_one and re.fullmatch(r"[+-]?\d+,\d+(?:e[+-]?\d+)?", whole):
+            message = f"{shown(whole)} {COMMA_IN_A_NUMBER}, or a space between two numbers"
+            raise Unreadable(message, _line(second))
+
+
+def _are_adjacent(first: Any, second: Any) -> bool:
+    """Whether only a comma lies between two scalars."""
+    end, start = first.end_mark, second.start_mark
+    return bool((start.line, start.column) == (end.line, end.column + 1))
+
+
 def _refuse_a_cut_value(before: Any, key: Any, value: Any) -> None:
     """Inside { } a comma ends a value, so `{scale: 0,125}` has a key `125` with no colon."""
-    end, start = before.end_mark, key.start_mark
-    is_adjacent = (start.line, start.column) == (end.line, end.column + 1)
+    is_adjacent = _are_adjacent(before, key)
     if is_adjacent and not value.style and before.value[-1:].isdigit() and key.value[:1].isdigit():
         whole = f"{before.value},{key.value}"
         is_number = re.fullmatch(r"[\d.,/e+-]+", whole)

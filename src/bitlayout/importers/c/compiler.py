@@ -58,6 +58,8 @@ class CCompiler:
         self._stand_in_flags = stand_in_flags(folder)
 
         self.macros: dict[str, Definition] = {}
+        # Every definition in order, also those that a later one replaced.
+        self.history: list[Definition] = []
         self.system_files: set[str] = set()
         self._included: dict[str, None] = {}
         preprocessed = self._compile("", "-E", "-dD")
@@ -119,6 +121,7 @@ class CCompiler:
                 self.macros.pop(name, None)
                 if action == "define":
                     self.macros[name] = Definition(name, body.strip(), bool(arguments), file)
+                    self.history.append(self.macros[name])
 
     def _compile(self, source: str, *flags: str) -> subprocess.CompletedProcess[str]:
         unit = self._folder / "unit"

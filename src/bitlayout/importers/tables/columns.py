@@ -38,6 +38,8 @@ class TableColumns:
         self.register_rows: set[int] = set()
         # By their places, the unread columns that may change a field, and what they seem to hold.
         self._doubtful = dict(table.headings.doubtful)
+        # The headings of the unknown columns that hold whole numbers other than 0 and 1.
+        self.unread_numbers: list[str] = []
         self._hex: set[str] = set()
         self._zero_padded: set[str] = set()
 
@@ -126,23 +128,16 @@ class TableColumns:
 
     def settle_unknown(self) -> None:
         """Cells may show what their heading does not: signs, labels, or parts of a calibration."""
-        for place, _, texts in list(self._unknown()):
+        for place, heading, texts in list(self._unknown()):
             if all(map(_SIGN.fullmatch, texts)):
                 self.index.setdefault("signed", place)
             elif all(map(_LABELS.match, texts)):
                 self.index.setdefault("values", place)
-            elif (
-                all(map(_NUMBER.fullmatch, texts))
-                and any(map(cells.is_no_place, texts))
-                and "conversion" not in self.table.headings.stated
-            ):
-                self._doubtful[place] = "conversion"
-
-    def unread_numbers(self) -> Iterator[str]:
-        """The headings of the unknown columns that hold numbers other than 0 and 1."""
-        for _, heading, texts in self._unknown():
-            if texts - {"0", "1"} and all(map(_NUMBER.fullmatch, texts)):
-                yield heading
+            elif texts - {"0", "1"} and all(map(_NUMBER.fullmatch, texts)):
+                if not any(map(cells.is_no_place, texts)):
+                    self.unread_numbers.append(heading)
+                if "conversion" not in self.table.headings.stated:
+                    self._doubtful[place] = "conversion"
 
     def problem(self, row: SheetRow, column: str | None, message: str) -> Problem:
         """It names the cell as a spreadsheet does."""

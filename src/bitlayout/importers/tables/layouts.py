@@ -31,7 +31,7 @@ def add_layouts(
             message = f"ends too late: {limits.RECORD_TOO_LARGE}"
             raise SchemaError([next(late, register.origin).problem(message)])
     stated_widths = {id(register) for register in registers if register.width}
-    settle_widths(imported, registers, is_big=byte_order == "big", is_msb0=bit_order == "msb0")
+    settle_widths(registers, is_big=byte_order == "big", is_msb0=bit_order == "msb0")
     described = {register.name for register in registers if register.fields}
     layouts: dict[int, str] = {}
     for register in registers:

@@ -55,7 +55,7 @@ class RowReader:
         """Where only one end of each field is stated, such a column may say how far they go."""
         columns = self._columns
         fields = [field for register in self.registers for field in register.fields]
-        unread = list(columns.unread_numbers())
+        unread = columns.unread_numbers
         ends = [column for column in BIT_COLUMNS if column in columns]
         has_one_end = len(ends) == 1 and not columns.has_any(*SIZE_COLUMNS, "mask")
         is_stated = "bits" in columns and "bits" in columns.table.headings.stated
@@ -72,12 +72,6 @@ class RowReader:
                     f"no column says how wide the fields are; add {widths}, "
                     f"or if each is one bit, -O columns=bits:{columns.heading(ends[0])}"
                 )
-        for heading in unread if fields else ():
-            message = (
-                f"left out the numbers under {heading!r}; if they change the values, "
-                f"say how, as in -O columns=scale:{heading}"
-            )
-            self._warn(self._headings, None, message)
 
     def _mended(self, row: SheetRow) -> SheetRow:
         """A comma in a last column of descriptions need not be quoted."""

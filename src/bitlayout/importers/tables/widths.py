@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from bitlayout.importers.imported import Imported
+from bitlayout.errors import SchemaError
 from bitlayout.importers.tables.registers import TableRegister
 from bitlayout.numeric.arithmetic import round_up_to
 
@@ -10,9 +10,7 @@ USUAL_WIDTH = 32
 _WORD_WIDTHS = (8, 16, 32, 64)
 
 
-def settle_widths(
-    imported: Imported, everything: list[TableRegister], *, is_big: bool, is_msb0: bool
-) -> None:
+def settle_widths(everything: list[TableRegister], *, is_big: bool, is_msb0: bool) -> None:
     """Registers are as wide as the widest, up to 32 bits, but don't reach the next address."""
     registers = [one for one in everything if one.is_register]
     guessed = [one for one in registers if one.fields and one.width is None]
@@ -27,10 +25,10 @@ def settle_widths(
             register.width = max(register.width, *(one for one in _WORD_WIDTHS if one <= space))
     if is_msb0 and guessed and all(one.end != one.width for one in guessed):
         message = (
-            f"took it as {guessed[0].width} bits wide, which decides where msb0 puts each field; "
+            "its width is not stated, and decides where msb0 puts each field; "
             "add a reserved row up to the last bit, or a column Register Width"
         )
-        imported.warn(guessed[0].origin, message)
+        raise SchemaError([guessed[0].origin.problem(message)])
 
 
 def _least_width(register: TableRegister) -> int:

@@ -51,7 +51,7 @@ class Registers:
         self._macros = {macro.name: macro for macro in macros}
         self._is_member = is_member
         self._masks = declared_masks(self._macros, definitions, omissions)
-        self._placed = registers_by_place(self._masks, [one.name for one in definitions])
+        self._placed = dict(registers_by_place(self._masks, [one.name for one in definitions]))
         self._above_certain: set[str] = set()
         self._whole_modes: set[str] = set()
         self._drop_aliases()

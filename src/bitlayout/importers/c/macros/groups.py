@@ -1,6 +1,7 @@
 """Finds the registers among masks by their names alone, where nothing else in a header says."""
 
 import re
+from collections.abc import Iterator
 
 from bitlayout.importers.c.macros.masks import Mask, prefixes, share_bits
 
@@ -11,12 +12,11 @@ REGISTER_WORD = re.compile(
 )
 
 
-def registers_by_place(masks: dict[str, Mask], names: list[str]) -> dict[str, str]:
-    """Each field's register by its stem, where an SDK lists the fields after their register.
+def registers_by_place(masks: dict[str, Mask], names: list[str]) -> Iterator[tuple[str, str]]:
+    """Each field's stem and register, where an SDK lists the fields after their register.
 
     In ESP-IDF that is `X_REG`, and the fields' names don't show it. In pico-sdk it is `X_OFFSET`.
     """
-    registers = {}
     last = {"REG": "", "OFFSET": ""}
     for name in names:
         stem, _, word = name.rpartition("_")
@@ -24,10 +24,9 @@ def registers_by_place(masks: dict[str, Mask], names: list[str]) -> dict[str, st
         if word in last and (word == "OFFSET" or name not in masks):
             last[word] = stem
         elif word == "S" and {name, f"{stem}_V"} <= set(own) and last["REG"]:
-            registers[stem] = last["REG"]
+            yield stem, last["REG"]
         elif word == "LSB" and f"{stem}_BITS" in own and last["OFFSET"] in (stem, *prefixes(stem)):
-            registers[stem] = last["OFFSET"]
-    return registers
+            yield stem, last["OFFSET"]
 
 
 def grouped_by_prefix(masks: list[Mask]) -> dict[str, list[Mask]]:

@@ -8,9 +8,11 @@ from bitlayout.importers.c.macros import cmsis, source_text
 from bitlayout.importers.c.macros.builder import Builder
 from bitlayout.importers.c.macros.cmsis import Peripheral, spelled_plainly
 from bitlayout.importers.c.macros.fields import Registers
+from bitlayout.importers.c.macros.groups import registers_by_place
 from bitlayout.importers.c.macros.masks import (
     BIT_CALL,
     MASK_SUFFIX,
+    Mask,
     Omissions,
     prefixes,
 )
@@ -78,6 +80,7 @@ def add_macros(
         numbers, everything, lambda name: spelled_plainly(name) in members, omissions
     )
     fields |= registers.fields
+    _add_redefined_fields(imported, origin, fields, compiler.history)
 
     builder = Builder(
         imported, origin, byte_order, source_text.comments(files), compiler.macros, macros
@@ -99,6 +102,26 @@ def add_macros(
         message = f"left out {len(left):,} of {counted(len(definitions), 'macro')}"
         imported.note(origin, f"{message}; -O macros=list names them, and says why")
     return builder.names
+
+
+def _add_redefined_fields(
+    imported: Imported, origin: Origin, fields: dict[str, list[Mask]], history: list[Definition]
+) -> None:
+    """An SDK may list one name under two registers. The compiler keeps only the last."""
+    masks = {mask.stem: mask for own in fields.values() for mask in own}
+    bodies: dict[str, set[str]] = {}
+    for one in history:
+        bodies.setdefault(one.name, set()).add(one.body)
+    places = list(dict.fromkeys(registers_by_place(masks, [one.name for one in history])))
+    last = dict(places)
+    for stem, register in places:
+        if register == last[stem]:
+            continue
+        if all(len(bodies.get(name, ())) <= 1 for name in masks[stem].macros):
+            fields.setdefault(register, []).append(masks[stem])
+        else:
+            message = f"left out: {last[stem]} defines its macros again, as other numbers"
+            imported.warn(origin.of(register).of(stem), message)
 
 
 def _unevaluated_registers(definitions: list[Definition], macros: list[Macro]) -> list[Macro]:

@@ -28,6 +28,7 @@ _WIDTHS = ["WIDTH", "NBITS", "NUMBITS", "BITWIDTH", "BITS"]
 # These may also count bytes.
 _SIZES = ["LEN", "LENGTH", "SIZE", "W"]
 _SUFFIXED = re.compile(r"(.*?[^_])((?:_+BIT)?)_+([A-Za-z]+)")
+_OTHER_MASK = re.compile(r"(.+)_(?:[A-Z]{1,2}|HI_|HIGH_|UPPER_|EXT_|MSB_)MA?SK", re.IGNORECASE)
 _LONGEST = 64
 
 
@@ -102,6 +103,13 @@ class ShiftedFields:
         self._under = Counter(prefix for name in macros for prefix in prefixes(name))
         fields = (one for one in every_family if one.mask() or one.first(["LSB", *_SURE_SHIFTS]))
         self._registers = {prefix for one in fields for prefix in prefixes(one.stem)}
+        shifted = {one.stem for one, _, _ in families}
+        # By the stem that each is one word under: `X_UMASK` and `X_HI_MASK` are under `X`.
+        self._shiftless_masks: dict[str, list[Macro]] = {}
+        for name, macro in macros.items():
+            match = _OTHER_MASK.fullmatch(name)
+            if match and shifted.isdisjoint([name, MASK_SUFFIX.sub("", name)]):
+                self._shiftless_masks.setdefault(match[1], []).append(macro)
         # One clear case shows what a word means throughout a header.
         self._proven = {word for one, word, shift in families if _proves(one, word, shift)}
         self._sized = Counter(
@@ -174,6 +182,10 @@ class ShiftedFields:
                 )
                 and _fits(shift.value, mask.bits.bit_length())
             ):
+                if shift.value and (rival := self._rival(family, mask.bits, shift.value)):
+                    reason = f"{shift.name} may be the shift of {rival.name} instead"
+                    self._omissions.doubt([macro.name, shift.name], reason)
+                    return
                 mask.bits <<= shift.value  # It is for the value after that is shifted down.
         elif width and self._counts_bits(word, shift, *width):
             mask = Mask(family.stem, ones(width[1]) << shift.value, [family.words[width[0]].name])
@@ -204,6 +216,12 @@ class ShiftedFields:
         else:
             self._add_restatements(mask, family, word)
             self.masks[family.stem] = mask
+
+    def _rival(self, family: _Family, bits: int, shift: int) -> Macro | None:
+        """Another mask under the stem that lies clear of `bits`, as a field's upper piece does."""
+        others = self._shiftless_masks.get(family.stem, ())
+        clear = (one for one in others if one.value and not one.value & bits)
+        return next((one for one in clear if one.value != bits << shift), None)
 
     def _counts_bits(self, word: str, shift: Macro, width_word: str, width: int) -> bool:
         """`BUF_OFFSET` and `BUF_SIZE` count bytes, and `WORD_SHIFT` is the log of `WORD_BITS`."""
