@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from bitlayout.compiler import streams_fields as fields
 from bitlayout.compiler import streams_frames as frames
+from bitlayout.compiler.expressions.terms import Expression
 from bitlayout.compiler.report import BadKey
 from bitlayout.compiler.sequences.frames import BODY, FOOTER, HEADER, ITEMS
 from bitlayout.compiler.sequences.scopes import AlreadyReported
@@ -46,6 +47,8 @@ class _StreamCompiler:
         self._parts: dict[Part, Layout | None] = {}
         # The header, as the first field of each layout that is made of a frame's parts.
         self._header: dict[str, FieldSchema] = {}
+        # Hundreds of packets may share a few of these.
+        self._trims: dict[int | str, Expression] = {}
 
     def plan(self) -> StreamPlan | None:
         name, schema, path = self._name, self._schema, self._path
@@ -162,7 +165,7 @@ class _StreamCompiler:
         has_an_end = self._schema.framing or packet.length or self._schema.length is not None
         self._attempt(path, fields.refuse_unclear_contents, plan, bool(has_an_end))
         if packet.trim is not None:
-            plan = replace(plan, trim=self._attempt((*path, "trim"), walks.trim, packet.trim))
+            plan = replace(plan, trim=self._attempt((*path, "trim"), walks.trim, self._trims))
         return replace(plan, opening=walks.opening)
 
     def _checksum(

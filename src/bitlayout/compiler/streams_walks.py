@@ -87,10 +87,14 @@ class Walks:
         expression = self._expression(text, plan)
         return WalkedField(part, (), frames.step_for(plan, expression, f"=+{text}"), expression)
 
-    def trim(self, stated: int | str) -> Expression:
+    def trim(self, known: dict[int | str, Expression]) -> Expression:
+        stated = self._packet.trim
+        assert stated is not None
         if not self._packet.pad:
             raise BadKey(None, "cuts zeros that a reader must put back; add pad: true")
-        return self._expression(stated, self._head())
+        if stated not in known:
+            known[stated] = self._expression(stated, self._head())
+        return known[stated]
 
     def _expression(self, stated: int | str, plan: SequencePlan) -> Expression:
         with _as_a_bad_key():
