@@ -162,7 +162,7 @@ def test_others_come_back_where_declared_packets_are_rare():
     assert len(list(stream.frames(capture, errors="skip"))) >= len(packets) - 3
 
 
-@pytest.mark.parametrize("fill", [7, 13, 70])
+@pytest.mark.parametrize("fill", [7, 13, 70, 1500])
 def test_zero_fill_is_no_packet(fill, engine):
     packets = telemetry(4)
     capture = b"".join(packet + bytes(fill) for packet in packets)

@@ -1,4 +1,4 @@
-"""Copies many runs of bytes out of one buffer, with no Python for each run."""
+"""Copies many runs of bytes out of one buffer."""
 
 from typing import Any
 
@@ -11,28 +11,30 @@ from bitlayout.engines.storage import native
 
 def gathered(data: bytes | memoryview, starts: NDArray[Any], stops: NDArray[Any]) -> Any:
     """A binary array of `data[start:stop]`."""
-    if not (starts < stops).any():
-        no_bytes = [None, pa.py_buffer(np.zeros(len(starts) + 1, np.int32)), pa.py_buffer(b"")]
-        return pa.Array.from_buffers(pa.binary(), len(starts), no_bytes)
-    # Seen as one array, the runs and the gaps between them take turns; Arrow copies the runs out.
-    # It reads no gap, so runs may be in any order. It sets room aside by the first and last edge.
-    edges = np.zeros(2 * len(starts) + 2, np.int32)
-    edges[1:-1:2], edges[2:-1:2] = starts, stops
-    edges[-1] = min(len(data), 3 * int((stops - starts).sum()))
-    buffers = [None, pa.py_buffer(edges), pa.py_buffer(data)]
-    runs_and_gaps = pa.Array.from_buffers(pa.binary(), edges.size - 1, buffers)
-    return runs_and_gaps.take(np.arange(1, edges.size - 1, 2))
+    return joined_runs(data, (starts, stops))
 
 
-def place(out: NDArray[np.uint8], data: bytes, starts: Any, stops: Any, places: Any) -> None:
+def joined_runs(data: bytes | memoryview, *runs: tuple[NDArray[Any], NDArray[Any]]) -> Any:
+    """A binary array, each of whose values is one of each of `runs`, which are starts and stops."""
+    bounds = np.zeros(len(runs[0][0]) + 1, np.int64)
+    np.cumsum(sum(stops - starts for starts, stops in runs), out=bounds[1:])
+    values, places = pa.allocate_buffer(int(bounds[-1])), bounds[:-1]
+    for starts, stops in runs if values.size else ():
+        place(np.frombuffer(values, np.uint8), data, starts, stops, places)
+        places = places + (stops - starts)
+    buffers = [None, pa.py_buffer(bounds.astype(np.int32)), values]
+    return pa.Array.from_buffers(pa.binary(), len(bounds) - 1, buffers)
+
+
+def place(out: NDArray[np.uint8], data: Any, starts: Any, stops: Any, places: Any) -> None:
     """Copy each `data[start:stop]` to its place among the bytes of `out`."""
+    starts, stops, places = (np.ascontiguousarray(one, np.int64) for one in (starts, stops, places))
     if native:
-        numbers = (np.ascontiguousarray(one, np.int64) for one in (starts, stops, places))
-        native.copy_runs(out, data, *numbers)
+        native.copy_runs(out, data, starts, stops, places)
         return
-    sizes = stops - starts
-    shifts = np.repeat(places - (np.cumsum(sizes) - sizes), sizes)
-    out[np.arange(len(shifts)) + shifts] = end_to_end(gathered(data, starts, stops))
+    source = np.frombuffer(data, np.uint8)
+    for start, stop, at in zip(starts.tolist(), stops.tolist(), places.tolist(), strict=True):
+        out[at : at + stop - start] = source[start:stop]
 
 
 def end_to_end(runs: Any) -> NDArray[np.uint8]:

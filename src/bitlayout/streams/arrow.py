@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from bitlayout.captures.byte_runs import end_to_end, gathered, place
+from bitlayout.captures.byte_runs import end_to_end, gathered, joined_runs, place
 from bitlayout.captures.tables import Extra, Piece, reject_table
 from bitlayout.columns.column import Columns
 from bitlayout.compiler.plan import Plan
@@ -114,7 +114,8 @@ class TableMaker:
     def _shared(self, frames: _Frames, offsets: Numbers, sizes: Numbers) -> list[NamedArray]:
         """The columns that every table has. They are decoded once, for all the packets."""
         plan, columns = self._stream.plan, list[NamedArray]()
-        walked = plan.ends and self._decoded(plan.ends, _headers_and_footers(frames))
+        ends = (frames.starts, frames.body_starts), (frames.footer_starts, frames.ends)
+        walked = plan.ends and self._decoded(plan.ends, joined_runs(frames.data, *ends))
         for part, layout, starts in (
             ("header", plan.header, frames.starts),
             ("footer", plan.footer, frames.footer_starts),
@@ -187,17 +188,6 @@ def _inside(table: Any, part: str) -> list[NamedArray]:
     """The columns of one of a frame's parts, by the names that they have in that part."""
     own = (column for column in _named_arrays(table) if column[0].name.startswith(f"{part}."))
     return [(field.with_name(field.name[len(part) + 1 :]), values) for field, values in own]
-
-
-def _headers_and_footers(frames: _Frames) -> Any:
-    """A binary array of each frame without its contents."""
-    header_sizes = frames.body_starts - frames.starts
-    bounds = np.append(0, np.cumsum(header_sizes + frames.ends - frames.footer_starts))
-    data = np.empty(bounds[-1], np.uint8)
-    place(data, frames.data, frames.starts, frames.body_starts, bounds[:-1])
-    place(data, frames.data, frames.footer_starts, frames.ends, bounds[:-1] + header_sizes)
-    buffers = [None, pa.py_buffer(bounds.astype(np.int32)), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.binary(), len(bounds) - 1, buffers)
 
 
 def _items(item: Layout, fields: list[Any], arrays: list[Any], bounds: Any) -> NamedArray:

@@ -21,7 +21,7 @@ CREDIT_FOR_A_BYTE = 4096
 # For each frame, six C ints: its packet's kind, its start, its size, its number of items unless
 # they are walked, and the sizes of its header and its footer.
 FRAME_NUMBERS = 6
-_LEAST_GROWTH = 256
+_LEAST_GROWTH = _FILL_STRIDE = 256
 _USUAL_GROWTH, _SMALL_FRAME = 4, 512
 
 
@@ -218,7 +218,11 @@ class _Scanning:
         spent = self._neighbours.spent + (frame.summed if state.hunting else 0)
         after = frame.start + size
         if not size:
-            after = sifted(self._stream.sync, self._data, frame.start + 1, len(self._data))
+            # Deep in zero fill, every start fails as this one did.
+            is_small = frame.bad and state.hunting and frame.claimed_size <= _FILL_STRIDE
+            is_deep = is_small and self._neighbours.is_all_zeros(after, 2 * _FILL_STRIDE)
+            after += _FILL_STRIDE if is_deep else 1
+            after = sifted(self._stream.sync, self._data, after, len(self._data))
         is_in_fill = state.is_in_fill or not state.hunting
         self.state = State(
             hunting=not size,

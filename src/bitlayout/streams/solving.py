@@ -140,10 +140,7 @@ class SolvingPacker(Packer):
         around = stream.unchecked(stream.plan.ends or stream.plan.head)
         given = {key: ends[key] for key in ends if around and key in around.schema.fields}
         data = around.pack(given) if around else b""
-        head = (
-            stream.head
-            and walks.walker_of(stream.unchecked(stream.plan.head), data, 0, len(data)).walk()
-        )
+        head = stream.head and walks.engine_behind(stream.head).locate(data)
         is_stated = any(value_in(record, path) is not None for path in self._length_fields)
         if plan.length and (is_stated or not plan.length.field):
             field, number = plan.length.field, 0

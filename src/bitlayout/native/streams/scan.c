@@ -4,6 +4,7 @@
 #define MOST_LONGEST_HUNTS 16
 #define CREDIT_FOR_A_BYTE 4096LL
 #define LEAST_GROWTH 256
+#define FILL_STRIDE 256
 #define USUAL_GROWTH 4LL
 #define SMALL_FRAME 512
 /* The last is no note: more input must come first. */
@@ -32,7 +33,12 @@ static int reject(Window *window, Scan *scan, const Candidate *frame, Note note,
     long long spent = window->spent + (scan->hunting ? frame->summed : 0);
     scan->summed += spent;
     scan->debt += spent;
-    Py_ssize_t after = size ? frame->start + size : sifted(window, &window->stream->sync, frame->start + 1, window->size);
+    Py_ssize_t after = frame->start + size;
+    if (!size) {
+        int is_small = frame->verdict == BAD && scan->hunting && (!frame->claim || frame->claimed_size <= FILL_STRIDE);
+        after += is_small && is_all_zeros(window, after, 2 * FILL_STRIDE) ? FILL_STRIDE : 1;
+        after = sifted(window, &window->stream->sync, after, window->size);
+    }
     scan->is_in_fill = (scan->is_in_fill || !scan->hunting) && is_all_zeros(window, frame->start, after - frame->start);
     scan->hunting = !size;
     scan->has_hunted |= !size;
