@@ -117,7 +117,7 @@ def test_list_show_and_check():
         " ".join(rows_of(run("show", GMMA, "--plan").stdout)["base_offset"])
         == "49 3 8 8 7 6 1 0 0x7 0xe 0x0"
     )
-    result = run("check", ROOT / "tests/samples/bus.dbc", "pci")
+    result = run("check", ROOT / "tests/samples/bus.dbc", "sensors")
     assert (result.exit_code, result.stdout.count(": ok, 3 layouts")) == (0, 2)
     assert "BROKEN.long: left out" in result.stderr
 

@@ -164,7 +164,7 @@ def _typed(draw, layout, kind):
     elif kind in ("bytes", "text"):
         field, width, unit = {"type": kind}, 8 * rng.randint(1, 11), 8
         if kind == "text" and draw.lossy and draw.chance(0.7):
-            field["encoding"] = rng.choice(["nul_terminated", "space_padded"])
+            field["encoding"] = rng.choice(["nul_padded", "nul_terminated", "space_padded"])
     elif kind == "address":
         display, width = rng.choice([("ipv4", 32), ("mac", 48), ("ipv6", 128)])
         field = {"type": "uint", "display": display}

@@ -115,7 +115,7 @@ def sized(world, layout, depth):
     keys, draw = world.span() if rng.random() < 0.5 else world.nested(depth, is_last=True)
     size = world.extent(layout)
     if keys == {"type": "text"} and rng.random() < 0.6:
-        keys["encoding"] = rng.choice(["nul_terminated", "space_padded"])
+        keys["encoding"] = rng.choice(["nul_padded", "nul_terminated", "space_padded"])
         size = rng.choice([size, 9])
     elif keys["type"].startswith("fixed") and rng.random() < 0.6:
         layout["fields"][words := world.name()] = {"width": 8}

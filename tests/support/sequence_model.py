@@ -255,7 +255,7 @@ class Reader:
         if keys.get("encoding") == "nul_terminated":
             data = data.partition(b"\0")[0]
         elif "encoding" in keys or "width" in keys:
-            data = data.rstrip(b" \0" if "encoding" in keys else b"\0")
+            data = data.rstrip(b" \0" if keys.get("encoding") == "space_padded" else b"\0")
         text = Text(data.decode(charset) if charset else data.decode(errors="surrogateescape"))
         text.size = len(data)
         return text

@@ -34,7 +34,15 @@ def compile_python(source: str, options: Mapping[str, str]) -> Compiled | None:
     imported = [module for name, module in sys.modules.items() if name not in known_modules]
     paths = [namespace.get("__file__"), *(getattr(one, "__file__", None) for one in imported)]
     files = tuple(Path(path) for path in paths if isinstance(path, str) and path.endswith(".py"))
-    return compile_source(_document_of(source, namespace), options)._replace(files=files)
+    compiled = compile_source(_document_of(source, namespace), options)
+    # Such as a register's own name for the class that it shares. It counts only when it is named.
+    aliases = {
+        name
+        for name in compiled.layouts.keys() & namespace.keys()
+        if (own := getattr(namespace[name], "__name__", name)) != name
+        if namespace.get(own) is namespace[name]
+    }
+    return compiled._replace(files=files, borrowed=frozenset(aliases))
 
 
 def _namespace(source: str) -> dict[str, Any] | None:

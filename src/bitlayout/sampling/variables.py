@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 from bitlayout.compiler.conversions import Conversion, Refusal
-from bitlayout.compiler.conversions.reals import Float
+from bitlayout.compiler.fast_forms import FloatForm
 from bitlayout.compiler.number_sets import NumberSet
 from bitlayout.compiler.plan import FieldPlan
 
@@ -59,8 +59,8 @@ def allowed_numbers(field: FieldPlan) -> NumberSet:
         numbers = NumberSet.between(0, 1)
     elif conversion.labels:
         numbers = NumberSet.listing(conversion.label_of)
-    elif isinstance(conversion, Float):
-        zeros, top = (0, conversion.format.sign_mask), conversion.format.max_finite
+    elif isinstance(form := conversion.fast, FloatForm):
+        zeros, top = (0, form.format.sign_mask), form.format.max_finite
         numbers = NumberSet.of((zero, zero + top) for zero in zeros)
     if field.bounds:
         numbers = numbers & field.bounds or field.bounds
