@@ -12,11 +12,13 @@ ETHERNET = 1
 IPV4_BYTES, IPV6_BYTES, TCP_BYTES, UDP_BYTES, VLAN_TAG_BYTES = 20, 40, 20, 8, 4
 
 _IPV4, _IPV6, _TCP, _UDP = 0x0800, 0x86DD, 6, 17
-_VLAN_TYPES = (0x8100, 0x88A8, 0x9100)
+_IS_A_TAG = np.isin(np.arange(1 << 16), (0x8100, 0x88A8, 0x9100))
 _FRAGMENT, _AUTHENTICATION = 44, 51
-_EXTENSIONS = (0, 43, 60, _FRAGMENT, _AUTHENTICATION)
+_IS_AN_EXTENSION = np.isin(np.arange(1 << 8), (0, 43, 60, _FRAGMENT, _AUTHENTICATION))
 # Of tags, or of extension headers. A packet with more is an other.
 _LONGEST_CHAIN = 8
+# Each step goes over all of these, so their headers should stay in the processor's cache.
+_PACKETS_AT_ONCE = 1 << 12
 # By link type: the size of its header, and where that has an EtherType. With none, IP's own
 # version tells. These are Ethernet, Linux's two cooked forms, BSD's loopbacks and raw IP.
 _LINKS = {ETHERNET: (14, 12), 113: (16, 14), 276: (20, 0), 0: (4, None), 108: (4, None)}
@@ -38,15 +40,26 @@ class Layers(NamedTuple):
 
 
 def layers_of(data: bytes, records: Records) -> Layers:
+    layers = np.empty((len(Layers._fields), len(records.starts)), np.int64)
+    for first in range(0, len(records.starts), _PACKETS_AT_ONCE):
+        rows = slice(first, first + _PACKETS_AT_ONCE)
+        found = _layers_of(data, Records(*(numbers[rows] for numbers in records)))
+        for all_rows, numbers in zip(layers, found, strict=True):
+            all_rows[rows] = numbers
+    return Layers(*layers)
+
+
+def _layers_of(data: bytes, records: Records) -> Layers:
     stops = records.stops
     tags, network, types = _past_the_link(data, records)
-    version, words = np.divmod(numbers_at(data, network, 1), 16)
+    # IPv4's first ten bytes, in two reads.
+    first, second = numbers_at(data, network, 4), numbers_at(data, network + 6, 4)
+    version, words, length = first >> 28, first >> 24 & 0xF, first & 0xFFFF
+    fragment, protocols = second >> 16, second & 0xFF
     is_v6 = (types == _IPV6) & (version == 6)
-    fragment, length = numbers_at(data, network + 6, 2), numbers_at(data, network + 2, 2)
     is_first = (types == _IPV4) & (version == 4) & (words >= 5) & (fragment & 0x1FFF == 0)
     is_alone = fragment & 0x2000 == 0
-    protocols, transport = numbers_at(data, network + 9, 1), network + 4 * words
-    ends = network + length
+    transport, ends = network + 4 * words, network + length
     if len(rows := np.flatnonzero(is_v6)):
         length[rows] = numbers_at(data, network[rows] + 4, 2)
         ends[rows] = network[rows] + IPV6_BYTES + length[rows]
@@ -81,7 +94,7 @@ def _past_the_link(data: bytes, records: Records) -> tuple[Numbers, Numbers, Num
     """Where the VLAN tags start, where they end, and the EtherType of what follows."""
     tags, types = records.starts.copy(), np.zeros_like(records.starts)
     for link_type, (size, type_at) in _LINKS.items():
-        if len(rows := np.flatnonzero(records.link_types == link_type)):
+        if (rows := records.link_types == link_type).any():
             starts = tags[rows]
             if type_at is None:
                 types[rows] = np.where(numbers_at(data, starts + size, 1) >> 4 == 4, _IPV4, _IPV6)
@@ -90,7 +103,7 @@ def _past_the_link(data: bytes, records: Records) -> tuple[Numbers, Numbers, Num
             tags[rows] = starts + size
     network = tags.copy()
     for _ in range(_LONGEST_CHAIN):
-        if not len(rows := np.flatnonzero(np.isin(types, _VLAN_TYPES))):
+        if not len(rows := np.flatnonzero(_IS_A_TAG[types])):
             break
         types[rows] = numbers_at(data, network[rows] + 2, 2)
         network[rows] += VLAN_TAG_BYTES
@@ -103,7 +116,7 @@ def _past_extensions(data: bytes, network: Numbers) -> tuple[Numbers, Numbers, N
     protocols, places = numbers_at(data, network + 6, 1), network + IPV6_BYTES
     fragments = np.zeros_like(network)
     for _ in range(_LONGEST_CHAIN):
-        if not len(rows := np.flatnonzero(np.isin(protocols, _EXTENSIONS))):
+        if not len(rows := np.flatnonzero(_IS_AN_EXTENSION[protocols])):
             break
         kinds, starts = protocols[rows], places[rows]
         protocols[rows], lengths = np.divmod(numbers_at(data, starts, 2), 256)

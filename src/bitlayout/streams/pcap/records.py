@@ -30,17 +30,24 @@ class Records(NamedTuple):
     microseconds: Numbers
 
 
-def numbers_at(data: bytes, positions: Numbers, size: int, order: Order = "big") -> Numbers:
-    """Unsigned numbers of `size` bytes. One past the end is garbage, for the caller to mask."""
+def numbers_at(data: bytes, positions: Numbers, size: int) -> Numbers:
+    """Big-endian numbers of `size` bytes. One past the end is garbage, for the caller to mask."""
     if not len(positions):
         return positions
-    type = np.dtype(f"{'>' if order == 'big' else '<'}u{size}")
-    at_each_byte = np.ndarray((len(data) - size + 1,), type, data, strides=(1,))
+    at_each_byte = np.ndarray((len(data) - size + 1,), f">u{size}", data, strides=(1,))
     return at_each_byte[np.minimum(positions, len(data) - size)].astype(np.int64)
 
 
+def words_at(data: bytes, positions: Numbers, count: int, order: Order) -> Numbers:
+    """The first `count` 32-bit words at each position, as that many arrays. They must be there."""
+    size = 4 * count
+    at_each_byte = np.ndarray((max(0, len(data) - size + 1),), f"V{size}", data, strides=(1,))
+    words = at_each_byte[positions].view(">u4" if order == "big" else "<u4")
+    return words.reshape(-1, count).T.astype(np.int64, order="C")
+
+
 def classic_records(file: Classic, data: bytes, starts: Numbers, sizes: Numbers) -> Records:
-    seconds, ticks, original = (numbers_at(data, starts + at, 4, file.order) for at in (0, 4, 12))
+    seconds, ticks, _, original = words_at(data, starts, 4, file.order)
     nanoseconds = ticks * (NANOSECONDS // file.ticks_per_second)
     return Records(
         starts=starts + _RECORD_HEADER_BYTES,

@@ -13,7 +13,7 @@ from bitlayout.streams.pcap.records import (
     UNKNOWN,
     Numbers,
     Records,
-    numbers_at,
+    words_at,
 )
 
 _TYPES = np.array(BLOCKS)
@@ -83,17 +83,19 @@ class Sections:
         kinds, starts, sizes = kinds[rows], starts[rows], sizes[rows]
         is_simple = _TYPES[kinds] == Block.SIMPLE_PACKET
 
-        def field(at: int, size: int = 4) -> Numbers:
-            return numbers_at(data, starts + at, size, self.order)
-
-        ids = np.where(_TYPES[kinds] == Block.OLD_PACKET, field(8, 2), field(8)) * ~is_simple
+        # A simple block may be too short for these, so other bytes stand in for them.
+        places = np.where(is_simple, 0, starts + 8)
+        ids, high, low, captured, originals = words_at(data.ljust(20), places, 5, self.order)
+        (originals[is_simple],) = words_at(data, starts[is_simple] + 8, 1, self.order)
+        is_old = _TYPES[kinds] == Block.OLD_PACKET
+        ids[is_old] = ids[is_old] >> 16 if self.order == "big" else ids[is_old] & 0xFFFF
+        ids[is_simple] = 0
         state = np.searchsorted(changes, rows)
         chosen = np.where(ids < counts[state], firsts[state] + ids, 0)
         link_types, snapshots = np.array([interface[:2] for interface in known])[chosen].T
-        originals = np.where(is_simple, field(8), field(24))
         # A simple block does not say how much of its packet it holds.
         kept = np.minimum(np.minimum(originals, sizes - 16), np.where(snapshots, snapshots, sizes))
-        ticks = (field(12) << 32 | field(16)).view(np.uint64)
+        ticks = (high << 32 | low).view(np.uint64)
         times = np.full(len(rows), NO_TIME)
         by_interface = np.argsort(chosen, kind="stable")
         for own in np.split(by_interface, np.flatnonzero(np.diff(chosen[by_interface])) + 1):
@@ -102,7 +104,7 @@ class Sections:
         seconds, nanoseconds = np.divmod(times, NANOSECONDS)
         seconds[(seconds < 0) | (seconds >= 1 << 32)] = UNKNOWN
         firsts = starts + np.where(is_simple, 12, 28)
-        stops = firsts + np.where(is_simple, kept, field(20))
+        stops = firsts + np.where(is_simple, kept, captured)
         return rows, Records(
             firsts, stops, originals, link_types, ids, times, seconds, nanoseconds // 1000
         )
