@@ -1,7 +1,7 @@
 """The memory and the time of `split`: on large captures, on noise, and on input past a limit.
 
 Name parts to run only those: `large`, `noise` or `limits`. A number such as 0.01 scales the
-captures and the noise, for a quick trial. Linux only; it needs 5 GB of disk.
+captures and the noise, for a quick trial. Linux only; it needs 7 GB of disk.
 """
 
 import os
@@ -113,21 +113,27 @@ def candump_lines() -> Iterator[bytes]:
 
 def large() -> None:
     table("`split -o`", "Input", *RUN_HEADINGS, "Target", "Time against a tenth of the input")
-    tenfold("one packet type", space_packet_stream(1), space_packets(1), 200)
-    tenfold("500 packet types", space_packet_stream(500), space_packets(500), 20)
+    one = tenfold("one packet type", space_packet_stream(1), space_packets(1), 200)
+    many = tenfold("500 packet types", space_packet_stream(500), space_packets(500), 200)
     tenfold("candump", written("car.dbc", DBC), candump_lines(), 20)
+    table("500 packet types against one", "Time", "Processor time", "Target")
+    for size, run in many.items():
+        wall = run.seconds / one[size].seconds
+        processor = run.processor_seconds / one[size].processor_seconds
+        row(f"{size:g} MB", f"{wall:.1f}x", f"{processor:.1f}x", limit(wall, 2, "x"))
 
 
-def tenfold(work: str, source: str, blocks: Iterator[bytes], megabytes: int) -> None:
-    earlier = None
+def tenfold(work: str, source: str, blocks: Iterator[bytes], megabytes: int) -> dict[float, Run]:
+    runs, earlier = {}, None
     for size in (megabytes * SCALE, 10 * megabytes * SCALE):
         write_input(size, blocks)
-        run = run_split(source)
+        run = runs[size] = run_split(source)
         if run.error:
             raise SystemExit(run.error)
         growth = f"{run.seconds / earlier.seconds:.1f}x" if earlier else ""
         row(work, f"{size:g} MB", *run.cells(), limit(run.megabytes, 400, " MB"), growth)
         earlier = run
+    return runs
 
 
 def noise() -> None:

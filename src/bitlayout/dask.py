@@ -18,6 +18,7 @@ from bitlayout.extras import require
 from bitlayout.rows.sequences.cutting import Cutter, needs_the_end
 from bitlayout.sequences.engine import SequenceEngine
 from bitlayout.sequences.tables.buckets import nullable_columns, table_buckets
+from bitlayout.streams.blocks import Block, Seam, can_be_cut
 from bitlayout.streams.stream import Stream, splitting, table_maker
 from bitlayout.wording import counted, shown, suggestion
 
@@ -49,7 +50,7 @@ def read_records(
     that fit in `blocksize`, and its index counts the rows of its own file.
     """
     frames = _dataframes()
-    budget = whole_number("blocksize", _required("dask.utils").parse_bytes(blocksize), 1)
+    budget = _bytes_in(blocksize)
     wanted = codec.unpack_arrow(b"", fields=fields, stride=stride)
     offset = whole_number("offset", offset, 0)
     partitions: list[_Partition] = []
@@ -71,14 +72,17 @@ def read_packets(
     packet: str,
     *,
     errors: Errors = "raise",
+    blocksize: int | str = "64 MiB",
     storage_options: Mapping[str, Any] | None = None,
 ) -> Any:
     """A DataFrame of one packet's rows in `paths`, with the columns that `Stream.split` gives.
 
-    Where a frame starts is known only from the frames before it, so each file is one partition.
+    Where frames can be found from any byte, a partition holds those that start within `blocksize`
+    bytes. Otherwise it is a whole file. Its index counts the packet's rows in its own file.
     """
     frames = _dataframes()
     skips(errors)
+    budget = _bytes_in(blocksize)
     if packet not in stream.schema.packets:
         hint = suggestion(packet, stream.schema.packets)
         raise UnknownLayoutError(f"no packet {shown(packet)}; {hint}")
@@ -88,8 +92,31 @@ def read_packets(
     files = _files(paths, storage_options)
     if not files:
         return frames.from_pandas(meta, npartitions=1)
-    read = partial(_read_packets, stream, packet, errors)
-    return frames.from_map(read, files, meta=meta, label="read-packets")
+    parts = [part for file in files for part in _packet_parts(stream, packet, errors, file, budget)]
+    return frames.from_delayed(parts, meta=meta, prefix="read-packets", verify_meta=False)
+
+
+def _bytes_in(blocksize: int | str) -> int:
+    return whole_number("blocksize", _required("dask.utils").parse_bytes(blocksize), 1)
+
+
+def _packet_parts(
+    stream: Stream, packet: str, errors: Errors, file: Any, budget: int
+) -> Iterator[Any]:
+    """The surveys and the partitions run side by side. Only the seams wait for each other."""
+
+    def task(function: Any, *arguments: Any) -> Any:
+        return _required("dask").delayed(partial(function, *arguments), pure=False)
+
+    size = file.fs.size(file.path) if can_be_cut(stream) else None
+    if size is None or size <= budget:
+        yield task(_read_file, stream, packet, errors, file)()
+        return
+    seam, opener = None, partial(file.fs.open, file.path, "rb")
+    for start in range(0, size, budget):
+        block = Block(stream, packet, opener, start, start + budget, size)
+        yield task(_read_block, block, errors, file)(seam)
+        seam = task(_end_of, block, file)(seam, task(block.survey)())
 
 
 def _required(module: str) -> ModuleType:
@@ -167,22 +194,36 @@ def _read_records(codec: Codec[Any], names: list[str], stride: int | None, part:
     return _partitions().data_frame(table, part.first_row, _never_null(codec))
 
 
-def _read_packets(stream: Stream, packet: str, errors: Errors, file: Any) -> Any:
-    maker = table_maker(stream, threads=1)
-    empty = maker.empty(packet)
+def _end_of(block: Block, file: Any, start: Seam | None, survey: dict[int, Seam]) -> Seam:
     try:
-        with (
-            file.fs.open(file.path, "rb") as opened,
-            splitting(stream, opened, errors) as (scanner, batches),
-        ):
+        return block.end(start or Seam(0, 0), survey)
+    except DecodeError as error:
+        raise _in_file(error, file) from None
+
+
+def _read_block(block: Block, errors: Errors, file: Any, start: Seam | None) -> Any:
+    offset, first_row = start or Seam(0, 0)
+    scanning = block.splitting(offset, errors)
+    return _packet_frame(block.stream, block.packet, file, scanning, first_row)
+
+
+def _read_file(stream: Stream, packet: str, errors: Errors, file: Any) -> Any:
+    with file.fs.open(file.path, "rb") as opened:
+        return _packet_frame(stream, packet, file, splitting(stream, opened, errors), 0)
+
+
+def _packet_frame(stream: Stream, packet: str, file: Any, scanning: Any, first_row: int) -> Any:
+    maker = table_maker(stream, threads=1)
+    try:
+        with scanning as (scanner, batches):
             pieces = (piece for batch in batches for piece in maker.pieces(batch, only=packet))
             tables = joined(pieces, [packet])
-        table = tables.get(packet, empty)
     except DecodeError as error:
         raise _in_file(error, file) from None
     if scanner.doubt:
         warnings.warn(f"{file.path}: {scanner.doubt}", stacklevel=1)
-    return _partitions().data_frame(table, 0, _never_null_in_packet(stream, packet))
+    table = tables[packet] if packet in tables else maker.empty(packet)
+    return _partitions().data_frame(table, first_row, _never_null_in_packet(stream, packet))
 
 
 def _in_file(error: DecodeError, file: Any) -> DecodeError:

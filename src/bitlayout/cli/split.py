@@ -2,17 +2,17 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bitlayout.captures.tables import Extra, Piece, reject_table
+from bitlayout.captures.tables import Extra, Reject, reject_table
 from bitlayout.cli import terminal
 from bitlayout.cli.capture_input import CaptureInput, capture_input
 from bitlayout.cli.decode_frames import SKIP_ADVICE
@@ -22,18 +22,15 @@ from bitlayout.codec.catalog import Catalog
 from bitlayout.errors import DecodeError, LayoutError
 from bitlayout.extras import require
 from bitlayout.outputs.files import STANDARD
-from bitlayout.outputs.folders import output_folder
 from bitlayout.rows.formats import Format
-from bitlayout.streams.stream import Stream, splitting, table_maker
-from bitlayout.wording import counted, listed, shown, suggestion
+from bitlayout.streams.stream import Stream, splitting
+from bitlayout.wording import counted, listed
 
 if TYPE_CHECKING:
-    from bitlayout.rows.table_files import TableFiles
+    from bitlayout.cli.split_output import BatchWriter, Output
 
 # A live input is scanned this often, so that bad bytes are not first noticed hours later.
 _LIVE_WINDOW_SECONDS = 1.0
-
-_Write = Callable[[Piece], None]
 
 
 class TableFormat(StrEnum):
@@ -76,18 +73,21 @@ def split(
     if explode is not None:
         if not (stream and output):
             raise typer.BadParameter("--explode is for the tables that -o makes of a capture")
-        explode = _list_column(stream, explode)
+        explode = _output_module().list_column(stream, explode)
     names = stream.schema.packets if stream else [entry.name for entry in catalog.schema.map]
     counts = _Counts()
     with ExitStack() as stack:
         # The input is closed last, so that another Ctrl-C can't spoil the files as they are ended.
         capture = stream and stack.enter_context(capture_input(file, _LIVE_WINDOW_SECONDS))
-        folder = stack.enter_context(_writing(output, Format(format)))
-        write = partial(_write, folder, explode) if folder else None
+        folder: Output | None = None
+        if output:
+            folder = stack.enter_context(_output_module().writing(output, Format(format), explode))
         if stream and capture:
-            _split_capture(stream, capture, file, errors, labels, counts, write)
+            writer = stack.enter_context(folder.of_batches(stream, labels)) if folder else None
+            if (cut := _split_capture(stream, capture, file, errors, counts, writer)) and folder:
+                folder.write((Extra.REJECTS, reject_table([cut])))
         else:
-            _split_log(catalog, file, errors, labels, channel, counts, write)
+            _split_log(catalog, file, errors, labels, channel, counts, folder)
     counts.show(names, folder)
 
 
@@ -108,18 +108,8 @@ def _stream_of(found: Found, catalog: Catalog) -> Stream | None:
     return next(iter(streams.values()), None)
 
 
-def _list_column(stream: Stream, name: str) -> str:
-    """The column that `--explode` means. One packet that has it is enough."""
-    list_columns = require("bitlayout.rows.explode", "arrow", "writing tables").list_columns
-    maker, lists = table_maker(stream), list[str]()
-    for packet in stream.schema.packets:
-        lists += list_columns(maker.empty(packet).schema)
-        if name in lists:
-            return name
-    if f"frame.{name}" in lists:
-        return f"frame.{name}"
-    hint = suggestion(name, dict.fromkeys(lists)) if lists else "none has any"
-    raise LayoutError(f"no packet of {stream.name} has a list {shown(name)}; {hint}")
+def _output_module() -> ModuleType:
+    return require("bitlayout.cli.split_output", "arrow", "writing tables")
 
 
 def _split_capture(
@@ -127,14 +117,15 @@ def _split_capture(
     capture: CaptureInput,
     path: Path,
     errors: Errors,
-    labels: bool,
     counts: "_Counts",
-    write: _Write | None,
-) -> None:
-    """It counts from the framer's numbers, so only `write` needs tables, or pyarrow."""
-    maker = table_maker(stream, labels) if write else None
+    writer: "BatchWriter | None",
+) -> Reject | None:
+    """Returns the frame that Ctrl-C cut, unless that is among the batches' rejects.
+
+    It counts from the framer's numbers, so only a `writer` needs tables, or pyarrow.
+    """
     names: list[str | Extra] = [*stream.schema.packets, Extra.OTHERS]
-    scanner = None  # Until the preamble has passed.
+    scanner = cut = None  # There is no scanner until the preamble has passed.
     try:
         with (
             terminal.progress_bar(capture.size) as capture.on_progress,
@@ -142,23 +133,19 @@ def _split_capture(
         ):
             for batch in batches:
                 counts.rows.update({names[kind]: count for kind, count in batch.counts().items()})
-                counts.rows[Extra.REJECTS] += len(batch.rejects)
-                counts.rejected_bytes += sum(reject.size for _, reject in batch.rejects)
-                if maker and write:
-                    for piece in maker.pieces(batch):
-                        write(piece)
+                counts.add_rejects([reject for _, reject in batch.rejects])
+                if writer:
+                    writer.write(batch)
     except DecodeError as error:
         if error.offset is None:
             raise
-        if not (scanner and (reject := capture.cut_by_interrupt(error))):
+        if not (scanner and (cut := capture.cut_by_interrupt(error))):
             can_skip = errors is Errors.RAISE and scanner is not None
             raise DecodeError(f"{path}: {error}{SKIP_ADVICE if can_skip else ''}") from None
-        counts.rows[Extra.REJECTS] += 1
-        counts.rejected_bytes += reject.size
-        if write:
-            write((Extra.REJECTS, reject_table([reject])))
+        counts.add_rejects([cut])
     if scanner.doubt:
         terminal.warn(scanner.doubt)
+    return cut
 
 
 def _split_log(
@@ -168,7 +155,7 @@ def _split_log(
     labels: bool,
     channel: str | None,
     counts: "_Counts",
-    write: _Write | None,
+    folder: "Output | None",
 ) -> None:
     logs = require("bitlayout.can.logs", "can", "reading a CAN log")
     with (
@@ -181,8 +168,8 @@ def _split_log(
         try:
             for name, table in pieces:
                 counts.rows[name] += len(table)
-                if write:
-                    write((name, table))
+                if folder:
+                    folder.write((name, table))
         except DecodeError as error:
             if error.offset is None or errors is Errors.SKIP:
                 raise
@@ -191,40 +178,20 @@ def _split_log(
         terminal.warn(str(warning.message))
 
 
-@contextmanager
-def _writing(path: Path | None, format: Format) -> Iterator["TableFiles | None"]:
-    if path is None:
-        yield None
-        return
-    module = require("bitlayout.rows.table_files", "arrow", "writing tables")
-    reserved = [extra.value for extra in Extra]
-    with output_folder(path) as folder, module.TableFiles(folder, format, reserved) as opened:
-        yield opened
-
-
-def _write(folder: "TableFiles", explode: str | None, piece: Piece) -> None:
-    name, table = piece
-    if isinstance(name, Extra):
-        folder.write(name.value, table, reserved=True)
-    elif explode is None:
-        folder.write(name, table)
-    else:
-        from bitlayout.rows.explode import exploded  # Brings pyarrow, which is optional.
-
-        for rows in exploded(table, explode):
-            folder.write(name, rows)
-
-
 @dataclass
 class _Counts:
     rows: Counter[str | Extra] = field(default_factory=Counter)
     rejected_bytes: int = 0
 
-    def show(self, order: Iterable[str], folder: "TableFiles | None") -> None:
+    def add_rejects(self, rejects: list[Reject]) -> None:
+        self.rows[Extra.REJECTS] += len(rejects)
+        self.rejected_bytes += sum(reject.size for reject in rejects)
+
+    def show(self, order: Iterable[str], folder: "Output | None") -> None:
         lines = []
         for name in order:
             if name in self.rows:
-                path = folder.paths[name] if folder else None
+                path = folder.files.paths[name] if folder else None
                 note = f"in {path.name}" if path and path.stem != name else ""
                 lines.append([name, str(self.rows[name]), note])
         size = counted(self.rejected_bytes, "byte") if self.rejected_bytes else ""

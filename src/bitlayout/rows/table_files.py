@@ -35,7 +35,7 @@ class TableFiles:
 
     def __init__(self, folder: Path, format: Format, reserved: Iterable[str] = ()) -> None:
         self.paths: dict[str, Path] = {}
-        self._folder, self._format = folder, format
+        self.folder, self._format = folder, format
         self._taken = set(map(_folded, reserved))
         self._parquet: dict[Path, _ParquetFile] = {}
         self._started: set[Path] = set()
@@ -55,12 +55,21 @@ class TableFiles:
 
     def write(self, name: str, table: Any, *, reserved: bool = False) -> None:
         """Add the rows of a table or a record batch."""
-        path = self._folder / f"{name}.{self._format}" if reserved else self._path_for(name)
+        path = self.folder / f"{name}.{self._format}" if reserved else self._path_for(name)
         table = pa.table(table) if isinstance(table, pa.RecordBatch) else table
         if self._format is Format.PARQUET:
             self._add_to_parquet(path, with_text_escaped(table))
         else:
             self._add_to_text(path, table)
+
+    def finish(self, name: str) -> None:
+        """Say that a table has all its rows, so that they need not wait."""
+        if file := self._parquet.get(self.paths[name]):
+            self._held_bytes -= file.held_bytes
+            self._open_writers -= file.is_open
+            file.write_out()
+            file.close()
+            del self._parquet[self.paths[name]]
 
     def _path_for(self, name: str) -> Path:
         if name not in self.paths:
@@ -68,7 +77,7 @@ class TableFiles:
             numbered = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
             free = next(one for one in numbered if _folded(one) not in self._taken)
             self._taken.add(_folded(free))
-            self.paths[name] = self._folder / f"{free}.{self._format}"
+            self.paths[name] = self.folder / f"{free}.{self._format}"
         return self.paths[name]
 
     def _add_to_text(self, path: Path, table: Any) -> None:

@@ -84,6 +84,10 @@ class Scanner(ABC):
             "breaks a header or a length: the frame before a reject may be wrong"
         )
 
+    def pass_over(self, size: int) -> None:
+        """Say, before any scan, that so many bytes after the preamble will not be added."""
+        self._offset += size
+
     def add(self, chunk: bytes) -> None:
         self._chunks.append(chunk)
         self._lacking -= len(chunk)

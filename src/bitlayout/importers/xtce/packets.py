@@ -130,7 +130,7 @@ def add_stream(imported: Imported, packets: list[Packet]) -> None:
 def _shared_length(packets: list[Packet]) -> Path | None:
     """The parameter that holds the length, if every packet has the same."""
     paths = [_values(_in_header(one.contents.entries)).get(_LENGTH_BITS) for one in packets]
-    keys = {path and tuple(entry.key for entry in path) for path in paths}
+    keys = {path if path is None else tuple(entry.key for entry in path) for path in paths}
     return paths[0] if len(keys) == 1 else None
 
 
