@@ -12,6 +12,9 @@ from support import needs_native
 import bitlayout as bl
 
 pytestmark = needs_native
+needs_no_gil = pytest.mark.skipif(
+    not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python has a GIL"
+)
 THREADS = 4
 ROUNDS = 20_000
 NIBBLES = {"fields": {name: {"width": 4} for name in "abcd"}}
@@ -28,7 +31,7 @@ def at_once(work):
         return list(pool.map(run, range(THREADS)))
 
 
-@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python has a GIL")
+@needs_no_gil
 def test_importing_leaves_the_gil_off():
     code = "import sys, bitlayout._native; print(sys._is_gil_enabled())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
@@ -44,14 +47,16 @@ def test_records_of_one_codec_are_each_threads_own():
     assert at_once(work) == [{number * 0x0101010101010101} for number in range(THREADS)]
 
 
+@needs_no_gil
 @pytest.mark.parametrize("is_nested", [False, True])
 def test_no_write_to_a_shared_byte_is_lost(is_nested):
+    """A write takes nanoseconds, so on a busy machine only millions of them ever collide."""
     outer = bl.Codec({"fields": {"inner": {"type": NIBBLES}}}).from_int(0)
     shared = outer.inner
 
     def work(number):
         name, record, lost = "abcd"[number], outer.inner if is_nested else shared, 0
-        for count in range(5 * ROUNDS):
+        for count in range(100 * ROUNDS):
             record[name] = count % 16
             lost += record[name] != count % 16
         return lost

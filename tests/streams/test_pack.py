@@ -81,3 +81,15 @@ def test_what_can_not_be_packed(packet, values, parts, message):
     with pytest.raises(bl.LayoutError) as caught:
         stream.pack(packet, values, **parts)
     assert message in str(caught.value)
+
+
+@pytest.mark.parametrize("number", [254, 255])
+@pytest.mark.parametrize(("keys", "reset"), [({}, None), ({"default": 3}, None), ({}, 1)])
+def test_a_selector_that_is_a_missing_number_is_filled_in(number, keys, reset):
+    fields = {"k": {"width": 8, "missing": [254, 255], **keys}, "x": {"width": 8}}
+    body = {"fields": fields} | ({"reset": reset} if reset else {})
+    stream = stream_of(PLAIN, packets={"p": {"when": {"k": number}, "body": body}})
+    for values in ({"x": 7}, {"k": None, "x": 7}, bl.Codec(body).unpack(b"\1\7")):
+        assert stream.pack("p", values) == plain(0, number, 7)
+    with pytest.raises(bl.EncodeError, match="k: is given as 1"):
+        stream.pack("p", {"k": 1})

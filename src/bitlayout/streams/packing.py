@@ -28,11 +28,15 @@ class Packer:
         self._codecs = {"header": stream.header, "body": packet.body, "footer": stream.footer}
         self._size = stream.header_size + packet.body_size + stream.footer_size
         self._selected: dict[Part, Fills] = {"preamble": {}, "header": {}, "body": {}}
+        # The bits of each selector that must hold another missing number than None is written as.
+        self._raw_selected: dict[Part, Fills] = {}
         for field, numbers in packet.plan.selectors:
-            if (value := _only_value(field, numbers)) is not None:
-                self._selected[field.part] = with_value(
-                    self._selected[field.part], field.path, value
-                )
+            part, path, raw = field.part, field.path, _missing_bits(field, numbers)
+            value = _only_value(field, numbers) if raw is None else None
+            if value is not None or raw is not None:
+                self._selected[part] = with_value(self._selected[part], path, value)
+            if isinstance(field, PartField) and raw not in (None, field.plan.missing_raw):
+                self._raw_selected[part] = with_value(self._raw_selected.get(part, {}), path, raw)
 
     def frame(self, body: Values, header: Values, items: Any, rest: Any, footer: Values) -> bytes:
         packet, part = self._packet, self._part
@@ -112,6 +116,12 @@ class Packer:
         return body[:kept] if kept > 0 and not any(body[kept:]) else body
 
     def _part(self, part: Part, values: Values, fills: Fills, forged: list[Path]) -> bytes:
+        data = self._with_fills(part, values, fills, forged)
+        if part in self._raw_selected and (codec := self._codecs[part]) and not forged:
+            return codec.raw.pack(codec.raw.unpack(data), **self._raw_selected[part])
+        return data
+
+    def _with_fills(self, part: Part, values: Values, fills: Fills, forged: list[Path]) -> bytes:
         codec = self._codecs[part]
         if codec is None:
             self._refuse_values(part, values)
@@ -174,13 +184,20 @@ class Packer:
         return EncodeError("the rest would be read as more items; give the packet a count")
 
 
+def _missing_bits(field: FrameField, numbers: NumberSet) -> int | None:
+    """Of the least of `numbers`, if they all mean that the field has no value."""
+    if isinstance(field, PartField) and field.plan.missing:
+        storable = numbers & field.conversion.storable
+        if storable and not storable - field.plan.missing:
+            return field.conversion.encoding.raw(storable.least)
+    return None
+
+
 def _only_value(field: FrameField, numbers: NumberSet) -> Any:
     if isinstance(field, WalkedField) and isinstance(term := field.expression.term, Selected):
         texts = () if term.negated or isinstance(term.members, NumberSet) else term.members
         return texts[0] if len(texts) == 1 else None
     ends = numbers.least, numbers.most
-    if isinstance(field, PartField) and not numbers - (field.plan.missing or NumberSet()):
-        return None  # A new record holds a missing number already.
     if conversion := field.conversion:
         if not (writable := numbers & conversion.storable):
             return None
