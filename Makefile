@@ -12,7 +12,7 @@ FUZZ := $(BIN)/python tests/fuzz/run.py $$target -max_total_time=$(FUZZ_SECONDS)
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-all test-sanitized test-uncompiled test-lowest test-free-threaded test-aarch64 \
-	fuzz bench
+	fuzz bench docs
 
 demo: $(VENV)/.installed
 	$(BIN)/bitlayout decode nvidia:gmma_descriptor 0x4000004000011a40
@@ -24,8 +24,16 @@ test: $(VENV)/.dev
 	BITLAYOUT_BUILD=strict $(PYTEST) -m 'not slow'
 
 # All that `test` leaves out.
-test-all: $(VENV)/.dev test-sanitized
+test-all: $(VENV)/.dev test-sanitized docs
 	BITLAYOUT_BUILD=strict $(PYTEST) -m slow
+
+# Fails on a broken link or anchor, and on a page that the navigation lacks.
+docs: $(VENV)/.dev
+	rm -rf build/manual
+	mkdir -p build/manual/benchmarks
+	cp -R README.md CHANGELOG.md LICENSE docs examples layouts build/manual
+	cp benchmarks/README.md build/manual/benchmarks
+	$(BIN)/python -m mkdocs build
 
 BUILD_SANITIZED = BITLAYOUT_BUILD=sanitize \
 	$(BIN)/python setup.py -q build --force --build-lib $@ --build-temp $@-objects
