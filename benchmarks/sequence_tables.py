@@ -36,7 +36,9 @@ def against_construct(protocol: Protocol, target: float | None, solved: list[str
 
 
 def _peak_bytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
 
 
 def costs(rows: int) -> tuple[list[float], int]:
@@ -57,7 +59,9 @@ def growth() -> None:
         # A process of its own, since the peak of its memory never falls.
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             times, memory = pool.apply(costs, (rows,))
-        row(f"{rows:,}", *(duration(seconds / rows) for seconds in times), f"{memory // rows} bytes")
+        row(
+            f"{rows:,}", *(duration(seconds / rows) for seconds in times), f"{memory // rows} bytes"
+        )
 
 
 if __name__ == "__main__":

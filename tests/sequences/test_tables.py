@@ -200,6 +200,18 @@ def test_the_native_engine_leaves_no_good_row_to_python(monkeypatch):
     assert report.raw.pack_columns(report.raw.unpack_arrow([FIRST, SECOND])) == FIRST + SECOND
 
 
+@needs_native
+@pytest.mark.parametrize("firsts", [0, 600, 19_000])
+def test_the_first_records_may_be_unlike_the_rest(firsts):
+    report = bl.load({"layouts": LAYOUTS})["report"]
+    choices = [0] * firsts + [1] * (20_000 - firsts)
+    records = [(FIRST, SECOND)[choice] for choice in choices]
+    wanted = report.unpack_arrow([FIRST, SECOND]).take(choices)
+    assert report.unpack_arrow(records, threads=1).equals(wanted)
+    assert report.unpack_arrow(b"".join(records)).equals(wanted)
+    assert report.pack_columns(wanted, threads=1) == b"".join(records)
+
+
 def test_unpack_columns_points_to_arrow(report):
     with pytest.raises(bl.LayoutError, match="unpack_arrow"):
         report.unpack_columns(FIRST)

@@ -67,8 +67,20 @@ typedef enum { ITS_VALUE, ITS_STORED, ITS_LEN, ITS_POPCOUNT } Measure;
 /* A reading starts so many layouts outwards, or at one of these. */
 enum { AT_ROOT = -1, AT_ITEM = -2 };
 
+/* For the walker to fill in, if a term is a few plain bits in a run of its own layout, plus `offset`;
+ * or, if it `is_test`, whether that sum is from 0 to `span`. Most sizes, keys and conditions are. */
+typedef struct {
+    int width; /* 0 for any other term */
+    int is_msb_first, is_test;
+    uint32_t slot;
+    Py_ssize_t step;
+    int64_t place, offset;
+    uint64_t span;
+} PlainBits;
+
 typedef struct Term {
     Operator operator;
+    PlainBits bits;
     struct Term *operands; /* of a reading: the indices in its path */
     Py_ssize_t count;
     union {

@@ -1,6 +1,42 @@
 /* Reads a tree's layouts, refusing any that could reach outside a buffer, whoever wrote them. */
 #include "packing.h"
 #include "tree_parts.h"
+#include "walking.h"
+
+HOT int is_small(const Value *value) { return value->kind == AN_INTEGER && fits_int64(value->integer) && absolute(value->integer).low >> 40 == 0; }
+
+HOT int is_small_constant(const Term *term) { return term->operator == CONSTANT && is_small(&term->constant.value); }
+
+static PlainBits bits_of_reading(const Layout *layout, const Member *member, Measure measure)
+{
+    const Field *field = member->field;
+    const Block *block = &layout->steps[member->step].node->block;
+    Value least, most;
+    if (field->coding.code != BINARY || field->coding.sign || field->site.piece_count != 1 || field->site.width > 32 ||
+        (measure != ITS_STORED && (field->kind != INTEGER || field->missing.nullable)) ||
+        number_operand(field, 0, measure, &least) != HAS_VALUE || !is_small(&least) ||
+        number_operand(field, field->site.mask, measure, &most) != HAS_VALUE || !is_small(&most) ||
+        most.integer.low - least.integer.low != field->site.mask)
+        return (PlainBits){0};
+    int64_t place = place_in(block, field->site.pieces->start, field->site.width);
+    return (PlainBits){(int)field->site.width, block->is_msb_first, 0, member->slot, member->step, place, (int64_t)least.integer.low, 0};
+}
+
+/* Of a term whose operands have theirs. */
+static PlainBits bits_of_operation(const Term *term)
+{
+    const Term *first = term->operands, *second = first + 1, *last = first + term->count - 1;
+    PlainBits bits = first->bits;
+    if (term->operator == SELECTED)
+        return bits;
+    if (bits.is_test || term->count != (term->operator == BETWEEN ? 3 : 2) || !is_small_constant(second) || !is_small_constant(last))
+        return (PlainBits){0};
+    int64_t constant = (int64_t)second->constant.value.integer.low, end = (int64_t)last->constant.value.integer.low;
+    bits.is_test = term->operator == BETWEEN || term->operator == AMONG || term->operator == EQUAL;
+    bits.offset += term->operator == ADD ? constant : -constant;
+    bits.span = (uint64_t)(end - constant);
+    return (bits.is_test && constant <= end) || term->operator == ADD || term->operator == SUBTRACT ? bits : (PlainBits){0};
+}
 
 /* Tells each reading of a number in a run of `layout` where that is. */
 static void link_term(const Layout *layout, Term *term)
@@ -9,11 +45,15 @@ static void link_term(const Layout *layout, Term *term)
         return;
     for (Py_ssize_t i = 0; i < term->count; i++)
         link_term(layout, term->operands + i);
+    if (term->count && term->operator != READING)
+        term->bits = bits_of_operation(term);
     if (term->operator != READING || term->reading.start || term->reading.path.count != 1 || term->count)
         return;
     const Member *member = member_of(layout, term->reading.path.keys->name);
-    if (member && member->field && is_a_number(member->field) && !member->field->site.count)
+    if (member && member->field && is_a_number(member->field) && !member->field->site.count) {
         term->reading.number = member;
+        term->bits = bits_of_reading(layout, member, term->reading.measure);
+    }
 }
 
 static void link_node(const Layout *layout, const Node *node)

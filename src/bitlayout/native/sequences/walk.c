@@ -26,15 +26,13 @@ HOT Part *new_part(Walk *walk, const Node *node, Part *parent, int64_t start)
 
 HOT Walked work_out(Walk *walk, const Term *term, Part *anchor, int64_t at, Part *item, Value *value)
 {
-    const Member *number = term->operator == READING ? term->reading.number : NULL;
-    const Part *run = number ? step_of(walk->layout, number->step) : NULL;
-    Evaluated evaluated;
-    if (run) {
-        evaluated = part_number(walk, run, number->field, term->reading.measure, value);
-    } else {
-        PartScope scope = {{look_up_part}, walk, walk->layout, anchor, item, at};
-        evaluated = evaluate(term, &scope.scope, value);
+    const Part *run = run_of_bits(walk, term);
+    if (LIKELY(run)) {
+        as_integer(value, of_signed(plain_value(walk, run, &term->bits)));
+        return WALKED;
     }
+    PartScope scope = {{look_up_part}, walk, walk->layout, anchor, item, at};
+    Evaluated evaluated = evaluate(term, &scope.scope, value);
     return LIKELY(evaluated == HAS_VALUE) ? WALKED : evaluated == UNSURE ? WALK_NEEDS_PYTHON : WALK_BAD;
 }
 
@@ -224,7 +222,7 @@ static Walked walk_array(Walk *walk, Part *part, int64_t limit)
     int64_t count = -1, at = part->start, least = node->array.least_bits;
     if (node->prefix || node->extent) {
         TRY(find_extent(walk, part, limit, &count, &at));
-        Integer bits = product(of_signed(count), of_signed(least));
+        Integer bits = LIKELY(!((count | least) >> 30)) ? of_signed(count * least) : product(of_signed(count), of_signed(least));
         if (UNLIKELY(bits.high || bits.low > (uint64_t)(limit - at)))
             return bits.high || bits.low >> 60 ? WALK_BAD : too_few(walk, part, at + (int64_t)bits.low);
     }

@@ -56,6 +56,18 @@ HOT Evaluated part_number(const Walk *walk, const Part *part, const Field *field
     return number_operand(field, raw, measure, value);
 }
 
+/* The value of a term that is plain bits of `run`. */
+HOT int64_t plain_value(const Walk *walk, const Part *run, const PlainBits *bits)
+{
+    int64_t at = run->start + bits->place;
+    uint64_t raw = bits->width == 8 && !(at & 7) ? walk->buffer.data[at >> 3] : read_bits(walk->buffer, at, bits->width, bits->is_msb_first);
+    int64_t number = (int64_t)raw + bits->offset;
+    return bits->is_test ? (uint64_t)number <= bits->span : number;
+}
+
+/* NULL unless the term is plain bits that are there. */
+HOT const Part *run_of_bits(const Walk *walk, const Term *term) { return term->bits.width ? step_of(walk->layout, term->bits.step) : NULL; }
+
 /* Fills words `first` to `last` of the image of a BLOCK or a VARINT, and zeroes the next. */
 HOT void load_words(const Walk *walk, const Part *part, Py_ssize_t first, Py_ssize_t last, uint64_t *image)
 {
@@ -76,6 +88,12 @@ HOT void packed_element(const Part *array, uint64_t index, Part *element)
 /* The index of the case for a key; -1 if it has none. */
 HOT Py_ssize_t case_for(const Choice *choice, const Value *key)
 {
+    if (LIKELY(key->kind == AN_INTEGER && choice->keys.count <= 8)) {
+        const Term *other = choice->keys.terms, *end = other + choice->keys.count;
+        while (other < end && (other->constant.value.integer.low != key->integer.low || other->constant.value.integer.high != key->integer.high))
+            other++;
+        return choice->case_of[other - choice->keys.terms];
+    }
     for (Py_ssize_t low = 0, high = choice->keys.count; low < high;) {
         Py_ssize_t middle = (low + high) / 2;
         const Value *other = &choice->keys.terms[middle].constant.value;

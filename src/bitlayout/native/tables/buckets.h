@@ -7,7 +7,7 @@
 
 typedef enum { OF_BLOCK, OF_SPAN, OF_VALUE, OF_BINARY, OF_SIZE, OF_LAYOUT, OF_ARRAY, OF_CHOICE } BucketKind;
 typedef enum { AS_INT64, AS_UINT64, AS_BOOL, AS_FLOAT, AS_TEXT, AS_BYTES } ValueType;
-enum { FLAGS, SIZES, DATA, BUFFERS_IN_A_BUCKET };
+enum { FLAGS, OFFSETS, DATA, BUFFERS_IN_A_BUCKET };
 
 /* Each call has its own, since they hold its buffers. */
 typedef struct Bucket {
@@ -21,11 +21,12 @@ typedef struct Bucket {
     union {
         struct {
             Growing buffers[BUFFERS_IN_A_BUCKET];
-            size_t total; /* the sum of its SIZES */
+            size_t total; /* the sum of its sizes */
         } gathered;
         struct {
             const uint8_t *states, *data;
-            const int64_t *offsets;
+            const void *offsets;
+            int has_wide_offsets; /* int64s, and not int32s */
             int64_t rows, inner_count; /* the latter is of bytes or elements, and bounds `offsets` */
             int64_t first_row;         /* as a Given has it */
             uint32_t open;

@@ -7,7 +7,12 @@ typedef struct {
     int keeps_padding; /* of text, for the raw codec */
 } Gatherer;
 
-static int put(const Gatherer *gatherer, Bucket *bucket, Part *part, size_t row);
+typedef int Put(const Gatherer *gatherer, Bucket *bucket, Part *part, size_t row);
+
+static Put put_value, put_record, put_steps, put_array, put_choice;
+static Put *const puts_by_kind[] = {
+    [OF_VALUE] = put_value, [OF_BINARY] = put_record, [OF_SIZE] = put_record,
+    [OF_LAYOUT] = put_steps, [OF_ARRAY] = put_array, [OF_CHOICE] = put_choice};
 
 HOT int put_flag(Bucket *bucket, size_t row)
 {
@@ -15,10 +20,11 @@ HOT int put_flag(Bucket *bucket, size_t row)
     return LIKELY(flag) && (*flag = 1);
 }
 
+/* It goes where the row's end will, once the sizes have been summed. */
 HOT int put_size(Bucket *bucket, size_t row, uint64_t size)
 {
-    int32_t *place = (int32_t *)growing_at(bucket->gathered.buffers + SIZES, 4 * row, 4);
-    if (UNLIKELY(!place || size > INT32_MAX))
+    int32_t *place = (int32_t *)growing_at(bucket->gathered.buffers + OFFSETS, 4 * row + 4, 4);
+    if (UNLIKELY(!place || size > INT32_MAX - bucket->gathered.total))
         return 0;
     *place = (int32_t)size;
     bucket->gathered.total += (size_t)size;
@@ -50,7 +56,9 @@ HOT int put_block(const Walk *walk, Bucket *bucket, const Part *part, size_t row
     int width = (int)block->width, is_msb_first = block->is_msb_first;
     if (UNLIKELY(!record))
         return 0;
-    if (block->width > 64)
+    if (block->width == 8 && !(part->start & 7) && part->node->kind == BLOCK)
+        *record = walk->buffer.data[part->start >> 3];
+    else if (block->width > 64)
         copy_block(walk->buffer, part->start, block, record);
     else if (part->node->kind == VARINT)
         store_short(record, part->found, width, is_msb_first);
@@ -82,10 +90,10 @@ HOT int put_packed(const Walk *walk, Bucket *bucket, const Part *array, size_t r
     return 1;
 }
 
-static int put_value(Walk *walk, Bucket *bucket, Part *part, size_t row)
+static int put_value(const Gatherer *gatherer, Bucket *bucket, Part *part, size_t row)
 {
     Value value;
-    Evaluated evaluated = computed_value(walk, part, &value);
+    Evaluated evaluated = computed_value(gatherer->walk, part, &value);
     if (evaluated != HAS_VALUE || !put_flag(bucket, row))
         return evaluated == IS_ABSENT;
     ValueType type = bucket->value_type;
@@ -114,7 +122,7 @@ HOT int put_child(const Gatherer *gatherer, Bucket *bucket, Part *part, size_t r
     if (bucket->kind == OF_BLOCK)
         return put_block(gatherer->walk, bucket, part, row);
     if (bucket->kind != OF_SPAN)
-        return put(gatherer, bucket, part, row);
+        return puts_by_kind[bucket->kind](gatherer, bucket, part, row);
     const Span *span = &part->node->span;
     Bytes bytes = {gatherer->walk->buffer.data + (part->start >> 3), (Py_ssize_t)((part->end - part->start) >> 3) - span->terminator.size};
     return put_blob(bucket, row, span->filler.data && !gatherer->keeps_padding ? span_bytes(gatherer->walk, part) : bytes);
@@ -143,27 +151,19 @@ static int put_array(const Gatherer *gatherer, Bucket *bucket, Part *array, size
     return 1;
 }
 
-static int put(const Gatherer *gatherer, Bucket *bucket, Part *part, size_t row)
+static int put_choice(const Gatherer *gatherer, Bucket *bucket, Part *choice, size_t row)
 {
-    Py_ssize_t size = (Py_ssize_t)((part->end - part->start) >> 3);
-    switch (bucket->kind) {
-    case OF_LAYOUT:
-        return put_steps(gatherer, bucket, part, row);
-    case OF_ARRAY:
-        return put_array(gatherer, bucket, part, row);
-    case OF_CHOICE:
-        bucket = bucket->children[part->found];
-        return !bucket || !part->inner || put_child(gatherer, bucket, part->inner, row);
-    case OF_VALUE:
-        return put_value(gatherer->walk, bucket, part, row);
-    case OF_BINARY:
-        return put_blob(bucket, row, (Bytes){gatherer->walk->buffer.data + (part->start >> 3), size});
-    default:
-        return put_size(bucket, row, (uint64_t)size);
-    }
+    Bucket *inner = bucket->children[choice->found];
+    return !inner || !choice->inner || put_child(gatherer, inner, choice->inner, row);
+}
+
+static int put_record(const Gatherer *gatherer, Bucket *bucket, Part *layout, size_t row)
+{
+    Bytes bytes = {gatherer->walk->buffer.data + (layout->start >> 3), (Py_ssize_t)((layout->end - layout->start) >> 3)};
+    return bucket->kind == OF_BINARY ? put_blob(bucket, row, bytes) : put_size(bucket, row, (uint64_t)bytes.size);
 }
 
 int gather_record(Walk *walk, Bucket *top, Part *record, size_t row, int keeps_padding)
 {
-    return put(&(Gatherer){walk, keeps_padding}, top, record, row);
+    return puts_by_kind[top->kind](&(Gatherer){walk, keeps_padding}, top, record, row);
 }

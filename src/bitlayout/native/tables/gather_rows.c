@@ -87,9 +87,15 @@ static int hand_over(const Buckets *buckets, Bucket *bucket, size_t rows, PyObje
     int has_blobs = has_sizes && bucket->kind != OF_ARRAY && bucket->kind != OF_SIZE;
     size_t sizes[] = {
         [FLAGS] = bucket->is_optional ? rows : 0,
-        [SIZES] = has_sizes ? 4 * rows : 0,
+        [OFFSETS] = has_sizes ? 4 * rows + 4 : 0,
         [DATA] = has_blobs ? bucket->gathered.total : rows * (size_t)bucket->row_bytes,
     };
+    int32_t *offsets = (int32_t *)growing_at(bucket->gathered.buffers + OFFSETS, 0, sizes[OFFSETS]);
+    if (!offsets)
+        return PyErr_NoMemory(), 0;
+    int32_t end = 0;
+    for (size_t row = 1; has_sizes && row <= rows; row++)
+        offsets[row] = end += offsets[row];
     for (int i = 0; i < BUFFERS_IN_A_BUCKET; i++) {
         PyObject *buffer = growing_handed_over(bucket->gathered.buffers + i, sizes[i]);
         if (!buffer || PyList_SetItem(buffers, BUFFERS_IN_A_BUCKET * (bucket - buckets->all) + i, buffer))
@@ -121,30 +127,48 @@ static PyObject *piece(const Tree *tree, Buckets *buckets, Places places)
     return buffers ? Py_BuildValue("nnNN", progress.rows, places.at, buffers, PyBool_FromLong(is_bad)) : NULL;
 }
 
+/* `lent` is empty, or has a writable buffer to start with for each of the buckets'. */
+static int take_lent(Buckets *buckets, PyObject *lent, Py_buffer *views)
+{
+    REQUIRE(!PyTuple_GET_SIZE(lent) || PyTuple_GET_SIZE(lent) == BUFFERS_IN_A_BUCKET * buckets->count);
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(lent); i++) {
+        REQUIRE(!PyObject_GetBuffer(PyTuple_GET_ITEM(lent, i), views + i, PyBUF_WRITABLE));
+        REQUIRE(!views[i].len || !((uintptr_t)views[i].buf & 7));
+        buckets->all[i / BUFFERS_IN_A_BUCKET].gathered.buffers[i % BUFFERS_IN_A_BUCKET] = growing_in(views + i);
+    }
+    return 1;
+}
+
 static int has_rows(const Py_buffer *numbers, Py_ssize_t rows)
 {
     return rows >= 0 && numbers->len / 8 >= rows && !((uintptr_t)numbers->buf & 7);
 }
 
-/* (tree, buckets, keeps_padding, data, at, most_rows[, starts, stops, are_whole]), where a negative `most_rows`
+/* (tree, buckets, keeps_padding, lent, data, at, most_rows[, starts, stops, are_whole]), where a negative `most_rows`
  * is no limit. It gives (rows, end, buffers, whether the record after those is sure to be bad). */
 PyObject *gather_rows(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    PyObject *tree, *specs, *found = NULL;
+    PyObject *tree, *specs, *lent, *found = NULL;
     Py_buffer data, starts = {0}, stops = {0};
     Places places = {0};
     Buckets buckets;
-    if (!PyArg_ParseTuple(args, "O!O!py*nn|y*y*p", &TreeType, &tree, &PyTuple_Type, &specs, &places.keeps_padding, &data,
+    if (!PyArg_ParseTuple(args, "O!O!pO!y*nn|y*y*p", &TreeType, &tree, &PyTuple_Type, &specs, &places.keeps_padding, &PyTuple_Type, &lent, &data,
                           &places.at, &places.most_rows, &starts, &stops, &places.are_whole))
         return NULL;
     places.data = (Bytes){data.buf, data.len};
     places.starts = starts.buf, places.stops = stops.buf;
     if (read_buckets(&buckets, specs, (Tree *)tree)) {
-        if (places.starts && !(has_rows(&starts, places.most_rows) && has_rows(&stops, places.most_rows)))
+        Py_buffer *views = PyMem_Calloc(PyTuple_GET_SIZE(lent) + 1, sizeof(Py_buffer));
+        if (!views)
+            PyErr_NoMemory();
+        else if (places.starts && !(has_rows(&starts, places.most_rows) && has_rows(&stops, places.most_rows)))
             PyErr_SetString(PyExc_ValueError, "needs a start and a stop for each row");
-        else
+        else if (take_lent(&buckets, lent, views))
             found = piece((Tree *)tree, &buckets, places);
         empty_buffers(&buckets);
+        for (Py_ssize_t i = 0; views && i < PyTuple_GET_SIZE(lent); i++)
+            PyBuffer_Release(views + i);
+        PyMem_Free(views);
     }
     free_buckets(&buckets);
     PyBuffer_Release(&data);

@@ -8,12 +8,15 @@ int growing_extend(Growing *buffer, size_t end)
     if (end > PY_SSIZE_T_MAX / 4)
         return 0;
     size_t ready = end + Py_MIN(end, MOST_AHEAD);
-    if (ready > buffer->room) {
-        uint8_t *data = PyMem_RawRealloc(buffer->data, 2 * ready);
+    if (end > buffer->room) {
+        uint8_t *data = PyMem_RawRealloc(buffer->is_lent ? NULL : buffer->data, 2 * ready);
         if (!data)
             return 0;
-        buffer->data = data, buffer->room = 2 * ready;
+        if (buffer->is_lent && buffer->ready)
+            memcpy(data, buffer->data, buffer->ready);
+        *buffer = (Growing){data, buffer->ready, 2 * ready, 0};
     }
+    ready = Py_MIN(ready, buffer->room);
     memset(buffer->data + buffer->ready, 0, ready - buffer->ready);
     buffer->ready = ready;
     return 1;
@@ -21,7 +24,8 @@ int growing_extend(Growing *buffer, size_t end)
 
 void growing_free(Growing *buffer)
 {
-    PyMem_RawFree(buffer->data);
+    if (!buffer->is_lent)
+        PyMem_RawFree(buffer->data);
     *buffer = (Growing){0};
 }
 
@@ -37,6 +41,8 @@ PyObject *growing_handed_over(Growing *buffer, size_t size)
         return PyByteArray_FromStringAndSize(NULL, 0);
     if (!growing_at(buffer, 0, size))
         return PyErr_NoMemory();
+    if (buffer->is_lent)
+        return PyLong_FromSize_t(size);
     Grown *grown = PyObject_New(Grown, &GrownType);
     if (!grown)
         return NULL;

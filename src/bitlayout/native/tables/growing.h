@@ -8,6 +8,7 @@
 typedef struct {
     uint8_t *data;
     size_t ready, room;
+    int is_lent; /* `data` is the caller's, until that is outgrown */
 } Growing;
 
 int growing_extend(Growing *buffer, size_t end);
@@ -20,9 +21,12 @@ HOT uint8_t *growing_at(Growing *buffer, size_t start, size_t size)
     return buffer->data + start;
 }
 
+HOT Growing growing_in(const Py_buffer *lent) { return (Growing){lent->buf, 0, (size_t)lent->len, 1}; }
+
 void growing_free(Growing *buffer);
 
-/* With the GIL. Its first `size` bytes, as an object with the buffer protocol. It is left empty. */
+/* With the GIL. Its first `size` bytes, as an object with the buffer protocol; or if those are in what was
+ * lent, how many they are. It is left empty. */
 PyObject *growing_handed_over(Growing *buffer, size_t size);
 
 extern PyTypeObject GrownType;

@@ -28,8 +28,10 @@ HOT Given given_at(const Bucket *bucket, int64_t row)
 /* The caller may change its offsets at any time, so each pair is checked as it is read. */
 HOT int bounds_at(const Bucket *bucket, int64_t row, int64_t *start, int64_t *size)
 {
-    int64_t stop = bucket->given.offsets[row + 1];
-    *start = bucket->given.offsets[row];
+    const int64_t *wide = bucket->given.offsets;
+    const int32_t *narrow = bucket->given.offsets;
+    int64_t stop = bucket->given.has_wide_offsets ? wide[row + 1] : narrow[row + 1];
+    *start = bucket->given.has_wide_offsets ? wide[row] : narrow[row];
     *size = (int64_t)((uint64_t)stop - (uint64_t)*start);
     return *start >= 0 && *start <= stop && stop <= bucket->given.inner_count;
 }
@@ -124,10 +126,11 @@ static int take_feed(Bucket *bucket, Py_ssize_t number, PyObject *feed, Py_buffe
     bucket->given.states = views[0].buf, bucket->given.offsets = views[1].buf;
     bucket->given.data = views[2].len ? views[2].buf : (const uint8_t *)"";
     bucket->given.inner_count = bucket->kind == OF_ARRAY ? bucket->children[0]->given.rows : views[2].len;
+    int offset_bytes = (bucket->given.has_wide_offsets = views[1].len == 8 * (rows + 1)) ? 8 : 4;
     if (bucket->kind == OF_BLOCK)
         REQUIRE(views[2].len / bucket->row_bytes == rows);
     else if (bucket->kind == OF_SPAN || bucket->kind == OF_BINARY || bucket->kind == OF_ARRAY)
-        REQUIRE(views[1].len == 8 * (rows + 1) && !((uintptr_t)views[1].buf & 7));
+        REQUIRE(views[1].len == offset_bytes * (rows + 1) && (uintptr_t)views[1].buf % offset_bytes == 0);
     else
         REQUIRE(bucket->kind == OF_LAYOUT || bucket->kind == OF_CHOICE);
     for (Py_ssize_t i = 0; bucket->kind != OF_ARRAY && i < bucket->child_count; i++) {
@@ -162,9 +165,8 @@ static int pack_all(const Tree *tree, const Buckets *buckets, int64_t first, int
     return place != NULL;
 }
 
-static PyObject *packed(const Tree *tree, Buckets *buckets, PyObject *feeds, Py_buffer *views, int64_t first, int64_t last)
+static PyObject *packed(const Tree *tree, Buckets *buckets, PyObject *feeds, Py_buffer *views, int64_t first, int64_t last, Output output)
 {
-    Output output = {0};
     PyObject *found = NULL;
     int had_memory;
     REQUIRE(PyTuple_GET_SIZE(feeds) == buckets->count);
@@ -182,22 +184,24 @@ static PyObject *packed(const Tree *tree, Buckets *buckets, PyObject *feeds, Py_
     return found;
 }
 
-/* (tree, buckets, feeds, first, last) gives the records of those rows, back to back; and for each row that
+/* (tree, buckets, feeds, first, last, lent) gives the records of those rows, back to back; and for each row that
  * is left to Python, two int64s: its number, and the byte at which its record belongs. */
 PyObject *pack_rows(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *tree, *specs, *feeds, *found = NULL;
     long long first, last;
+    Py_buffer lent;
     Buckets buckets;
-    if (!PyArg_ParseTuple(args, "O!O!O!LL", &TreeType, &tree, &PyTuple_Type, &specs, &PyTuple_Type, &feeds, &first, &last))
+    if (!PyArg_ParseTuple(args, "O!O!O!LLw*", &TreeType, &tree, &PyTuple_Type, &specs, &PyTuple_Type, &feeds, &first, &last, &lent))
         return NULL;
     if (read_buckets(&buckets, specs, (Tree *)tree)) {
         Py_buffer *views = PyMem_Calloc(3 * buckets.count, sizeof(Py_buffer));
-        found = views ? packed((Tree *)tree, &buckets, feeds, views, first, last) : PyErr_NoMemory();
+        found = views ? packed((Tree *)tree, &buckets, feeds, views, first, last, (Output){.records = growing_in(&lent)}) : PyErr_NoMemory();
         for (Py_ssize_t i = 0; views && i < 3 * buckets.count; i++)
             PyBuffer_Release(views + i);
         PyMem_Free(views);
     }
     free_buckets(&buckets);
+    PyBuffer_Release(&lent);
     return found;
 }

@@ -13,7 +13,7 @@ from bitlayout.errors import DecodeError
 from bitlayout.rows.cutting import Source
 from bitlayout.schema import limits
 from bitlayout.sequences.engine import SequenceEngine, sequence_engine_for
-from bitlayout.sequences.tables.buckets import SIZES, Bucket
+from bitlayout.sequences.tables.buckets import OFFSETS, Bucket
 from bitlayout.sequences.tables.places import BackToBack, too_few_records
 from bitlayout.sequences.tables.reader import Reader
 from bitlayout.wording import counted, shown
@@ -103,7 +103,8 @@ class Cutter:
         sizes, error = [np.zeros(1, np.int32)], None
         try:
             for piece in self._reader.pieces(BackToBack(memoryview(self._data), 0, most)):
-                sizes.append(np.frombuffer(piece.buffers[self._sizes.buffer(SIZES)], np.int32))
+                offsets = np.frombuffer(piece.buffers[self._sizes.buffer(OFFSETS)], np.int32)
+                sizes.append(np.diff(offsets))
         except DecodeError as found:
             error = None if found.row is None else found  # With no row, it is only too few.
         edges = np.concatenate(sizes).cumsum(dtype=np.int64)

@@ -1,5 +1,6 @@
 """The buffers of a table's buckets as Arrow arrays."""
 
+import codecs
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -18,12 +19,11 @@ from bitlayout.sequences.tables.block_arrays import BlockArrays, Named, struct_o
 from bitlayout.sequences.tables.buckets import (
     DATA,
     FLAGS,
-    SIZES,
+    OFFSETS,
     Bucket,
     buckets_in,
     table_buckets,
 )
-from bitlayout.sequences.tables.gathering import MOST_IN_A_COLUMN
 from bitlayout.sequences.tables.places import Places
 from bitlayout.sequences.tables.reader import Reader
 
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from bitlayout.sequences.engine import SequenceEngine
 
 _NUMBER_TYPES = {"int64": pa.int64(), "uint64": pa.uint64(), "float": pa.float64()}
+_PAST_ASCII = 0x80
 _TEXT = {TEXT_MARK.decode(): "true"}
 
 
@@ -133,17 +134,11 @@ class _ArrayMaker:
             for case, inner in zip(bucket.node.cases, bucket.children, strict=True)
         ]
 
-    def _offsets(self, bucket: Bucket, name: str) -> Array:
-        sizes = np.frombuffer(self._buffers[bucket.buffer(SIZES)], np.int32)
-        offsets = np.zeros(len(sizes) + 1, np.int32)
-        np.cumsum(sizes, dtype=np.int32, out=offsets[1:])
-        if offsets.min() < 0:  # No size is so large that the sum could wrap past these.
-            message = f"{name}: over {MOST_IN_A_COLUMN:,} bytes or elements for one Arrow column"
-            raise DecodeError(f"{message}; unpack fewer records", name)
-        return offsets
+    def _offsets(self, bucket: Bucket) -> Array:
+        return np.frombuffer(self._buffers[bucket.buffer(OFFSETS)], np.int32)
 
     def _lists(self, bucket: Bucket, name: str, rows: int, present: Array | None) -> Named:
-        element, offsets = bucket.children[0], self._offsets(bucket, name)
+        element, offsets = bucket.children[0], self._offsets(bucket)
         assert element
         with _in_outer_rows(lambda row: int(np.searchsorted(offsets, row, "right")) - 1):
             field, items = self._one(element, name, int(offsets[-1]), self._present(element, None))
@@ -158,7 +153,7 @@ class _ArrayMaker:
         return numbers.cast(pa.bool_()) if bucket.value_type == "bool" else numbers
 
     def _blobs(self, bucket: Bucket, name: str, rows: int, present: Array | None) -> Named:
-        buffers = self._offsets(bucket, name), self._buffers[bucket.buffer(DATA)]
+        buffers = self._offsets(bucket), self._buffers[bucket.buffer(DATA)]
         array = pa.Array.from_buffers(
             pa.binary(), rows, [validity(present), *map(pa.py_buffer, buffers)]
         )
@@ -167,7 +162,10 @@ class _ArrayMaker:
         )
         if charset is None and bucket.value_type != "text":
             return pa.field(name, array.type), array
-        if charset and charset.name:
+        is_ascii = np.frombuffer(buffers[1], np.uint8).max(initial=0) < _PAST_ASCII
+        if is_ascii and (charset is None or _keeps_ascii(charset)):
+            array = array.view(pa.string())
+        elif charset and charset.name:
             array = _decoded(array, charset, name)
         else:
             array = text_or_binary(array.view(pa.string()))
@@ -177,6 +175,10 @@ class _ArrayMaker:
 def _with_notes(field: Any, notes: Mapping[Any, Any]) -> Any:
     encoded = {key.encode() if isinstance(key, str) else key: text for key, text in notes.items()}
     return field.with_metadata(encoded) if encoded else field
+
+
+def _keeps_ascii(charset: Charset) -> bool:
+    return codecs.lookup(charset.name or "utf-8").name in ("utf-8", "ascii", "iso8859-1", "cp1252")
 
 
 def _decoded(values: Any, charset: Charset, name: str) -> Any:

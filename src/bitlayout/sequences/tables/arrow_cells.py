@@ -71,7 +71,9 @@ class ArrowCells(Cells):
         if not isinstance(items, ArrowCells):
             raise Irregular
         mask = self._array.is_null() if self._array.null_count else None
-        return ArrowCells(pa.LargeListArray.from_arrays(self.items()[0], items._array, mask=mask))
+        return ArrowCells(
+            pa.LargeListArray.from_arrays(self.items()[0].astype(np.int64), items._array, mask=mask)
+        )
 
     def blobs(self, encode: Encode | None, is_utf8: bool) -> tuple[Array, Any]:
         array = self._array
@@ -93,5 +95,4 @@ class ArrowCells(Cells):
 def _offsets(array: Any) -> Array:
     is_large = array.type in (_STRINGS[1], _BINARIES[1]) or pa.types.is_large_list(array.type)
     dtype = np.dtype(np.int64 if is_large else np.int32)
-    own = np.frombuffer(array.buffers()[1], dtype, len(array) + 1, array.offset * dtype.itemsize)
-    return own.astype(np.int64)
+    return np.frombuffer(array.buffers()[1], dtype, len(array) + 1, array.offset * dtype.itemsize)

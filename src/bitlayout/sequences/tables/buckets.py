@@ -30,10 +30,10 @@ if TYPE_CHECKING:
 # `binary` is a layout inside itself. `size` is for a whole record, of which no more is wanted.
 Kind = Literal["block", "span", "value", "binary", "size", "layout", "array", "choice"]
 # Each bucket has three buffers, with an entry for each of its rows:
-#   FLAGS  if it is optional, a byte that is 1 where it is present
-#   SIZES  an int32: an array's elements, or the bytes of whatever varies in size
-#   DATA   a block's record, a `value`'s eight bytes, or else all the bytes end to end
-FLAGS, SIZES, DATA = range(BUFFERS_IN_A_BUCKET := 3)
+#   FLAGS    if it is optional, a byte that is 1 where it is present
+#   OFFSETS  after a zero, an int32: where its elements end, or its bytes if those vary
+#   DATA     a block's record, a `value`'s eight bytes, or else all the bytes end to end
+FLAGS, OFFSETS, DATA = range(BUFFERS_IN_A_BUCKET := 3)
 _MOST_BUCKETS = 100_000
 
 

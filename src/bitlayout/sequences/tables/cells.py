@@ -23,7 +23,7 @@ class Irregular(Exception):
 
 
 class Cells(ABC):
-    """Offsets are int64s, with one more than there are cells."""
+    """Offsets are int32s or int64s, with one more than there are cells."""
 
     # Some of its nulls stand for a key that a mapping lacked.
     has_omissions = False

@@ -30,7 +30,7 @@ class Feed(NamedTuple):
     # For each row, whether it is _GIVEN, and whether it is _DOUBTFUL and so left to Python.
     # None if all are given and none is doubtful.
     states: Array | None = None
-    # Int64s, into `data` or into the rows of an array's elements.
+    # Into `data` or into the rows of an array's elements.
     offsets: Array | None = None
     # A block's records, or else bytes end to end.
     data: Any = None

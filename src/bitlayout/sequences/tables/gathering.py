@@ -4,23 +4,57 @@ import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from bitlayout.compiler.expressions.terms import NoValue
 from bitlayout.compiler.sequences.tree import Seek, Span, Within
+from bitlayout.errors import DecodeError
 from bitlayout.sequences.parts import Part
-from bitlayout.sequences.tables.buckets import BUFFERS_IN_A_BUCKET, DATA, FLAGS, SIZES, Bucket
+from bitlayout.sequences.tables.buckets import (
+    BUFFERS_IN_A_BUCKET,
+    DATA,
+    FLAGS,
+    OFFSETS,
+    Bucket,
+    buckets_in,
+)
 from bitlayout.wording import shown
 
 MOST_IN_A_COLUMN = 2**31 - 1
-_SIZE = struct.Struct("=i")
+_OFFSET = struct.Struct("=i")
 _NUMBER_FORMATS = {"int64": "=q", "bool": "=q", "uint64": "=Q", "float": "=d"}
 
 
 class Piece(NamedTuple):
-    """Some records, of which the last ends at byte `end`. The buffers of pieces may be joined."""
+    """Some records, of which the last ends at byte `end`."""
 
     rows: int
     end: int
     buffers: Sequence[Any]
+
+
+def joined(pieces: Sequence[Piece]) -> Sequence[Any]:
+    """The buffers of one or more pieces as those of one."""
+    if len(pieces) == 1:
+        return pieces[0].buffers
+    columns = enumerate(zip(*(piece.buffers for piece in pieces), strict=True))
+    return [
+        _joined_offsets(parts) if index % BUFFERS_IN_A_BUCKET == OFFSETS else b"".join(parts)
+        for index, parts in columns
+    ]
+
+
+def _joined_offsets(parts: Sequence[Any]) -> Any:
+    if not memoryview(parts[0]).nbytes:
+        return b""
+    arrays, total = [np.zeros(1, np.int32)], 0
+    for part in parts:
+        offsets = np.frombuffer(part, np.int32)
+        arrays.append(offsets[1:] + np.int32(total))
+        if (total := total + int(offsets[-1])) > MOST_IN_A_COLUMN:
+            message = f"over {MOST_IN_A_COLUMN:,} bytes or elements for one Arrow column"
+            raise DecodeError(f"{message}; unpack fewer records")
+    return np.concatenate(arrays)
 
 
 class Gatherer:
@@ -28,6 +62,8 @@ class Gatherer:
         self._top, self._is_raw = top, is_raw
         self._rows = 0
         self._buffers = [bytearray() for _ in range(BUFFERS_IN_A_BUCKET * (top.number + 1))]
+        for bucket in buckets_in(top):
+            self._buffers[bucket.buffer(OFFSETS)] += _OFFSET.pack(0) * bucket.has_sizes
 
     def add(self, record: Part) -> None:
         self._put(self._top, record)
@@ -60,9 +96,11 @@ class Gatherer:
                     self._put(child, part and part.child(index))
 
     def _put_size(self, bucket: Bucket, part: Part | None, size: int) -> None:
-        if part and size > MOST_IN_A_COLUMN:
+        offsets = self._buffers[bucket.buffer(OFFSETS)]
+        end = size + _OFFSET.unpack_from(offsets, len(offsets) - _OFFSET.size)[0]
+        if part and end > MOST_IN_A_COLUMN:
             part.source.fail(part, "is too large for an Arrow column")
-        self._buffers[bucket.buffer(SIZES)] += _SIZE.pack(size)
+        offsets += _OFFSET.pack(end)
 
     def _data(self, bucket: Bucket, part: Part) -> bytes | None:
         """None for a `value` that has none."""

@@ -21,9 +21,10 @@ from bitlayout.errors import DecodeError, EncodeError
 from bitlayout.sequences.engine import SequenceEngine
 from bitlayout.sequences.tables.buckets import lowered_buckets, native_tree_of, table_buckets
 from bitlayout.sequences.tables.cells import Cells, Irregular, ListedCells, NumberCells
-from bitlayout.sequences.tables.feeds import Feeder
+from bitlayout.sequences.tables.feeds import Feed, Feeder
 from bitlayout.sequences.tables.given_rows import RowValues
 from bitlayout.sequences.tables.reader import BYTES_LIKE_A_RECORD
+from bitlayout.sequences.tables.room import LEAST_SAMPLES, SAMPLE_ROWS, filled, room_like
 from bitlayout.sequences.tables.row_packer import RowPacker
 from bitlayout.wording import counted, shown, suggestion
 
@@ -107,7 +108,7 @@ class TablePacker:
             feeds = self._feeder.feeds(self._top, columns, length, threads)
         except Irregular:
             return None
-        work = partial(native.pack_rows, self._tree, self._lowered, feeds)
+        work = partial(self._in_c, feeds)
         pieces: list[Any] = []
         for data, skipped in in_shares(work, length, BYTES_LIKE_A_RECORD, threads):
             rows, places = np.frombuffer(skipped, np.int64).reshape(-1, 2).T
@@ -117,6 +118,14 @@ class TablePacker:
                 start = place
             pieces.append(view[start:])
         return pieces
+
+    def _in_c(self, feeds: tuple[Feed | None, ...], first: int, last: int) -> tuple[Any, Any]:
+        pack = partial(native.pack_rows, self._tree, self._lowered, feeds, first)
+        room: Any = bytearray()
+        if (times := (last - first) / SAMPLE_ROWS) >= LEAST_SAMPLES:
+            (room,) = room_like(pack(first + SAMPLE_ROWS, room)[:1], times)
+        records, skipped = pack(last, room)
+        return filled(records, room), skipped
 
     def _singly(
         self, given: Mapping[str, GivenColumn], rows: Array, bases: list[Any] | None

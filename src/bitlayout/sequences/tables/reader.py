@@ -19,8 +19,9 @@ from bitlayout.sequences.checks import Flaw
 from bitlayout.sequences.parts import Part
 from bitlayout.sequences.seeking import follow_all
 from bitlayout.sequences.tables.buckets import Bucket, lowered_buckets, native_tree_of
-from bitlayout.sequences.tables.gathering import Gatherer, Piece
+from bitlayout.sequences.tables.gathering import Gatherer, Piece, joined
 from bitlayout.sequences.tables.places import BackToBack, Places, Windows, too_few_records
+from bitlayout.sequences.tables.room import LEAST_SAMPLES, SAMPLE_ROWS, filled, room_like
 from bitlayout.sequences.walker import decode_error
 
 if TYPE_CHECKING:
@@ -43,16 +44,14 @@ class Reader:
         """How many records there are, and the buckets' buffers."""
         runs = _on_threads(lambda one: list(self.pieces(one)), places, threads)
         pieces = [piece for run in runs for piece in run] or [self._gatherer().piece(0)]
-        columns = zip(*(piece.buffers for piece in pieces), strict=True)
-        buffers = pieces[0].buffers if len(pieces) == 1 else map(b"".join, columns)
-        return sum(piece.rows for piece in pieces), list(buffers)
+        return sum(piece.rows for piece in pieces), list(joined(pieces))
 
     def pieces(self, places: Places) -> Iterator[Piece]:
         """Those before a bad record come before its error."""
-        row, left = 0, places
+        row, left, room = 0, places, self._room_for(places)
         while _has_more(left):
             with rows_from(row):
-                piece = self._in_c(left)[0] or self._in_python(left)
+                piece = self._in_c(left, () if row else room)[0] or self._in_python(left)
             yield piece
             row, left = row + piece.rows, _after(left, piece.rows, piece.end)
         self._require_all(left, row)
@@ -95,7 +94,21 @@ class Reader:
     def _gatherer(self) -> Gatherer:
         return Gatherer(self._top, self._is_raw)
 
-    def _in_c(self, places: Places) -> tuple[Piece | None, bool]:
+    def _room_for(self, places: Places) -> tuple[Any, ...]:
+        most_rows = len(places.starts) if isinstance(places, Windows) else places.count
+        if min(most_rows or sys.maxsize, len(places.data)) < LEAST_SAMPLES * SAMPLE_ROWS:
+            return ()
+        if isinstance(places, Windows):
+            sample = self._in_c(places.between(0, SAMPLE_ROWS))[0]
+            times = len(places.starts) / SAMPLE_ROWS
+        else:
+            sample = self._in_c(places._replace(count=SAMPLE_ROWS))[0]
+            times = (len(places.data) - places.start) / (sample.end - places.start) if sample else 0
+            times = min(times, (places.count or sys.maxsize) / SAMPLE_ROWS)
+        is_worth_it = sample and sample.rows == SAMPLE_ROWS and times >= LEAST_SAMPLES
+        return room_like(sample.buffers, times) if sample and is_worth_it else ()
+
+    def _in_c(self, places: Places, room: tuple[Any, ...] = ()) -> tuple[Piece | None, bool]:
         """The records that C can do, if any, and whether the next one is sure to be bad."""
         if self._tree is None:
             return None, False
@@ -106,8 +119,9 @@ class Reader:
         else:
             where = places.start, -1 if places.count is None else min(places.count, sys.maxsize)
         rows, end, buffers, is_bad = native.gather_rows(
-            self._tree, self._lowered, self._is_raw, places.data, *where
+            self._tree, self._lowered, self._is_raw, room, places.data, *where
         )
+        buffers = list(map(filled, buffers, room)) if room else buffers
         return Piece(rows, end, buffers) if rows else None, is_bad
 
     def _in_python(self, places: Places) -> Piece:
