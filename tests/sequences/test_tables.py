@@ -7,6 +7,7 @@ import pytest
 from support import needs_native
 
 import bitlayout as bl
+from bitlayout.engines.storage import native
 
 pa = pytest.importorskip("pyarrow")
 
@@ -126,6 +127,24 @@ def test_a_layout_inside_itself_is_binary(sequential):
         codec.pack_columns({"children": [[b"\0\0"]]})
 
 
+def test_a_layout_with_no_fields_is_null(sequential):
+    empty = {"type": {"sequential": True, "fields": {}}}
+    codec = sequential(k={"width": 8}, a=empty, b=empty | {"count": "k"}, c={"switch": "k", "cases": {2: empty}})  # fmt: skip
+    table = codec.unpack_arrow(b"\2")
+    assert table.to_pylist() == [{"k": 2, "b": [None, None], "c": {"2": None}}]
+    assert codec.pack_columns(table.drop_columns("k")) == b"\2"
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_data_frame_packs(report, library):
+    module, table = pytest.importorskip(library), report.unpack_arrow(FIRST + SECOND)
+    is_polars = library == "polars"
+    frame = (
+        module.from_arrow(table) if is_polars else table.to_pandas(types_mapper=module.ArrowDtype)
+    )
+    assert report.pack_columns(frame) == FIRST + SECOND
+
+
 def test_text_that_is_not_utf8_makes_the_column_binary(sequential):
     codec = sequential(name={"type": "text", "terminator": "00"})
     table = codec.unpack_arrow(b"a\0\xff\0")
@@ -210,6 +229,34 @@ def test_the_first_records_may_be_unlike_the_rest(firsts):
     assert report.unpack_arrow(records, threads=1).equals(wanted)
     assert report.unpack_arrow(b"".join(records)).equals(wanted)
     assert report.pack_columns(wanted, threads=1) == b"".join(records)
+
+
+def altered(value):
+    """Each way to change one part of a nested description."""
+    if isinstance(value, tuple):
+        yield from (value[1:], (*value, None))
+        for index, part in enumerate(value):
+            yield from ((*value[:index], other, *value[index + 1 :]) for other in altered(part))
+    elif value is None or isinstance(value, int):
+        yield from (None, -1, 0, 1, 3, 1 << 40, (value or 0) + 1)
+    else:
+        data = bytes(memoryview(value))
+        yield from (None, b"", data[:-4], b"\x7f" * len(data), b"\xff" * len(data))
+
+
+@needs_native
+@pytest.mark.parametrize("name", ["gather_rows", "pack_rows"])
+def test_c_refuses_or_survives_a_forged_description(name, monkeypatch):
+    report, calls, call = bl.load({"layouts": LAYOUTS})["report"], [], getattr(native, name)
+    monkeypatch.setattr(native, name, lambda *given: calls.append(given) or call(*given))
+    report.pack_columns(report.unpack_arrow([FIRST, SECOND]))
+    (tree, *rest), refused = calls[0], 0
+    for forged in altered(tuple(rest)):
+        try:
+            call(tree, *forged)
+        except (ValueError, TypeError, OverflowError):
+            refused += 1
+    assert refused > 200
 
 
 def test_unpack_columns_points_to_arrow(report):

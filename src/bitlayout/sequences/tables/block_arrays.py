@@ -20,6 +20,8 @@ Named = tuple[Any, Any]
 
 
 def struct_of(name: str, members: Sequence[Named], rows: int, present: Array | None) -> Named:
+    if not members:  # Parquet can't hold an empty struct.
+        return pa.field(name, pa.null()), pa.nulls(rows)
     kind = pa.struct([field for field, _ in members])
     children = [array for _, array in members]
     return pa.field(name, kind), pa.Array.from_buffers(
