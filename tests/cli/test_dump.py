@@ -154,7 +154,11 @@ def test_records_at_an_address(tmp_path):
     result = run("dump", "net:udp", log, "--at", "0x100", "--count", 10**12)
     assert (result.exit_code, result.stdout, "udp[2], at 0x110" in result.stderr) == (1, "", True)
     words = written(tmp_path, "words", "0x100: 39303500 00000800\n")
-    assert "dump single bytes" in run("dump", "net:udp", words, "--at", "0x100").stderr
+    result = run("dump", "net:udp", words, "--at", "0x100")
+    assert (result.exit_code, result.stdout, "--target little" in result.stderr) == (1, "", True)
+    for target, port in (("little", 53), ("big", 0x3930)):
+        found = decoded("net:udp", words, "--at", "0x100", "--target", target)
+        assert found["udp"]["fields"]["source_port"] == port
 
 
 @pytest.mark.parametrize(

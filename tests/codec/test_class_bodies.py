@@ -30,6 +30,7 @@ def declared(request, tmp_path):
         ("b = bl.Bits(8)", "b", "has no annotation"),
         ("b = pydantic.Field(le=3)", "b", "has no annotation"),
         ("b = bl.RESET", "b", "has no annotation"),
+        ("b = bl.Bits(8),", "b", "has no annotation"),
         ("b = bool", "b", "has no annotation"),
         ("b = Byte", "b", "write `b:` in place of `b =`"),
         ("a: Byte", "a", "declared twice"),
@@ -84,3 +85,14 @@ def test_bases_are_held_to_the_same(declared):
 def test_aliases_constants_and_new_defaults_are_no_mistakes(declared):
     body = "Nibble = Annotated[int, bl.Bits(4)]; b: Nibble = 1; LIMIT = 3; size: Byte = 2"
     assert bytes(declared(body + "; SPARE: ClassVar = bl.Bits(2)", "Head")()) == b"\2\0\1"
+
+
+class Stamped:
+    time: Byte
+    note: str
+
+
+def test_a_base_that_is_no_record_hands_down_no_field(declared):
+    with pytest.raises(bl.SchemaError, match=r"C\.time: is in Stamped, which is no Record"):
+        declared("pass", bases="Stamped, bl.Record")
+    assert bytes(declared("time: Byte", bases="Stamped, bl.Record")(a=1, time=2)) == b"\1\2"

@@ -249,3 +249,9 @@ def test_what_is_unknown_stays_so_through_an_export(to, suffix, other, tmp_path)
 def test_a_driver_has_no_modify_for_a_register_that_lacks_a_field(tmp_path):
     header = run("export", written(tmp_path, *LACKING[0]), "--to", "c").stdout
     assert "no modify, since the access of the bits that no field has" in header
+
+
+@pytest.mark.parametrize("load", [svd, ipxact])
+def test_a_vendors_own_tag_may_say_what_a_write_does(load, tmp_path):
+    assert words(load(tmp_path, tags(onwrite="woclr")))[:2] == ("rw", "unknown")
+    assert words(load(tmp_path, tags(owner="team")))[:2] == ("rw", None)

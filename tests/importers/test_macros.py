@@ -486,3 +486,8 @@ def test_a_field_that_two_registers_define(tmp_path, first_shift):
     kept = {"DUTY": "7:4"} if first_shift == 4 else {}
     assert places(catalog) == {"P_SET": {"GO": "3:0", **kept}, "P_NOW": {"DUTY": "7:4"}}
     assert bool(warned(catalog, "P_SET.P_DUTY", "again")) == (not kept)
+
+
+def test_a_count_in_decimal_is_no_flag(tmp_path):
+    definitions = "D_CTRL 0\nD_CTRL_EN 0x1\nD_CTRL_NUM_CH 8\nD_CTRL_MAX_RETRY 4"
+    assert places(bl.load(header(tmp_path, definitions), macros=True)) == {"D_CTRL": {"EN": 0}}

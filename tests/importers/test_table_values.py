@@ -246,3 +246,8 @@ def test_our_own_markdown_loads_as_it_was_written(tmp_path):
 def test_a_table_in_html_is_named(tmp_path):
     text = "# A\n|Name|Bits|\n|-|-|\n|a|0|\n\n# B\n<table><tr><td>Name</td></tr></table>\n"
     assert warned(loaded(tmp_path, text, "t.md"), "t.md:7", "HTML")
+
+
+def test_a_sign_that_is_not_understood_costs_its_field(tmp_path):
+    catalog = loaded(tmp_path, "Name;Bits;Vorzeichen\nt;7:0;ja\nu;15:8;signed")
+    assert catalog["t"].unpack_dict(b"\xff\xff") == {"u": -1}

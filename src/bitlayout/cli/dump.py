@@ -1,6 +1,7 @@
 """The `dump` command."""
 
 from collections.abc import Iterator
+from enum import StrEnum
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,6 +23,11 @@ from bitlayout.schema.models import PlacementSchema
 from bitlayout.wording import counted, printable
 
 
+class TargetOrder(StrEnum):
+    LITTLE = "little"
+    BIG = "big"
+
+
 def _number_option(metavar: str, help: str) -> Any:
     return typer.Option(metavar=metavar, parser=pasted.integer, help=help)
 
@@ -41,6 +47,9 @@ def dump(
         int | None, _number_option("ADDRESS", "Decode SOURCE:LAYOUT here, without the map.")
     ] = None,
     count: Annotated[int | None, _number_option("N", "Records in a row, with --at.")] = None,
+    target: Annotated[
+        TargetOrder | None, typer.Option(help="The byte order of the target that read the words.")
+    ] = None,
     changed: Annotated[
         bool, typer.Option("--changed", help="Only what differs from reset.")
     ] = False,
@@ -60,7 +69,7 @@ def dump(
         raise typer.BadParameter("an address can't be negative")
     found = find(source, options)
     found.warn_of_omissions()
-    search = _Search(found, address, base or 0, at, count)
+    search = _Search(found, address, base or 0, at, count, target)
     memory, registers = search.within(file)
     earlier = _earlier_images(search, against, registers) if against else {}
     if at is None:
@@ -106,8 +115,15 @@ class _Search:
     """What to look for in each dump."""
 
     def __init__(
-        self, found: Found, raw_start: int | None, base: int, at: int | None, count: int | None
+        self,
+        found: Found,
+        raw_start: int | None,
+        base: int,
+        at: int | None,
+        count: int | None,
+        target: str | None,
     ) -> None:
+        self._target = target
         self._found, self._raw_start = found, raw_start
         self._base, self._at, self._count = base, at, count
         unit = found.compiled.schema.address_unit
@@ -142,16 +158,18 @@ class _Search:
         for entry in self._entries():
             shape = self._found.compiled.plans[entry.layout].shape
             address = self._base + entry.address
-            if data := memory.read(address * self.address_bytes, shape.size, shape.byte_order):
+            order = self._target or shape.byte_order
+            if data := memory.read(address * self.address_bytes, shape.size, order):
                 yield Reading.of_bytes(entry.name, address, catalog[entry.name], data)
 
     def _records(self, memory: Memory, file: Path, first: int) -> Iterator[Reading]:
         codec, title = self._found.fixed_codec("dump"), self._found.title
-        size, byte_order = codec.size, codec.plan.shape.byte_order
-        if byte_order == "big" and memory.assumes_order(first * self.address_bytes, size):
-            terminal.warn(
-                f"{file} has words, taken as those of a big-endian target since {title} is "
-                "big-endian; if the target is little-endian, dump single bytes",
+        size, byte_order = codec.size, self._target or codec.plan.shape.byte_order
+        has_words = memory.assumes_order(first * self.address_bytes, size * (self._count or 1))
+        if has_words and byte_order == "big" and not self._target:
+            raise DecodeError(
+                f"{file} has words, which don't show the order of their bytes, and {title} is "
+                "big-endian; add --target little or --target big, or dump single bytes",
             )
         for index in range(self._count or 1):
             name = title if self._count is None else f"{title}[{index}]"

@@ -1,6 +1,7 @@
 """What a record class's body declares, and what it seems to declare in vain."""
 
 import ast
+import inspect
 import linecache
 import re
 import sys
@@ -101,11 +102,24 @@ def fields_in_vain(
     for name, value in body.items():
         if name in annotations or name in fields or name in aliases:
             continue
+        if type(value) is tuple and len(value) == 1:  # A stray comma ends its line.
+            (value,) = value
         if get_origin(value) is Annotated:
             if fields:  # A base with no fields may hold aliases for its subclasses.
                 yield name, f"is no field; write `{name}:` in place of `{name} =`"
         elif isinstance(value, (Bits, FieldInfo)) or value is RESET or value is bool:
             yield name, f"has no annotation; write `{name}: Annotated[int, Bits(...)]`"
+
+
+def fields_of_a_mixin(base: type, fields: Collection[str]) -> Iterator[str]:
+    """What a base that is no record annotates with `Bits`, and so seems to hand down."""
+    if hasattr(base, "__declaration__"):
+        return
+    with suppress(Exception):  # Its annotations may be meant only for a type checker.
+        for name, hint in inspect.get_annotations(base, eval_str=True).items():
+            notes = getattr(hint, "__metadata__", ())
+            if name not in fields and any(isinstance(note, Bits) for note in notes):
+                yield name
 
 
 def hooks_in_vain(namespace: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

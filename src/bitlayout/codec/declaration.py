@@ -54,6 +54,9 @@ def read_class(
     for attributes in (namespace, *map(vars, _ancestors(bases))):
         for key, message in class_body.hooks_in_vain(attributes):
             report.field(key, None, message)
+    for mixin in _ancestors(bases):
+        for key in class_body.fields_of_a_mixin(mixin, fields):
+            report.field(key, None, f"is in {mixin.__name__}, which is no Record; make that one")
     for key, field in fields.items():
         if key in namespace and field is not _BROKEN:
             value, is_inherited = namespace.pop(key), key not in annotations

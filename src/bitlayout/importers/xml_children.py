@@ -1,6 +1,7 @@
 """An XML element's children, sorted by the tags that its standard allows. None is passed over."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -10,6 +11,9 @@ from bitlayout.importers.import_log import ImportLog, Origin
 # These change no value, wherever a vendor puts them.
 _PROSE = frozenset({"description", "displayName", "shortDescription", "vendorExtensions"})
 _LIKENESS = 0.8
+# A vendor's own tag with such a word may say what a write does.
+_OF_ACCESS = re.compile("write|read|clear|clr|effect|action|access|w[01][cst]", re.IGNORECASE)
+_WRITE_EFFECT_TAGS = frozenset({"modifiedWriteValue", "modifiedWriteValues"})
 
 
 class Vocabulary(NamedTuple):
@@ -89,6 +93,8 @@ class Children:
         is_harmless = likely in _PROSE or likely in vocabulary.ignored
         self.strays.append(_Stray(child.sourceline, message, is_harmless))
         self.has_unknown_holder |= len(child) > 0 and not is_harmless
+        if not likely and _OF_ACCESS.search(tag):
+            likely = next(iter(vocabulary.values & _WRITE_EFFECT_TAGS), "")
         if likely in vocabulary.values and likely != "name" and not is_harmless:
             self.texts.setdefault(likely, f"<{tag}>")
         return ""

@@ -41,7 +41,7 @@ _HEADINGS = {
     "byte_order": "byteorder endianness endian",
     "unit": "unit units",
     "signed": "signed sign signedness issigned unsigned signedunsigned unsignedsigned su "
-    "twoscomplement 2scomplement",
+    "twoscomplement 2scomplement vorzeichen",
     "format": "format encoding coding representation dataformat numberformat valuetype",
     "scale": "scale factor faktor scaling scalefactor scalingfactor multiplier slope resolution "
     "lsbvalue lsbweight lsbsize perbit unitsperbit",
