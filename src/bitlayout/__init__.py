@@ -1,5 +1,8 @@
 """Declare a binary layout once, as a datasheet prints it, and read and write it exactly."""
 
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
 from bitlayout import can as can  # Not in __all__, where it would hide python-can.
 from bitlayout import numeric
 from bitlayout.captures.tables import Reject, Tables
@@ -10,13 +13,31 @@ from bitlayout.codec.record import Record
 from bitlayout.compiler.bit_field import BitField
 from bitlayout.devices.device import AsyncDevice, Device
 from bitlayout.devices.memory_bus import MemoryBus
-from bitlayout.devices.simulated_bus import SimulatedBus
 from bitlayout.errors import DecodeError, EncodeError, LayoutError, Problem, SchemaError
 from bitlayout.migrations import keep_moved_names as _keep_moved_names
 from bitlayout.schema.layouts import FieldSchema, LayoutSchema
 from bitlayout.schema.models import DocumentSchema
-from bitlayout.streams.frame import Frame
-from bitlayout.streams.stream import Stream
+
+# These load on first use, so that a program without them starts sooner.
+if TYPE_CHECKING:
+    from bitlayout.devices.simulated_bus import SimulatedBus
+    from bitlayout.streams.frame import Frame
+    from bitlayout.streams.stream import Stream
+else:
+    _LAZY = {
+        "Frame": "bitlayout.streams.frame",
+        "SimulatedBus": "bitlayout.devices.simulated_bus",
+        "Stream": "bitlayout.streams.stream",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(name, getattr(_import_module(_LAZY[name]), name))
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAZY})
+
 
 __version__ = "0.2.0"
 

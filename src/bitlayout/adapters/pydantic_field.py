@@ -14,9 +14,9 @@ from bitlayout.engines import given
 from bitlayout.engines.python import PythonEngine
 from bitlayout.engines.storage import storage
 from bitlayout.errors import DataError, LayoutError, path_of
+from bitlayout.sequences.binding import view_of
 from bitlayout.sequences.engine import SequenceEngine
 from bitlayout.sequences.values import as_dict
-from bitlayout.sequences.views import view_of
 from bitlayout.wording import shown
 
 # A model may be pickled by value, with its schema. An engine can't be, but the way to it can.

@@ -18,7 +18,7 @@ from bitlayout.codec.record import Record
 from bitlayout.compiler.streams_plan import column_name
 from bitlayout.errors import DecodeError
 from bitlayout.outputs.files import output_file
-from bitlayout.sequences.views import view_of
+from bitlayout.sequences.binding import view_of
 from bitlayout.streams.frame import Frame
 from bitlayout.streams.stream import Stream
 from bitlayout.wording import counted, printable

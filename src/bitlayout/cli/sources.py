@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -25,8 +25,10 @@ from bitlayout.importers.registry import importer_of
 from bitlayout.importers.sources import UnknownOptionError, compile_source
 from bitlayout.schema.models import PlacementSchema
 from bitlayout.schema.references import named_layouts
-from bitlayout.streams.stream import Stream
 from bitlayout.wording import listed, shown
+
+if TYPE_CHECKING:
+    from bitlayout.streams.stream import Stream
 
 LayoutArgument = Annotated[str, typer.Argument(help="SOURCE:NAME, or SOURCE if it has one layout.")]
 SourceArgument = Annotated[
@@ -97,7 +99,7 @@ class Found:
         """What to call the one layout that is selected."""
         return self._only()[0]
 
-    def stream(self, check: Check) -> Stream | None:
+    def stream(self, check: Check) -> "Stream | None":
         """The one that is selected, unless the selection is a layout too."""
         streams = self.compiled.streams
         if self.name is None:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from bitlayout.compiler.conversions import as_integer
 from bitlayout.engines.python import PythonEngine
 from bitlayout.errors import DecodeError, LayoutError
-from bitlayout.sequences.engine import SequenceEngine
 from bitlayout.wording import shown
 
 if TYPE_CHECKING:
@@ -17,16 +16,17 @@ if TYPE_CHECKING:
     from bitlayout.columns.programs import Programs
     from bitlayout.engines.buffers import Buffer
     from bitlayout.engines.dlpack import Tensor
+    from bitlayout.sequences.engine import SequenceEngine
 
     # For a sequential layout: a list or an Arrow column, with a record in each value.
     BinaryValues = Iterable[Any]
 
 
 class BulkCalls:
-    _python: PythonEngine | SequenceEngine
+    _python: "PythonEngine | SequenceEngine"
 
     def _fixed(self, call: str) -> PythonEngine:
-        if isinstance(self._python, SequenceEngine):
+        if not isinstance(self._python, PythonEngine):
             name = self._python.plan.name
             raise LayoutError(f"{call} needs a layout of fixed size, and {name} is sequential")
         return self._python
@@ -44,7 +44,7 @@ class BulkCalls:
     @cached_property
     def _tables(self) -> Any:
         """The programs of either kind of layout."""
-        if isinstance(self._python, SequenceEngine):
+        if not isinstance(self._python, PythonEngine):
             from bitlayout.sequences.tables.programs import SequencePrograms
 
             return SequencePrograms(self._python)
@@ -63,7 +63,7 @@ class BulkCalls:
         threads: int | None = None,
     ) -> "dict[str, NDArray[Any]]":
         """Many records as one NumPy array for each field."""
-        if isinstance(self._python, SequenceEngine):
+        if not isinstance(self._python, PythonEngine):
             raise LayoutError(
                 f"unpack_columns needs a layout of fixed size, and {self._python.plan.name} is "
                 "sequential; unpack_arrow gives its arrays as lists"

@@ -29,13 +29,13 @@ from bitlayout.engines.storage import native
 from bitlayout.errors import DecodeError, LayoutError, Problem
 from bitlayout.schema.faults import dotted
 from bitlayout.schema.layouts import LayoutSchema
-from bitlayout.sequences.engine import SequenceEngine
 from bitlayout.wording import listed, shown
 
 if TYPE_CHECKING:
     from random import Random
 
     from bitlayout.engines.buffers import Buffer
+    from bitlayout.sequences.engine import SequenceEngine
 
 EngineName = Literal["auto", "native", "python"]
 R = TypeVar("R", covariant=True)
@@ -126,7 +126,7 @@ class Codec(BulkCalls, Generic[R]):
 
     def iter_unpack(self, buffer: "Buffer") -> Iterator[R]:
         """Each record in turn. The buffer must hold a whole number of them."""
-        if isinstance(self._python, SequenceEngine):
+        if not isinstance(self._python, PythonEngine):
             return self._python.iter_unpack(buffer)
         view = buffers.byte_view(buffer)
         if (length := len(view)) % self.size:
@@ -194,7 +194,7 @@ class Codec(BulkCalls, Generic[R]):
         """Everything about `record` that `check="strict"` would refuse."""
         if not isinstance(record, Record):
             raise DecodeError(f"needs a record, not {shown(record)}; unpack it with check='none'")
-        if isinstance(self._python, SequenceEngine):
+        if not isinstance(self._python, PythonEngine):
             return [Problem(dotted(flaw.path), flaw.message) for flaw in self._python.flaws(record)]
         faults = violations(self.plan, self._image_of(record), "strict")
         return [Problem(dotted(fault.path), fault.message) for fault in faults]
@@ -253,7 +253,7 @@ class Codec(BulkCalls, Generic[R]):
     def _repr_html_(self) -> str | None:
         from bitlayout.adapters.notebook import layout_html
 
-        return layout_html(self._python.plan) if isinstance(self._python, SequenceEngine) else None
+        return None if isinstance(self._python, PythonEngine) else layout_html(self._python.plan)
 
 
 def engine_of(codec: Codec[Any]) -> PythonEngine:
@@ -261,5 +261,5 @@ def engine_of(codec: Codec[Any]) -> PythonEngine:
     return codec._engine
 
 
-def any_engine_of(codec: Codec[Any]) -> PythonEngine | SequenceEngine:
+def any_engine_of(codec: Codec[Any]) -> "PythonEngine | SequenceEngine":
     return codec._python

@@ -29,10 +29,11 @@ from bitlayout.engines.storage import storage
 from bitlayout.errors import DecodeError, LayoutError, Problem, SchemaError
 from bitlayout.schema.faults import KeyPath, schema_error
 from bitlayout.schema.layouts import BitOrder, ClassSchema, Endianness, LayoutSchema
-from bitlayout.sequences.binding import SequenceBinding
-from bitlayout.sequences.engine import SequenceEngine, sequence_engine_for
-from bitlayout.sequences.views import view_of
+from bitlayout.sequences.binding import SequenceBinding, view_of
 from bitlayout.wording import shown
+
+if TYPE_CHECKING:
+    from bitlayout.sequences.engine import SequenceEngine
 
 AnyBinding = Binding | SequenceBinding
 
@@ -104,7 +105,7 @@ class _ClassLayout:
         self.binding = _bind(plan, cls, declaration.fields) if plan else None
 
     @cached_property
-    def default_engine(self) -> PythonEngine | SequenceEngine:
+    def default_engine(self) -> "PythonEngine | SequenceEngine":
         return any_engine_for(binding_of(self.cls), "declared", use_native=True)
 
     @cached_property
@@ -328,10 +329,12 @@ def binding_of(
 
 def any_engine_for(
     binding: AnyBinding, check: Check, use_native: bool
-) -> PythonEngine | SequenceEngine:
-    if isinstance(binding, SequenceBinding):
-        return sequence_engine_for(binding, check, use_native)
-    return engine_for(binding, check, use_native)
+) -> "PythonEngine | SequenceEngine":
+    if isinstance(binding, Binding):
+        return engine_for(binding, check, use_native)
+    from bitlayout.sequences.engine import sequence_engine_for  # Slow to load.
+
+    return sequence_engine_for(binding, check, use_native)
 
 
 def raw_class(binding: AnyBinding) -> type[Any]:
@@ -400,5 +403,5 @@ def _restored_sequence(
     cls: type[Record], check: Check, use_native: bool, data: bytes, slack: int, path: KeyPath
 ) -> Any:
     engine = any_engine_for(binding_of(cls), check, use_native)
-    assert isinstance(engine, SequenceEngine)
+    assert not isinstance(engine, PythonEngine)
     return reduce(operator.getitem, path, engine.record(data, slack=slack))

@@ -3,6 +3,7 @@
 import re
 from collections import ChainMap
 from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
@@ -10,8 +11,6 @@ from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.passes import compile_plan
 from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.report import Report
-from bitlayout.compiler.sequences.layouts import SequenceCompiler
-from bitlayout.compiler.sequences.nesting import named_by_classes
 from bitlayout.compiler.sequences.tree import SequencePlan
 from bitlayout.schema import limits
 from bitlayout.schema.faults import Fault, KeyPath
@@ -22,6 +21,7 @@ from bitlayout.schema.validation import validate
 from bitlayout.wording import shown, suggestion
 
 if TYPE_CHECKING:
+    from bitlayout.compiler.sequences.layouts import SequenceCompiler
     from bitlayout.compiler.streams_plan import StreamPlan
 
 
@@ -43,7 +43,13 @@ class Compiler:
         self._named = ChainMap(named, self._of_classes)  # type: ignore[arg-type]
         self._plans: dict[str | int, Plan | None] = {}
         self._open: list[str | int] = []
-        self.sequences = SequenceCompiler(self._named, self._fixed_type)
+
+    @cached_property
+    def sequences(self) -> "SequenceCompiler":
+        """Loaded on first use, since fixed layouts need none of it."""
+        from bitlayout.compiler.sequences.layouts import SequenceCompiler
+
+        return SequenceCompiler(self._named, self._fixed_type)
 
     def adopt(self, plan: Plan) -> None:
         """Use `plan` wherever its schema is nested."""
@@ -84,6 +90,8 @@ class Compiler:
 
     def sequence(self, layout: LayoutSchema, name: str, path: KeyPath = ()) -> SequencePlan | None:
         """The same for a sequential layout."""
+        from bitlayout.compiler.sequences.nesting import named_by_classes
+
         for inner_name, inner in named_by_classes(layout):
             self._of_classes.setdefault(inner_name, inner)
             if self._named[inner_name] != inner:
@@ -130,7 +138,7 @@ class Compiler:
         inners: dict[str, Plan | None] = {}
         for name, field in layout.fields.items():
             kind = field.type
-            if self.sequences.sequential_layout(field):
+            if self._is_sequential(kind):
                 inners[name] = None
                 message = (
                     "is sequential, so a fixed layout can't hold it; add sequential: true here"
@@ -153,6 +161,11 @@ class Compiler:
                 else:
                     report.field(name, "type", self._unknown_type(kind))
         return inners
+
+    def _is_sequential(self, kind: str | LayoutSchema) -> bool:
+        if isinstance(kind, LayoutSchema):
+            return kind.sequential
+        return kind not in BUILT_IN_TYPES and kind in self._named and self._named[kind].sequential
 
     def _unknown_type(self, kind: str) -> str:
         if _SIZED_INTEGER.fullmatch(kind):

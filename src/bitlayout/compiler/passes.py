@@ -9,10 +9,7 @@ from types import MappingProxyType
 
 from bitlayout.compiler.checksums import compile_checksums
 from bitlayout.compiler.conditions import ALWAYS, ConditionResolver
-from bitlayout.compiler.expressions.checking import checked
-from bitlayout.compiler.expressions.names import Names
 from bitlayout.compiler.expressions.terms import Requirement
-from bitlayout.compiler.expressions.types import type_of_fields
 from bitlayout.compiler.field_types import convert
 from bitlayout.compiler.missing import with_missing_presets
 from bitlayout.compiler.overlaps import check_overlaps, check_presets
@@ -127,6 +124,11 @@ def _checksums(work: _Work) -> None:
 def _requirements(work: _Work) -> None:
     if not (work.layout.requires and work.has_every_field):
         return
+    # Most layouts have no expressions, and so never load these.
+    from bitlayout.compiler.expressions.checking import checked
+    from bitlayout.compiler.expressions.names import Names
+    from bitlayout.compiler.expressions.types import type_of_fields
+
     names, requires = Names([type_of_fields(work.fields)], is_sequential=False), []
     for text, message in work.layout.messages.items():
         try:

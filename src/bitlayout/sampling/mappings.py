@@ -10,8 +10,8 @@ from bitlayout.engines.storage import storage
 from bitlayout.errors import EncodeError
 from bitlayout.sampling.parts import Drawn
 from bitlayout.sequences import values
+from bitlayout.sequences.binding import view_of
 from bitlayout.sequences.packing.draft import is_given
-from bitlayout.sequences.views import view_of
 from bitlayout.wording import shown, suggestion
 
 

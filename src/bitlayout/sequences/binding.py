@@ -3,10 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bitlayout.compiler.sequences.tree import Block, SequencePlan
 from bitlayout.engines.binding import Binding, BoundLayout
+from bitlayout.engines.python import PythonEngine
+from bitlayout.engines.storage import storage
+
+if TYPE_CHECKING:
+    from bitlayout.sequences.views import View
 
 
 class InnerBindings(NamedTuple):
@@ -28,3 +33,9 @@ class SequenceBinding(BoundLayout):
     @cached_property
     def inners(self) -> InnerBindings:
         return self.bind_inners(self)
+
+
+def view_of(record: Any) -> "View | None":
+    """What stands behind a sequential record; None for a record of a fixed layout."""
+    behind: PythonEngine | View = storage.runner_of(record).python
+    return None if isinstance(behind, PythonEngine) else behind

@@ -17,7 +17,7 @@ from bitlayout.engines.storage import native, storage
 from bitlayout.errors import DecodeError, EncodeError, Problem, SchemaError
 from bitlayout.schema.faults import KeyPath
 from bitlayout.sequences import values
-from bitlayout.sequences.binding import SequenceBinding
+from bitlayout.sequences.binding import SequenceBinding, view_of
 from bitlayout.sequences.checks import Flaw
 from bitlayout.sequences.lowering import native_tree
 from bitlayout.sequences.memory import Memory
@@ -25,7 +25,7 @@ from bitlayout.sequences.packing.draft import ForItsCase
 from bitlayout.sequences.packing.packer import Packer
 from bitlayout.sequences.parts import Part
 from bitlayout.sequences.seeking import follow_all
-from bitlayout.sequences.views import View, view_of
+from bitlayout.sequences.views import View
 from bitlayout.sequences.walker import Walker, decode_error
 from bitlayout.wording import counted, shown
 

@@ -32,12 +32,6 @@ _TO_WRAP = (list, native.Reader) if native else ()
 _LONGEST_REMADE = 16
 
 
-def view_of(record: Any) -> "View | None":
-    """None for a record of a fixed layout."""
-    runner = storage.runner_of(record)
-    return runner if isinstance(runner, View) else None
-
-
 class _Place:
     """A part that is found again, by its path, after an edit has moved it."""
 

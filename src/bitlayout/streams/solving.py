@@ -12,8 +12,8 @@ from bitlayout.compiler.streams_frames import packing_schema
 from bitlayout.compiler.streams_plan import Part, PartField, WalkedField, still_named
 from bitlayout.errors import EncodeError
 from bitlayout.sequences import values as sequence_values
+from bitlayout.sequences.binding import view_of
 from bitlayout.sequences.parts import PartScope
-from bitlayout.sequences.views import view_of
 from bitlayout.streams import walks
 from bitlayout.streams.binding import StreamBinding
 from bitlayout.streams.fills import Fills, Path, Values, flattened, merged, value_in, with_value
