@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m pytest -q -n auto --maxprocesses 4
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard src/bitlayout/native/*.[ch] src/bitlayout/native/*/*.[ch])
-BENCHMARKS ?= records sequences columns layouts cliffs streams stream_limits streaming loading kaitai
+BENCHMARKS ?= records sequences sequence_tables columns layouts cliffs streams stream_limits streaming loading kaitai
 FUZZ_SECONDS ?= 60
 FUZZ := $(BIN)/python tests/fuzz/run.py $$target -max_total_time=$(FUZZ_SECONDS)
 # Without cached bytecode, each process that a test starts would compile the whole package.
