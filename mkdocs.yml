@@ -39,6 +39,7 @@ nav:
   - Read and write:
       - docs/api.md
       - docs/commands.md
+      - docs/files.md
       - docs/bulk.md
       - docs/rows.md
       - docs/libraries.md
