@@ -35,8 +35,8 @@ def make(engine):
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        ({"ihl": 16}, "ihl: 16 is out of range; allowed: 0 to 15"),
-        ({"ihl": 5.0}, "ihl: 5.0 is not an integer; allowed: 0 to 15"),
+        ({"ihl": 16}, "ihl: 16 is out of range; allowed: 5 to 15"),
+        ({"ihl": 5.0}, "ihl: 5.0 is not an integer; allowed: 5 to 15"),
         ({"ihl": 4}, "ihl: is 4, but must be at least 5"),
         ({"version": 6}, "version: is 6, but must be 4"),
         ({"address": 17}, "address: 17 is off the grid; allowed: 0 to 240 in steps of 16"),

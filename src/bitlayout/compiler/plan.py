@@ -9,6 +9,7 @@ from bitlayout.checksums import Coverage
 from bitlayout.compiler.bit_field import BitField
 from bitlayout.compiler.byte_order import ByteOrder
 from bitlayout.compiler.conversions import Conversion, Refusal
+from bitlayout.compiler.conversions.interface import Unfit
 from bitlayout.compiler.encodings import Encoding
 from bitlayout.compiler.expressions.terms import Requirement
 from bitlayout.compiler.number_sets import NumberSet
@@ -148,6 +149,28 @@ class FieldPlan:
     def missing_raw(self) -> int | None:
         """What None is written as: the bits of the least missing number."""
         return None if self.missing is None else self.conversion.encoding.raw(self.missing.least)
+
+    @property
+    def allowed(self) -> str | None:
+        """In words, the numbers that it may be given, if its bits could hold others too."""
+        conversion = self.conversion
+        is_narrowed = self.bounds or self.missing or self.const
+        if not is_narrowed or self.nested or conversion.value_type not in (int, float):
+            return None
+        stored = conversion.storable & (self.bounds or conversion.storable)
+        if self.const and not isinstance(self.schema.const, (list, tuple)):
+            stored &= conversion.equal_to(self.schema.const)
+        stored -= self.missing or NumberSet()
+        return conversion.ranges_text(stored) if stored else None
+
+    def encode(self, value: Any) -> int:
+        """As its conversion does, but a refusal offers only values that this field accepts."""
+        try:
+            return self.conversion.encode(value)
+        except Unfit as unfit:
+            if allowed := self.allowed:
+                raise Unfit(unfit.fault, allowed) from None
+            raise
 
     def read(self, image: Image, element: int = 0) -> int:
         """One element's raw integer."""

@@ -12,6 +12,8 @@ from bitlayout.schema import literals
 from bitlayout.schema.models import PlacementSchema
 from bitlayout.wording import shown, suggestion
 
+_STANDARD_ID_BITS = 11
+
 
 def glob(pattern: str) -> Callable[[str], object]:
     """Only `*` and `?` are special, since brackets are an index."""
@@ -56,10 +58,16 @@ def addresses_taken(compiled: Compiled, entry: PlacementSchema) -> int:
     return round_up_div(8 * size, compiled.schema.address_unit)
 
 
+def is_frame_id(compiled: Compiled, entry: PlacementSchema) -> bool:
+    """Whether its address is a CAN id, which has no extent."""
+    has_database = any(path.suffix.lower() == ".dbc" for path in compiled.files)
+    return entry.extended or (has_database and entry.address.bit_length() <= _STANDARD_ID_BITS)
+
+
 def _covers(compiled: Compiled, entry: PlacementSchema, address: int) -> bool:
     if entry.mask is not None:
         return (entry.address ^ address) & entry.mask == 0
-    if entry.extended:  # A frame's id has no extent.
+    if is_frame_id(compiled, entry):
         return False
     return entry.address <= address < entry.address + addresses_taken(compiled, entry)
 

@@ -35,7 +35,7 @@ def may_mean_a_label(text: str, labels: Mapping[str, int]) -> bool:
 
 def raw_of(field: FieldPlan, value: Any) -> int:
     """One element's bits. Raises `Refusal`."""
-    raw = field.conversion.encode(value)
+    raw = field.encode(value)
     if field.is_missing(raw):
         raise Refusal(
             f"{shown(value)} would be stored as {raw:#x}, which means missing; "

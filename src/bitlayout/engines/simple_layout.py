@@ -52,7 +52,7 @@ class SimpleLayout:
                 field.site.start,
                 ones(field.site.width),
                 None if _is_plain_unsigned(field) else decoder(field),
-                field.conversion.encode,
+                field.encode,
             )
             for name, field in plan.fields.items()
         }

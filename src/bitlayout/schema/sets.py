@@ -4,7 +4,7 @@ A set is kept as a tuple of members. A member is one value, a mapping with `min`
 or a mapping whose one key `not` holds another set.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, WithJsonSchema
@@ -19,6 +19,7 @@ Members = tuple[Any, ...]
 _FORMS = "write a value, {min: a, max: b}, a list of those, or {not: ...}"
 # A longer Python range is kept as its two ends.
 _LONGEST_LISTED_RANGE = 256
+_LONGEST_RUN_SHOWN = 3
 
 
 def _members(value: Any) -> Members:
@@ -73,7 +74,19 @@ def with_verilog_read(part: Any, labels: Collection[str]) -> Any:
 
 def members_text(members: Members) -> str:
     """A set in few characters, for tables and diagrams: `1 | 4..7`, `not 0`."""
-    return " | ".join(map(_member_text, members))
+    return " | ".join(map(_member_text, _with_runs_joined(members)))
+
+
+def _with_runs_joined(members: Members) -> Iterator[Any]:
+    """A long run of numbers that follow each other becomes one range."""
+    runs: list[list[Any]] = []
+    for member in members:
+        if runs and type(member) is type(runs[-1][-1]) is int and member == runs[-1][-1] + 1:
+            runs[-1].append(member)
+        else:
+            runs.append([member])
+    for run in runs:
+        yield from run if len(run) <= _LONGEST_RUN_SHOWN else [{"min": run[0], "max": run[-1]}]
 
 
 def _member_text(member: Any) -> str:

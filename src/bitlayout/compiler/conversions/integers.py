@@ -4,10 +4,15 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
-from bitlayout.compiler.conversions.interface import NO_LABELS, Conversion, Refusal, as_integer
+from bitlayout.compiler.conversions.interface import (
+    NO_LABELS,
+    Conversion,
+    Refusal,
+    Unfit,
+    as_integer,
+)
 from bitlayout.compiler.encodings import Encoding
 from bitlayout.compiler.fast_forms import BoolForm, FastForm, IntegerForm, PowerOfTwoForm
 from bitlayout.compiler.number_sets import NumberSet
@@ -21,7 +26,7 @@ from bitlayout.wording import shown, suggestion
 def _integer(value: Any, allowed: str) -> int:
     number = as_integer(value)
     if number is None:
-        raise Refusal(f"{shown(value)} is not an integer; allowed: {allowed}")
+        raise Unfit(f"{shown(value)} is not an integer", allowed)
     return number
 
 
@@ -45,10 +50,9 @@ class Integer(Conversion):
     offset: int = 0
     labels: Mapping[str, int] = field(default_factory=lambda: NO_LABELS)
 
-    @cached_property
-    def allowed(self) -> str:
+    def range_text(self, least: Any, most: Any) -> str:
         steps = f" in steps of {shown(abs(self.scale))}" if abs(self.scale) != 1 else ""
-        return f"{shown(self.range[0])} to {shown(self.range[1])}{steps}"
+        return super().range_text(least, most) + steps
 
     def _fast_form(self) -> FastForm | None:
         coding = self.encoding.coding
@@ -64,7 +68,7 @@ class Integer(Conversion):
         if off_grid or not least <= stored <= most:
             inside = self.range[0] <= number <= self.range[1]
             fault = "off the grid" if inside else "out of range"
-            raise Refusal(f"{shown(number)} is {fault}; allowed: {self.allowed}")
+            raise Unfit(f"{shown(number)} is {fault}", self.allowed)
         return self.encoding.raw(stored)
 
     def _number(self, value: Any) -> int:
@@ -154,9 +158,8 @@ class PowerOfTwo(Conversion):
     value_type = int
     encoding: Encoding
 
-    @cached_property
-    def allowed(self) -> str:
-        return f"powers of two from 1 to {shown(self.range[1])}"
+    def range_text(self, least: Any, most: Any) -> str:
+        return f"powers of two from {super().range_text(least, most)}"
 
     def _fast_form(self) -> FastForm | None:
         coding = self.encoding.coding
@@ -169,7 +172,7 @@ class PowerOfTwo(Conversion):
         number = _integer(value, self.allowed)
         if not is_pow2(number) or number > self.range[1]:
             fault = "out of range" if is_pow2(number) else "not a power of two"
-            raise Refusal(f"{shown(number)} is {fault}; allowed: {self.allowed}")
+            raise Unfit(f"{shown(number)} is {fault}", self.allowed)
         return msb_pos(number)
 
     def parse(self, value: Any) -> Any:

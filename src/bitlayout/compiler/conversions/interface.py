@@ -21,6 +21,14 @@ class Refusal(ValueError):
     """A value that its field can't hold. The message does not name the field."""
 
 
+class Unfit(Refusal):
+    """A value that the bits can't hold. Its field may allow fewer than the message lists."""
+
+    def __init__(self, fault: str, allowed: str) -> None:
+        super().__init__(f"{fault}; allowed: {allowed}")
+        self.fault = fault
+
+
 def as_integer(value: Any) -> int | None:
     """Anything with `__index__`, or a NumPy bool, as an int; None for a null and the rest."""
     if isinstance(value, int):
@@ -99,6 +107,21 @@ class Conversion(ABC):
         """The least and greatest of the values that these stored numbers have."""
         values = [self.decode(self.encoding.raw(end)) for end in (stored.least, stored.most)]
         return min(values), max(values)
+
+    @cached_property
+    def allowed(self) -> str:
+        """The values that a number's bits can hold, for a message."""
+        return self.range_text(*self.range)
+
+    def range_text(self, least: Any, most: Any) -> str:
+        return f"{shown(least)} to {shown(most)}"
+
+    def ranges_text(self, stored: NumberSet) -> str:
+        """As `allowed`, for only these stored numbers."""
+        ends = sorted(self.extremes(NumberSet.between(*run)) for run in stored.intervals)
+        return listed(
+            shown(low) if low == high else self.range_text(low, high) for low, high in ends
+        )
 
     def between(self, least: Any, most: Any) -> NumberSet:
         """The stored numbers of the values within two bounds, as files spell them or None."""

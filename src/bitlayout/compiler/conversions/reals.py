@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from bitlayout.compiler.conversions.interface import Conversion, Refusal
+from bitlayout.compiler.conversions.interface import Conversion, Refusal, Unfit
 from bitlayout.compiler.encodings import Encoding
 from bitlayout.compiler.fast_forms import FastForm, FloatForm, ScaledForm
 from bitlayout.compiler.number_sets import NumberSet
@@ -56,9 +56,8 @@ class Calibrated(Real):
     def nearest(self, real: float | Fraction) -> int:
         """The nearest stored number, or the one just past the end that `real` lies beyond."""
 
-    @property
-    def allowed(self) -> str:
-        return f"{self.range[0]:.15g} to {self.range[1]:.15g}"
+    def range_text(self, least: Any, most: Any) -> str:
+        return f"{least:.15g} to {most:.15g}"
 
     def decode(self, raw: int) -> float:
         return self.value_of(self.encoding.stored(raw))
@@ -66,7 +65,7 @@ class Calibrated(Real):
     def encode(self, value: Any) -> int:
         real = value if type(value) is float else self._real(value)
         if real != real:
-            raise Refusal(f"NaN can't be stored; allowed: {self.allowed}")
+            raise Unfit("NaN can't be stored", self.allowed)
         stored = self.nearest(real)
         least, most = self.encoding.range
         if least <= stored <= most:
@@ -74,7 +73,7 @@ class Calibrated(Real):
         # Past 53 bits, the value that the last raw number reads as may itself round outwards.
         if self.range[0] <= real <= self.range[1] or self.overflow == "saturate":
             return self.encoding.raw(least if stored < least else most)
-        raise Refusal(f"{shown(value)} is out of range; allowed: {self.allowed}")
+        raise Unfit(f"{shown(value)} is out of range", self.allowed)
 
     def has_synonym(self, raw: int) -> bool:
         # A float may be too coarse to tell a stored number from its neighbours.
@@ -167,7 +166,14 @@ class Float(Real):
         try:
             return self.format.encode(real, self.rounding, self.overflow)
         except ValueError as error:
-            raise Refusal(f"{shown(value)} scaled: {error}" if self.is_scaled else error) from None
+            if real != real:
+                raise Refusal(error) from None
+            raise Unfit(f"{shown(value)} is out of range", self.allowed) from None
+
+    def ranges_text(self, stored: NumberSet) -> str:
+        """The runs of the two signs meet at zero."""
+        least, most = self.extremes(stored)
+        return shown(least) if least == most else self.range_text(least, most)
 
     def between(self, least: Any, most: Any) -> NumberSet:
         """Patterns of one sign are in order of size, so the bounds make an interval of each."""
