@@ -1,8 +1,10 @@
 import json
 import shutil
+from functools import partial
 
 import pytest
 from support import run, written
+from support.tabs import Chromium, firefox_tab
 
 
 @pytest.fixture(scope="module")
@@ -17,18 +19,47 @@ def browser():
         yield driver.chromium.launch(executable_path=program)
 
 
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def shared_tab(request, tmp_path_factory):
+    if request.param == "chromium":
+        context = request.getfixturevalue("browser").new_context(offline=True)
+        yield Chromium(context.new_page())
+        context.close()
+        return
+    client = pytest.importorskip("websockets.sync.client", reason="websockets is not installed")
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if program is None:
+        pytest.skip("firefox is not installed")
+    with firefox_tab(program, tmp_path_factory.mktemp("firefox"), client.connect) as tab:
+        yield tab
+
+
+@pytest.fixture
+def tab(shared_tab):
+    """A tab of each browser in turn, kept for the whole module. A script error fails the test."""
+    shared_tab.troubles.clear()
+    yield shared_tab
+    assert shared_tab.troubles == []
+
+
+def exported(source, folder):
+    """Writes the page of a source, or of a document that is given as a mapping."""
+    if isinstance(source, dict):
+        source = written(folder, "chip.json", json.dumps(source))
+    result = run("export", source, "--to", "html", "-o", folder / "page.html")
+    assert result.exit_code == 0, result.stderr
+    return folder / "page.html"
+
+
 @pytest.fixture
 def export(tmp_path):
-    """Writes the page of a source, or of a document that is given as a mapping."""
+    return partial(exported, folder=tmp_path)
 
-    def export(source):
-        if isinstance(source, dict):
-            source = written(tmp_path, "chip.json", json.dumps(source))
-        result = run("export", source, "--to", "html", "-o", tmp_path / "page.html")
-        assert result.exit_code == 0, result.stderr
-        return tmp_path / "page.html"
 
-    return export
+@pytest.fixture(scope="session")
+def url_of(tmp_path_factory):
+    """For pages that several tests share."""
+    return lambda source: exported(source, tmp_path_factory.mktemp("page")).as_uri()
 
 
 @pytest.fixture

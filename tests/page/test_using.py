@@ -103,7 +103,7 @@ def test_what_does_not_fit_is_an_error_beside_its_field_and_changes_nothing(visi
     page = visit(CHIP, CONTROL)
     box(page, "DIV").select_text()
     page.keyboard.type("300\n")  # 3 and 30 both fit.
-    assert "“300” is out of range; allowed: 0 to 255" in row(page, "DIV").inner_text()
+    assert "“300” is out of range; allowed: 1 to 255" in row(page, "DIV").inner_text()
     assert value(page) == "0x00000100"
     box(page, "DIV").fill("0")
     assert "is 0, but must be at least 1" in row(page, "DIV").inner_text()
@@ -169,7 +169,7 @@ def test_a_wrong_checksum_is_named_and_can_be_corrected(visit):
     assert (
         "is 0x00, but the checksum (CRC-8/NRSC-5) computes to 0x92" in row(page, "crc").inner_text()
     )
-    page.get_by_role("button", name="Correct it").click()
+    row(page, "crc").get_by_role("button", name="Correct it").click()
     assert value(page) == "0xbeef92"
     box(page, "Bit 15").click()
     assert (value(page)[:6], page.locator(".faulty").count()) == ("0xbeee", 0)

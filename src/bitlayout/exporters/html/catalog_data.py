@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.plan import Plan
-from bitlayout.compiler.selection import addresses_taken, by_address
+from bitlayout.compiler.selection import addresses_taken, by_address, is_frame_id
 from bitlayout.compiler.sequences.tree import SequencePlan
 from bitlayout.compiler.streams_plan import StreamPlan
 from bitlayout.diagrams.captions import requirement_texts
@@ -67,13 +67,16 @@ class _Pages:
 
 
 def _entry(entry: PlacementSchema, compiled: Compiled, definitions: Definitions) -> Data:
+    is_id = is_frame_id(compiled, entry)
     return {
         "name": entry.name,
         "address": integer_data(entry.address),
-        "extent": 1 if entry.extended else addresses_taken(compiled, entry),
+        "extent": 1 if is_id else addresses_taken(compiled, entry),
         "layout": definitions.layout(compiled.plans[entry.layout]),
         **stated(
-            mask=None if entry.mask is None else integer_data(entry.mask), extended=entry.extended
+            mask=None if entry.mask is None else integer_data(entry.mask),
+            extended=entry.extended,
+            isId=is_id,
         ),
     }
 

@@ -7,10 +7,12 @@ import { readLink } from "./views/links.js";
 import { groupPage, homePage, sequencePage, streamPage, unknownPage } from "./views/overviews.js";
 import { sheetPage } from "./views/sheet_page.js";
 import { Sidebar } from "./views/sidebar.js";
+import { Visits } from "./views/visits.js";
 
 const SOURCE_TITLE = document.title;
 const content = document.getElementById("content");
 
+/** A page has a `node`, and may have `onShown()`, `open(path)` and `updateLink()`. */
 function pageFor(link, item, directory) {
   if (link.name === null) return homePage(SOURCE_TITLE, directory);
   if (!item) return unknownPage(link.name);
@@ -19,32 +21,32 @@ function pageFor(link, item, directory) {
   return item.layout ? sheetPage(item, link, directory) : sequencePage(item, directory);
 }
 
+function showVisit(visit, before, directory, sidebar) {
+  const link = readLink(location.hash);
+  const item = directory.find(link.kind, link.name);
+  const { page: kept, scrollY } = visit;
+  // A link to the open register, or to a field of it, keeps what was typed there.
+  const isOpen = item && item === before?.item && link.value === null && link.bytes === null;
+  const page = kept ?? (isOpen ? before.page : pageFor(link, item, directory));
+  Object.assign(visit, { item, page });
+
+  const hadFocus = content.contains(document.activeElement);
+  document.title = item ? `${item.name} · ${SOURCE_TITLE}` : SOURCE_TITLE;
+  content.replaceChildren(page.node);
+  sidebar.showCurrent(item);
+  if (hadFocus) content.focus({ preventScroll: true });
+  page.onShown?.();
+  scrollTo(0, scrollY);
+  if (!kept && link.field !== null) page.open?.(link.field);
+  if (kept || isOpen) page.updateLink?.();
+}
+
 async function start() {
   content.replaceChildren(element("p", {}, "Loading…"));
   const directory = new Directory(await readCatalog(document.getElementById("data")));
   const sidebar = new Sidebar(directory, content);
-  const show = () => {
-    const link = readLink(location.hash);
-    const item = directory.find(link.kind, link.name);
-    const hadFocus = content.contains(document.activeElement);
-    const page = pageFor(link, item, directory);
-    document.title = item ? `${item.name} · ${SOURCE_TITLE}` : SOURCE_TITLE;
-    content.replaceChildren(page.node);
-    sidebar.showCurrent(item);
-    scrollTo(0, 0);
-    if (hadFocus) content.focus({ preventScroll: true });
-    page.onShown?.();
-    if (link.field !== null) page.open?.(link.field);
-    if (history.state) scrollTo(0, history.state.scrollY);
-  };
-  // The browser would restore the position on Back before there is a page to scroll.
-  history.scrollRestoration = "manual";
-  addEventListener("click", ({ target }) => {
-    if (target.closest("a")) history.replaceState({ scrollY }, "");
-  });
-  addEventListener("hashchange", show);
   document.getElementById("skip").addEventListener("click", () => content.focus());
-  show();
+  new Visits((visit, before) => showVisit(visit, before, directory, sidebar)).follow();
 }
 
 start();

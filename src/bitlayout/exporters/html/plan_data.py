@@ -11,6 +11,7 @@ from bitlayout.diagrams import captions
 from bitlayout.errors import LayoutError
 from bitlayout.exporters.html.form_data import Data, form_data, integer_data, set_data, stated
 from bitlayout.exporters.html.term_data import requirement_data
+from bitlayout.exporters.html.write_data import write_data
 from bitlayout.schema.layouts import FieldSchema
 
 
@@ -46,6 +47,7 @@ class Definitions:
                 selectors=[self._field_data(field) for field in plan.selectors.values()],
                 rules=_rules_data(plan),
                 requires=captions.requirement_texts(plan.schema),
+                behaviours=write_data(plan),
                 hasChecksums=plan.has_checksums,
                 statesReset=plan.schema.reset is not None,
                 reset=_pattern_data(plan.reset),
@@ -82,6 +84,7 @@ class Definitions:
         return data | stated(
             form=form_data(field),
             labels=[[label, integer_data(number)] for label, number in labels],
+            allowed=field.allowed,
             meanings=label_descriptions(field.schema),
             missing=set_data(field.missing) if field.missing else None,
             display=field.schema.display,

@@ -32,14 +32,18 @@ function writeArmPresets(scope, bytes, arms, kept) {
 }
 
 /** With the arms that the record `arms` holds; by default, with those that it chooses itself. */
+export function resetOf(root, arms = null) {
+  const bytes = new Uint8Array(root.layout.size);
+  writeReset(root, bytes, arms ?? bytes);
+  return bytes;
+}
+
+/** `arms` is as for `resetOf`. */
 export function baselineOf(root, arms = null) {
   const { size, statesReset, preset, hasChecksums } = root.layout;
+  if (statesReset) return resetOf(root, arms);
   const blank = () => new Uint8Array(size);
   const bytes = blank();
-  if (statesReset) {
-    writeReset(root, bytes, arms ?? bytes);
-    return bytes;
-  }
   writePattern(root, preset, bytes);
   writeArmPresets(root, bytes, arms ?? bytes, blank());
   if (hasChecksums) seal(root, bytes, blank(), blank().fill(0xff));

@@ -3,7 +3,7 @@
 
 import { isStorable, rawOf, storedOf } from "./codings.js";
 import { nearestInteger, ratioOf, unscaled } from "./ratios.js";
-import { Refusal } from "./wording.js";
+import { Refusal, Unfit } from "./wording.js";
 
 const DIGITS_OF_A_BOUND = 15;
 
@@ -23,14 +23,14 @@ export function encodeCalibrated(form, value) {
   const ends = [coding.least, coding.most].map((stored) => measurementOf(form, stored));
   const [low, high] = [Math.min(...ends), Math.max(...ends)];
   const allowed = [low, high].map((end) => Number(end.toPrecision(DIGITS_OF_A_BOUND))).join(" to ");
-  if (Number.isNaN(value)) throw new Refusal(`can't be stored; allowed: ${allowed}`);
+  if (Number.isNaN(value)) throw new Unfit("can't be stored", allowed);
   const stored = form.coefficients ? nearestOnCurve(form, value) : nearestOnLine(form, value);
   if (isStorable(coding, stored)) return rawOf(coding, stored);
   // Past 53 bits, the value that the last stored number reads as may itself round outwards.
   if (form.overflow === "saturate" || (low <= value && value <= high)) {
     return rawOf(coding, stored < coding.least ? coding.least : coding.most);
   }
-  throw new Refusal(`is out of range; allowed: ${allowed}`);
+  throw new Unfit("is out of range", allowed);
 }
 
 function nearestOnLine({ coding, scale, offset }, value) {

@@ -43,13 +43,20 @@ function readRule(data, fieldsByName) {
   return rule;
 }
 
+function readBehaviour([path, data]) {
+  const behaviour = { ...data };
+  behaviour.relabelling &&= new Map(data.relabelling.map((pair) => pair.map(bigInt)));
+  behaviour.writable &&= readSet(data.writable);
+  return [JSON.stringify(path), behaviour];
+}
+
 /** `layouts` has those read so far, among which are all that this one nests. */
 function readLayout(data, types, layouts) {
   const readField = ({ name, description, type }, index) => {
     return { ...types[type], name, description, index, inner: layouts[types[type].inner] };
   };
   const byName = (fields) => new Map(fields.map((field) => [field.name, field]));
-  const layout = { pad: 0, selectors: [], rules: [], varying: [], ...data };
+  const layout = { pad: 0, selectors: [], rules: [], varying: [], behaviours: [], ...data };
   layout.size = bytesFor(layout.width);
   layout.fields = layout.fields.map(readField);
   layout.selectors = byName(layout.selectors.map(readField));
@@ -58,6 +65,7 @@ function readLayout(data, types, layouts) {
   layout.varying = layout.varying.map((name) => fieldsByName.get(name));
   layout.reset &&= readPattern(layout.reset);
   layout.preset = layout.preset ? readPattern(layout.preset) : layout.reset;
+  layout.behaviours = new Map(layout.behaviours.map(readBehaviour));
   layout.entries = [];
   return layout;
 }
@@ -90,6 +98,7 @@ export async function readCatalog(element) {
     const layout = layouts[keys.layout];
     const entry = { ...withBigInts(keys, "address"), kind: "entry", layout };
     entry.mask &&= bigInt(entry.mask);
+    entry.isInBytes = !entry.isId && !data.addressUnit;
     entry.description = layout.description;
     layout.entries.push(entry);
     return entry;

@@ -57,11 +57,17 @@ export function withField(root, before, slot, raw) {
   return bytes;
 }
 
-/** Never refused, since the way from one valid value to another may lead through a wrong one. */
-export function withBitFlipped(root, before, place) {
-  const [bytes, given] = [before.slice(), new Uint8Array(before.length)];
+/**
+ * Never refused, since the way from one valid value to another may lead through a wrong one. A
+ * checksum that holds the bit is not computed again.
+ */
+export function withBitFlipped(root, before, bit) {
+  const [bytes, changed] = [before.slice(), new Uint8Array(before.length)];
+  const place = root.place(bit);
   setBit(bytes, place, !bitAt(bytes, place));
-  setBit(given, place, 1);
-  seal(root, bytes, given, given.slice());
+  setBit(changed, place, 1);
+  const given = changed.slice();
+  for (const slot of root.slotsAt(bit, before)) if (slot.isChecksum) slot.mark(given);
+  seal(root, bytes, given, changed);
   return bytes;
 }

@@ -2,7 +2,7 @@
 
 import { absolute, bitLength, ones } from "./bits.js";
 import { ratioOf, unscaled } from "./ratios.js";
-import { Refusal, floatText } from "./wording.js";
+import { Refusal, Unfit, floatText } from "./wording.js";
 
 const DOUBLE = { fractionBits: 52n, leastExponent: -1074, leastNormalExponent: -1022 };
 
@@ -65,7 +65,7 @@ function refuseFloat(form) {
     decodeFloat(form, raw),
   );
   const [least, most] = [Math.min(...ends), Math.max(...ends)].map(floatText);
-  throw new Refusal(`is out of range; allowed: ${least} to ${most}`);
+  throw new Unfit("is out of range", `${least} to ${most}`);
 }
 
 const shiftedUp = (number, shift) => number << BigInt(Math.max(shift, 0));

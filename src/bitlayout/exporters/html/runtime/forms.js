@@ -6,7 +6,7 @@ import { decodeCalibrated, encodeCalibrated } from "./calibrations.js";
 import { hasValidBits, isStorable, rawOf, storedOf } from "./codings.js";
 import { decodeFloat, encodeFloat } from "./floats.js";
 import { decodeText, encodeText } from "./texts.js";
-import { Refusal, clipped, counted } from "./wording.js";
+import { Refusal, Unfit, clipped, counted } from "./wording.js";
 
 function encodeInteger({ coding, scale, offset }, value) {
   const stored = (value - offset) / scale;
@@ -15,7 +15,7 @@ function encodeInteger({ coding, scale, offset }, value) {
   const [low, high] = scale < 0n ? ends.reverse() : ends;
   const fault = low <= value && value <= high ? "off the grid" : "out of range";
   const steps = absolute(scale) === 1n ? "" : ` in steps of ${absolute(scale)}`;
-  throw new Refusal(`is ${fault}; allowed: ${clipped(`${low}`)} to ${clipped(`${high}`)}${steps}`);
+  throw new Unfit(`is ${fault}`, `${clipped(`${low}`)} to ${clipped(`${high}`)}${steps}`);
 }
 
 function encodeBool(_, value) {
@@ -28,7 +28,7 @@ function encodePowerOfTwo({ coding }, value) {
   const isPower = value > 0n && value === 1n << exponent;
   if (isPower && exponent <= coding.most) return exponent;
   const fault = isPower ? "out of range" : "not a power of two";
-  throw new Refusal(`is ${fault}; allowed: powers of two from 1 to 2^${coding.most}`);
+  throw new Unfit(`is ${fault}`, `powers of two from 1 to 2^${coding.most}`);
 }
 
 function encodeBytes({ order, size }, bytes) {

@@ -21,6 +21,8 @@ export function parseInteger(text) {
   // C++ sets digits apart with ', and WinDbg with `.
   const [, sign, digits] = INTEGER.exec(tidy.replace(/\b['`](?=\w{3})/g, "")) ?? [];
   if (digits) return sign === "-" ? -BigInt(digits) : BigInt(digits);
+  // One digit is the same in any base.
+  if (/^[+-]?0+\d$/.test(tidy)) return BigInt(tidy);
   if (!tidy) throw new Refusal("write a number such as 12, 0x1F or 0b101");
   if (/^[0-9a-f]+$/.test(tidy)) {
     const decimal = /^\d+$/.test(tidy) ? ", or drop the leading zero for decimal" : "";
@@ -41,17 +43,27 @@ function parseVerilog(text, size, base, digits) {
   return number;
 }
 
+/** Whether it can only be meant as a number, even if it is a wrong one. */
+export const startsAsInteger = (text) => /^[+-]?(\d+$|0[xbo]|\d+u?l*$|\d*\s*')/.test(tidied(text));
+
 /** A float, or else a BigInt, so that an integer of any size is rounded only once. */
 export function parseReal(text) {
   const tidy = tidied(text);
   const [, sign, word] = NOT_FINITE.exec(tidy) ?? [];
   if (word === "nan") return NaN;
   if (word) return sign === "-" ? -Infinity : Infinity;
+  // An integer has no negative zero.
+  if (/^-0+$/.test(tidy)) return -0;
   if (FLOAT.test(tidy)) {
     if (Number.isFinite(Number(tidy))) return Number(tidy);
     throw new Refusal(`${quoted(text)} is too large for a float`);
   }
   if (/^[+-]?[\d'][\w']*$/.test(tidy)) return parseInteger(text);
+  if (/^[+-]?\d[\d.]*,\d/.test(tidy)) {
+    throw new Refusal(
+      `${quoted(text)} has a comma; write a decimal point, and no mark for thousands`,
+    );
+  }
   throw new Refusal(`${quoted(text)} is not a number; write one such as 12, 0x1F or 0.25`);
 }
 

@@ -68,6 +68,15 @@ export class Scope {
     }
   }
 
+  *presentSlots(bytes) {
+    for (const field of this.layout.fields) if (this.has(field, bytes)) yield* this.slots(field);
+  }
+
+  /** The slots that hold a value in this record, at any depth. */
+  *leaves(bytes) {
+    for (const slot of this.presentSlots(bytes)) yield* slot.inner?.leaves(bytes) ?? [slot];
+  }
+
   /** Each bit that a pattern states, as its place and its value. */
   *patternBits({ start, mask, bits }) {
     for (let bit = 0; bit < 8 * mask.length; bit++) {
@@ -134,6 +143,23 @@ export class Slot {
   /** Whether this is `other`, or lies inside it. */
   isWithin(other) {
     return `${this.key}/`.startsWith(`${other.key}/`);
+  }
+
+  /** Whether both are elements of one field in one scope. */
+  isOfField(other) {
+    return this.field === other.field && this.scope.holder?.key === other.scope.holder?.key;
+  }
+
+  get isChecksum() {
+    return this.scope.layout.rules.some(({ field, coverage }) => coverage && field === this.field);
+  }
+
+  /** Whether a `when` names it, in its own layout or in one around that. */
+  get isSelector() {
+    return this.chain.some(({ scope }, level, chain) => {
+      const names = chain.slice(level).map(({ name }) => name);
+      return scope.layout.selectors.has(names.join("."));
+    });
   }
 
   /** A raw bit as a bit of its scope's integer; null if the field has no such bit. */

@@ -58,6 +58,8 @@ const RULES = {
   inner: (_, slot, bytes) => faultsOf(slot.inner, bytes),
 };
 
+export const faultText = ({ slot, message }) => (slot ? `${slot.path}: ${message}` : message);
+
 /** In the order in which the codec finds them. */
 export function* faultsOf(scope, bytes) {
   for (const rule of scope.layout.rules) {

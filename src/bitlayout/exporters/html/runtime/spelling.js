@@ -4,8 +4,9 @@ import { ADDRESSES } from "./addresses.js";
 import { BIG, absolute, bitLength, bytesText, hexText, ones, toBytes, toInteger } from "./bits.js";
 import { escapedText, parseEscaped } from "./escapes.js";
 import { decode, encode, isMissing, missingRaw } from "./forms.js";
-import { parseBytes, parseInteger, parseReal } from "./literals.js";
-import { Refusal, clipped, floatText, quoted } from "./wording.js";
+import { parseBytes, parseInteger, parseReal, startsAsInteger } from "./literals.js";
+import { suggestion } from "./suggestions.js";
+import { Refusal, Unfit, clipped, floatText, quoted } from "./wording.js";
 
 const MISSING = "missing";
 const WIDEST_DECIMAL = 64;
@@ -83,24 +84,55 @@ export function parseValue(field, text) {
     }
     return raw;
   } catch (error) {
-    throw error instanceof Refusal ? new Refusal(`${quoted(text)} ${error.message}`) : error;
+    if (!(error instanceof Refusal)) throw error;
+    const isNarrower = error instanceof Unfit && field.allowed;
+    const { message } = isNarrower ? new Unfit(error.fault, field.allowed) : error;
+    throw new Refusal(`${quoted(text)} ${message}`);
   }
 }
 
-function typedValue({ form, display }, text) {
-  const address = ADDRESSES[display]?.parse(text.trim());
-  switch (form.kind) {
-    case "bool": {
-      const place = ["false", "true"].indexOf(text.trim().toLowerCase());
-      return place < 0 ? parseInteger(text) : BigInt(place);
-    }
+/** An address may also be typed as the number or the bytes that it is. */
+function typedAddress({ form, display }, text) {
+  const { parse, advice } = ADDRESSES[display];
+  const bytes = parse(text.trim());
+  if (bytes) return form.kind === "bytes" ? bytes : toInteger(BIG, bytes);
+  if (form.kind !== "bytes" && startsAsInteger(text)) return parseInteger(text);
+  const digits = text.replace(/0x|\\x|[^\w.]/gi, "");
+  if (form.kind === "bytes" && digits.length === 2 * form.size && /^[\da-f]+$/i.test(digits)) {
+    return parseBytes(text);
+  }
+  throw new Refusal(`${quoted(text)} is not ${advice}`);
+}
+
+function typedBool(text) {
+  const place = ["false", "true"].indexOf(text.trim().toLowerCase());
+  if (place >= 0) return BigInt(place);
+  if (startsAsInteger(text)) return parseInteger(text);
+  throw new Refusal(`${quoted(text)} is not a bool; allowed: true, false, 0 or 1`);
+}
+
+function typedInteger({ form, labels }, text) {
+  if (labels && !startsAsInteger(text)) {
+    const names = labels.map(([label]) => label);
+    throw new Refusal(`${quoted(text)} is not a label; ${suggestion(text.trim(), names)}`);
+  }
+  // Clocks and counters in BCD are written with their leading zeros.
+  const isDigits = form.coding.code === "bcd" && /^\d+$/.test(text.trim());
+  return isDigits ? BigInt(text) : parseInteger(text);
+}
+
+function typedValue(field, text) {
+  if (field.display in ADDRESSES) return typedAddress(field, text);
+  switch (field.form.kind) {
+    case "bool":
+      return typedBool(text);
     case "integer":
     case "powerOfTwo":
-      return address ? toInteger(BIG, address) : parseInteger(text);
+      return typedInteger(field, text);
     case "bytes":
-      return address ?? parseBytes(text);
+      return parseBytes(text);
     case "text":
-      return parseEscaped(text, form.charset);
+      return parseEscaped(text, field.form.charset);
     default:
       return parseReal(text);
   }

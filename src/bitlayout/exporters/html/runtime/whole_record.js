@@ -10,7 +10,7 @@ export function recordInteger({ order, pad, width }, bytes) {
   return BigInt.asUintN(width, toInteger(order, bytes) >> BigInt(pad));
 }
 
-function ofRecordSize(layout, bytes) {
+export function ofRecordSize(layout, bytes) {
   if (bytes.length === layout.size) return bytes;
   throw new Refusal(`takes ${counted(layout.size, "byte")}, but found ${bytes.length}`);
 }

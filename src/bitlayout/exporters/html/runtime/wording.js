@@ -3,6 +3,14 @@
 /** Something typed that can't be used. The message is for the person who typed it. */
 export class Refusal extends Error {}
 
+/** A value that the bits can't hold. Its field may allow fewer than the message lists. */
+export class Unfit extends Refusal {
+  constructor(fault, allowed) {
+    super(`${fault}; allowed: ${allowed}`);
+    this.fault = fault;
+  }
+}
+
 const LONGEST_SHOWN = 48;
 
 export function clipped(text, most = LONGEST_SHOWN) {

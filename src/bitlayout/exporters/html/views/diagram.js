@@ -31,7 +31,10 @@ function rowNumbers({ width, msb0 }, first, rowLength) {
 export class Diagram {
   /** `open(slot)` runs when a field's name is clicked. */
   constructor(sheet, open) {
-    const flip = (place) => sheet.set(withBitFlipped(sheet.root, sheet.bytes, place));
+    const flip = (bit) => {
+      const { root, bytes } = sheet;
+      sheet.edit(withBitFlipped(root, bytes, bit), { slots: [...root.slotsAt(bit, bytes)] });
+    };
     this.sheet = sheet;
     this.actions = { flip, open };
     this.first = 0;
@@ -49,13 +52,14 @@ export class Diagram {
 
   /** Draws for the width that it has in the document, now and whenever that changes. */
   fit() {
-    const drawIfResized = () => {
-      if (!this.node.isConnected) return removeEventListener("resize", drawIfResized);
-      if (this.node.clientWidth !== this.pixels) this.#draw();
-    };
-    addEventListener("resize", drawIfResized);
-    drawIfResized();
+    addEventListener("resize", this.#drawIfResized);
+    this.#drawIfResized();
   }
+
+  #drawIfResized = () => {
+    if (!this.node.isConnected) return removeEventListener("resize", this.#drawIfResized);
+    if (this.node.clientWidth !== this.pixels) this.#draw();
+  };
 
   spotlight(slot) {
     for (const row of this.rows) row.spotlight(slot);

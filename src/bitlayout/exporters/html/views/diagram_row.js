@@ -2,7 +2,6 @@
 
 import { bitAt } from "../runtime/bits.js";
 import { briefText } from "../runtime/spelling.js";
-import { clipped } from "../runtime/wording.js";
 import { breakable, button, element } from "./dom.js";
 
 const TINTS = 6;
@@ -60,12 +59,29 @@ function drawBit(bit, slot, digit, isChanged) {
   node.setAttribute("aria-pressed", String(digit === 1));
 }
 
+/** A long name loses its middle, end or start: the first that leaves it unlike its neighbours'. */
+function shortName({ field, scope, name }) {
+  if (field.name.length <= LONGEST_UPRIGHT_NAME) return name;
+  const kept = LONGEST_UPRIGHT_NAME - 1;
+  for (const head of [Math.floor(kept / 2), kept, 0]) {
+    const [start, end] = [
+      field.name.slice(0, head),
+      field.name.slice(field.name.length - kept + head),
+    ];
+    const isAlike = (other) =>
+      other !== field && other.name.startsWith(start) && other.name.endsWith(end);
+    if (!scope.layout.fields.some(isAlike))
+      return `${start}…${end}${name.slice(field.name.length)}`;
+  }
+  return name;
+}
+
 /** As much of a slot's path as suits a cell that has room for so many characters in a line. */
 function nameWithin(room, slot) {
   if (slot.path.length <= room) return element("span", {}, slot.path);
   const mayWrap = room >= SHORTEST_WRAPPED_LINE && slot.name.length <= room * MOST_LINES;
   if (slot.name.length <= room || mayWrap) return element("span", {}, breakable(slot.name));
-  return element("span", { class: "upright" }, clipped(slot.name, LONGEST_UPRIGHT_NAME));
+  return element("span", { class: "upright" }, shortName(slot));
 }
 
 export class DiagramRow {
@@ -75,7 +91,7 @@ export class DiagramRow {
     this.bits = numbers.map((number) => {
       const bit = sheet.root.renumbered(number);
       const place = sheet.root.place(bit);
-      const node = button({ tabindex: -1, "data-bit": number, onclick: () => actions.flip(place) });
+      const node = button({ tabindex: -1, "data-bit": number, onclick: () => actions.flip(bit) });
       return { number, bit, place, node };
     });
     this.bits[0].node.style.gridColumnStart = indent + 1;
@@ -128,6 +144,7 @@ export class DiagramRow {
       nameWithin(room, slot),
       value,
     );
+    node.classList.toggle("selects", slot.isSelector);
     node.style.gridArea = `${lane + 1} / ${this.indent + start + 1} / auto / span ${end - start}`;
     return { slot, node, value, room: end - start > 1 ? room : 0 };
   }

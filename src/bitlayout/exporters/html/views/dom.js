@@ -18,6 +18,23 @@ export function button(attributes, ...children) {
   return element("button", { type: "button", ...attributes }, ...children);
 }
 
+const COPIED_MILLISECONDS = 1500;
+
+/** A page that is served without HTTPS has no clipboard, so there the text is shown to be copied. */
+export function copyButton(label, textOf) {
+  const onclick = async () => {
+    try {
+      await navigator.clipboard.writeText(textOf());
+    } catch {
+      return prompt("Copy this:", textOf());
+    }
+    node.textContent = "Copied";
+    setTimeout(() => (node.textContent = label), COPIED_MILLISECONDS);
+  };
+  const node = button({ onclick }, label);
+  return node;
+}
+
 /** A name that breaks after an underscore or a dot, where it has to break. */
 export function breakable(name) {
   return name.split(/(?<=[_.])/).flatMap((part) => [part, element("wbr")]);

@@ -1,80 +1,33 @@
-// One field's row: what the source says of it, and the controls that change it.
+// One field's row, with the controls that change it.
 
 import { hexText } from "../runtime/bits.js";
-import { withBits, withField } from "../runtime/edits.js";
+import { withField } from "../runtime/edits.js";
 import { decode, encode } from "../runtime/forms.js";
-import { briefText, integerText, parseRaw, parseValue, valueText } from "../runtime/spelling.js";
-import { slotBitsText } from "./bit_numbers.js";
+import { briefText, parseRaw, parseValue, valueText } from "../runtime/spelling.js";
 import { tintOf } from "./diagram_row.js";
-import { button, element } from "./dom.js";
+import { element } from "./dom.js";
 import { Editor, textBox } from "./editor.js";
-import { linkTo } from "./links.js";
-import { meaningList } from "./tables.js";
+import { describingCells } from "./field_cells.js";
+import { correctingButton } from "./readout.js";
+import { pointAt } from "./tables.js";
+import { WriteNote } from "./write_note.js";
 
-const MOST_LABELS_LISTED = 32;
-const WIDEST_SHORT_FIELD = 32;
-const ACCESS_WORDS = {
-  rw: "read and write",
-  ro: "read only",
-  wo: "write only",
-  wc: "any write clears",
-  ws: "any write sets",
-  rs: "reading sets",
-  unknown: "not known",
-  w1c: "writing 1 clears",
-  w1s: "writing 1 sets",
-  w1t: "writing 1 toggles",
-  w0c: "writing 0 clears",
-  w0s: "writing 0 sets",
-  w0t: "writing 0 toggles",
-  rc: "reading clears",
-};
+// What a value's box shows in one line, on the narrowest screen.
+const CHARACTERS_IN_A_LINE = 28;
+const MOST_LINES_OF_A_VALUE = 6;
+const WIDEST_ONE_LINE_FIELD = 64;
 
-function labelsText(field) {
-  // No line may break between a number and its label.
-  const textOf = ([label, number]) => `${integerText(field, number)}\u00a0=\u00a0${label}`;
-  const texts = field.labels.slice(0, MOST_LABELS_LISTED).map(textOf);
-  return (field.labels.length > texts.length ? [...texts, "…"] : texts).join(", ");
+/** A box that has room for all of a field's value. */
+function boxFor({ width, display }, attributes) {
+  if (width <= WIDEST_ONE_LINE_FIELD && display !== "binary") return textBox("input", attributes);
+  const characters = display === "binary" ? width + "0b".length : (3 * width) / 8;
+  const rows = Math.min(Math.ceil(characters / CHARACTERS_IN_A_LINE), MOST_LINES_OF_A_VALUE);
+  return textBox("textarea", { ...attributes, rows });
 }
 
-/** An array's elements after the first don't repeat what it says. */
-function aboutField({ field, element: index }) {
-  if (index > 0) return [];
-  const facts = [
-    field.inner?.item ? linkTo(field.inner.item) : field.caption !== "uint" && field.caption,
-    field.arm,
-    ...field.notes,
-    field.labels && labelsText(field),
-  ].filter(Boolean);
-  return [
-    field.description && element("p", { class: "description" }, field.description),
-    facts.length > 0 &&
-      element(
-        "ul",
-        { class: "facts" },
-        facts.map((fact) => element("li", {}, fact)),
-      ),
-    meaningList(field.meanings),
-  ];
-}
-
-/** The cells that need no record, which the fields of absent arms have too. */
-export function describingCells(sheet, slot) {
-  const [access] = slot.field.access.split(",");
-  return [
-    element("td", { class: "numbers" }, slotBitsText(sheet.root, slot)),
-    element(
-      "th",
-      { scope: "row" },
-      element("code", { class: "name" }, slot.path),
-      aboutField(slot),
-    ),
-    element(
-      "td",
-      { class: "access" },
-      element("abbr", { title: ACCESS_WORDS[access] }, slot.field.access),
-    ),
-  ];
+/** In any other box, `/` is the key that goes to the search. */
+function takesSlash({ form, labels = [] }) {
+  return form?.kind === "text" || labels.some(([label]) => label.includes("/"));
 }
 
 export class FieldRow {
@@ -85,31 +38,34 @@ export class FieldRow {
     this.error = element("p", { id: `error${slot.key}`, class: "error", role: "alert" });
     this.baseline = element("td", { class: "baseline", "data-heading": sheet.baselineName });
     const controls = element("div", { class: "controls" }, this.#controls());
-    controls.classList.toggle("stacked", slot.field.width > WIDEST_SHORT_FIELD);
+    const offers = this.editors.map(({ offer }) => offer);
+    this.writeNote = new WriteNote(sheet, slot);
     this.node = element(
       "tr",
       { class: slot.inner ? "nested" : tintOf(slot), "data-field": slot.path },
       describingCells(sheet, slot),
       this.baseline,
-      element("td", { class: "entry" }, controls, this.error),
+      element("td", { class: "entry" }, controls, this.error, offers, this.writeNote.node),
     );
     this.node.style.setProperty("--depth", slot.chain.length - 1);
   }
 
-  refresh(changedBy) {
+  refresh(cause) {
     const { slot, sheet } = this;
     const atBaseline = slot.read(sheet.baseline);
     this.raw = slot.read(sheet.bytes);
     this.node.classList.toggle("changed", this.raw !== atBaseline);
     this.baseline.textContent = briefText(slot.field, atBaseline);
     if (this.checkbox) this.checkbox.checked = this.raw !== 0n;
-    for (const editor of this.editors) editor.refresh(changedBy);
+    for (const editor of this.editors) editor.refresh(cause);
+    this.writeNote.refresh();
     this.#report();
   }
 
   focus() {
-    this.editors[0].control.focus({ preventScroll: true });
-    this.node.scrollIntoView({ block: "center" });
+    pointAt(this.node);
+    // The next key may well be `/`, which must not end up in a value.
+    if (!takesSlash(this.slot.field)) this.editors[0].control.focus({ preventScroll: true });
   }
 
   /** The value in the field's own terms, and beside it another way to set the same bits. */
@@ -117,31 +73,39 @@ export class FieldRow {
     const { field, path } = this.slot;
     const isBlob = field.form?.size !== undefined;
     const value = this.#editor(
-      textBox("input", { class: "value", "aria-label": path }),
+      boxFor(field, { class: "value", "aria-label": path, "data-takes-slash": takesSlash(field) }),
       () => valueText(field, this.raw),
       (text) => parseValue(field, text),
+      !field.form || field.form.kind === "integer",
     );
     const unit = field.unit && element("span", { class: "unit" }, field.unit);
     if (field.labels) return [value, unit, this.#labelList()];
-    if (field.width === 1 && !field.inner) return [value, unit, this.#checkbox(value)];
+    if (field.width === 1 && !field.inner) return [value, unit, this.#checkbox()];
     if (isBlob || field.inner) return [value, unit];
     const raw = this.#editor(
-      textBox("input", {
-        class: "raw",
-        "aria-label": `Raw bits of ${path}`,
-        title: "The raw bits",
-      }),
+      boxFor(
+        { width: field.width },
+        {
+          class: "raw",
+          "aria-label": `Raw bits of ${path}`,
+          title: "The raw bits",
+        },
+      ),
       () => hexText(this.raw, field.width),
       (text) => parseRaw(field.width, text),
+      true,
     );
     return [value, unit, raw];
   }
 
-  #editor(control, text, parse) {
-    const edit = (typed, bytes) => withField(this.sheet.root, bytes, this.slot, parse(typed));
+  #editor(control, text, parse, takesInteger = false) {
+    const { sheet, slot } = this;
+    const edit = (typed, state) => {
+      return { ...state, bytes: withField(sheet.root, state.bytes, slot, parse(typed)) };
+    };
     control.setAttribute("aria-describedby", this.error.id);
     this.editors.push(
-      new Editor(this.sheet, control, { text, edit, report: () => this.#report() }),
+      new Editor(sheet, control, { name: slot.path, slot, takesInteger, text, edit }),
     );
     return control;
   }
@@ -161,10 +125,9 @@ export class FieldRow {
   }
 
   /** It types into the value's box, so that a refusal is shown as any other is. */
-  #checkbox(valueBox) {
+  #checkbox() {
     const oninput = () => {
-      valueBox.value = valueText(this.slot.field, this.checkbox.checked ? 1n : 0n);
-      for (const type of ["input", "change"]) valueBox.dispatchEvent(new Event(type));
+      this.editors[0].enter(valueText(this.slot.field, this.checkbox.checked ? 1n : 0n));
     };
     this.checkbox = element("input", {
       type: "checkbox",
@@ -183,11 +146,7 @@ export class FieldRow {
     this.node.classList.toggle("faulty", message !== "");
     if (message === "" && !this.error.firstChild) return;
     this.error.textContent = message;
-    if (fault?.wanted === undefined) return;
-    const onclick = () => {
-      sheet.set(withBits(sheet.root, sheet.bytes, slot, fault.wanted));
-      this.editors[0].control.focus();
-    };
-    this.error.append(" ", button({ onclick }, "Correct it"));
+    const correct = fault && correctingButton(sheet, fault, () => this.editors[0].control.focus());
+    if (correct) this.error.append(" ", correct);
   }
 }

@@ -4,7 +4,9 @@
 import { Slot } from "../runtime/record.js";
 import { counted } from "../runtime/wording.js";
 import { button, element, fillInSteps, headingRow, keepChildren } from "./dom.js";
-import { FieldRow, describingCells } from "./field_row.js";
+import { describingCells } from "./field_cells.js";
+import { FieldRow } from "./field_row.js";
+import { pointAt } from "./tables.js";
 
 const ROWS_STEP = 400;
 const ELEMENTS_STEP = 32;
@@ -37,27 +39,36 @@ export class FieldTable {
     const headings = ["Bits", "Field", "Access", sheet.baselineName, "Value"];
     const table = element("table", { class: "fields" }, headingRow(headings), this.body);
     this.node = element("section", {}, table, this.absent);
-    sheet.follow((changedBy) => this.#refresh(changedBy));
+    sheet.follow((cause) => this.#refresh(cause));
   }
 
-  /** Puts the focus on a slot's row, or opens the list of other arms if it is among those. */
+  /** Puts the focus on a slot's row, which may be among those of other arms. */
   open(slot) {
     if (!this.rows.has(slot.key)) {
       this.pinned = slot.chain;
-      this.#refresh(null);
+      this.#refresh({});
     }
     if (this.rows.has(slot.key)) return this.rows.get(slot.key).focus();
     this.absent.open = true;
-    this.absent.scrollIntoView();
+    const place = this.absentSlots.findIndex((absent) =>
+      slot.chain.some((step) => absent.isOfField(step)),
+    );
+    const body = this.absent.querySelector("tbody");
+    while (place >= body.rows.length - 1 && body.querySelector(".more"))
+      body.querySelector(".more").click();
+    if (place >= 0) pointAt(body.rows[place]);
   }
 
-  #refresh(changedBy) {
+  #refresh(cause) {
     const listing = { nodes: [], rows: new Map(), absent: [], isCut: false };
     this.#list(this.sheet.root, listing);
     if (listing.isCut)
       listing.nodes.push(this.#moreRow("fields", () => (this.mostRows += ROWS_STEP)));
     this.rows = listing.rows;
-    for (const row of this.rows.values()) row.refresh(changedBy);
+    for (const row of this.rows.values()) row.refresh(cause);
+    for (const editor of this.sheet.refused) {
+      if (editor.slot && !this.rows.has(editor.slot.key)) this.sheet.refused.delete(editor);
+    }
     keepChildren(this.body, listing.nodes);
     this.#showAbsent(listing.absent);
   }
@@ -113,8 +124,8 @@ export class FieldTable {
     const onclick = () => {
       const place = row.sectionRowIndex;
       widen();
-      this.#refresh(null);
-      this.body.rows[place].querySelector("input")?.focus();
+      this.#refresh({});
+      this.body.rows[place].querySelector(".value")?.focus();
     };
     const more = button({ class: "more", onclick }, `Show more ${what}`);
     const row = element("tr", { class: "more-row" }, element("td", { colspan: 5 }, more));
@@ -122,6 +133,7 @@ export class FieldTable {
   }
 
   #showAbsent(slots) {
+    this.absentSlots = slots;
     const keys = slots.map(({ key }) => key).join();
     if (keys === this.absentKeys) return;
     this.absentKeys = keys;

@@ -4,6 +4,7 @@
 import { bytesText, hexText } from "../runtime/bits.js";
 import { AS_BYTES, AS_VALUE, recordInteger } from "../runtime/whole_record.js";
 import { element } from "./dom.js";
+import { asRead } from "./sheet.js";
 
 const KEY_OF_KIND = { entry: "name", group: "group", layout: "layout", stream: "stream" };
 // Browsers and mail programs cut a longer URL short.
@@ -20,6 +21,7 @@ export function readLink(fragment) {
     field: keys.get("field"),
     value: keys.get("value"),
     bytes: keys.get("bytes"),
+    read: keys.get("read"),
   };
 }
 
@@ -34,14 +36,26 @@ export function linkTo(item, text = item.name) {
 export const fitsInLink = (layout) => layout.size <= MOST_LINKED_BYTES;
 
 /** Its integer, unless padding bits are set, which only its bytes can tell. */
-export function recordKeys(layout, bytes) {
+function recordKeys(layout, bytes) {
   const value = hexText(recordInteger(layout, bytes));
   const isWhole = AS_VALUE.parse(layout, value).every((byte, index) => byte === bytes[index]);
   return isWhole ? { value } : { bytes: bytesText(bytes, "") };
 }
 
-/** The bytes that a link holds, or null. It may throw a `Refusal`. */
-export function linkedRecord(layout, link) {
-  if (link.bytes !== null) return AS_BYTES.parse(layout, link.bytes);
-  return link.value === null ? null : AS_VALUE.parse(layout, link.value);
+/** The value to write depends on what was read before the edits, so a link has that too. */
+export function stateKeys({ layout, start, state, write }) {
+  const isSame = (first, second) => first.every((byte, index) => byte === second[index]);
+  const isEdited = write && !isSame(state.read, state.bytes);
+  if (!fitsInLink(layout) || (isSame(state.bytes, start) && !isEdited)) return {};
+  const keys = recordKeys(layout, state.bytes);
+  return isEdited ? { ...keys, read: hexText(recordInteger(layout, state.read)) } : keys;
+}
+
+/** The sheet's state that a link holds, or null. It may throw a `Refusal`. */
+export function linkedState(layout, { bytes, value, read }) {
+  if (bytes === null && value === null) return null;
+  const state = asRead(
+    bytes === null ? AS_VALUE.parse(layout, value) : AS_BYTES.parse(layout, bytes),
+  );
+  return read === null ? state : { ...state, read: AS_VALUE.parse(layout, read) };
 }

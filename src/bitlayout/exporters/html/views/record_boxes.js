@@ -1,60 +1,71 @@
-// The boxes that hold the whole record: as a number, as bytes and as words.
+// The boxes that hold the whole record: as a number, as bytes and as words. Each takes a dump too.
 
-import { AS_BYTES, AS_VALUE, AS_WORDS, recordInteger } from "../runtime/whole_record.js";
+import { readDump } from "../runtime/dumps.js";
+import {
+  AS_BYTES,
+  AS_VALUE,
+  AS_WORDS,
+  ofRecordSize,
+  recordInteger,
+} from "../runtime/whole_record.js";
 import { element } from "./dom.js";
 import { Editor, textBox } from "./editor.js";
+import { asRead } from "./sheet.js";
 
 const MOST_BYTES_IN_A_LINE = 8;
 const BYTES_IN_A_ROW = 32;
 const MOST_ROWS = 6;
 
-function recordBox(sheet, id, title, spelling, hint) {
+function recordBox(item, sheet, { id, name, spelling, hint }) {
   const { layout } = sheet;
-  const isLong = layout.size > MOST_BYTES_IN_A_LINE;
-  const rows = isLong && Math.min(Math.ceil(layout.size / BYTES_IN_A_ROW), MOST_ROWS);
-  const control = textBox(isLong ? "textarea" : "input", {
-    id,
-    rows,
-    "aria-describedby": `${id}-error`,
-  });
+  const rows = Math.min(Math.ceil(layout.size / BYTES_IN_A_ROW), MOST_ROWS);
+  // An `input` would join the lines of a dump.
+  const control = textBox("textarea", { id, rows, "aria-describedby": `${id}-error` });
   const error = element("p", { id: `${id}-error`, class: "error", role: "alert" });
-  const hintNode = element("span", { class: "hint" });
+  const [hintNode, note] = [element("span", { class: "hint" }), element("p", { class: "note" })];
+  let dump = null;
   const editor = new Editor(sheet, control, {
+    name,
+    takesInteger: spelling === AS_VALUE,
     text: () => spelling.text(layout, sheet.bytes),
-    edit: (text) => spelling.parse(layout, text),
-    report: () => (error.textContent = editor.refusal),
+    edit(text) {
+      dump = readDump(text, item);
+      return asRead(dump ? ofRecordSize(layout, dump.bytes) : spelling.parse(layout, text));
+    },
   });
-  sheet.follow((changedBy) => {
-    editor.refresh(changedBy);
-    editor.report();
+  sheet.follow((cause) => {
+    editor.refresh(cause);
+    error.textContent = editor.refusal;
     hintNode.textContent = hint();
+    if (cause.isWhole || cause.editor === editor) {
+      note.textContent = cause.isWhole && cause.editor === editor ? dump?.note : "";
+    }
   });
   const caption = element(
     "div",
     { class: "caption" },
-    element("label", { for: id }, title),
+    element("label", { for: id }, name),
     hintNode,
   );
-  return {
-    editor,
-    node: element("div", { class: isLong ? "box long" : "box" }, caption, control, error),
-  };
+  const style = layout.size > MOST_BYTES_IN_A_LINE ? "box long" : "box";
+  const node = element("div", { class: style }, caption, control, error, editor.offer, note);
+  return { editor, node };
 }
 
-export function recordBoxes(sheet) {
+/** By their ids. */
+export function recordBoxes(item, sheet) {
   const { layout } = sheet;
   const decimal = () => {
-    return layout.size > MOST_BYTES_IN_A_LINE
-      ? ""
-      : `${recordInteger(layout, sheet.bytes)} in decimal`;
+    const isLong = layout.size > MOST_BYTES_IN_A_LINE;
+    return isLong ? "" : `${recordInteger(layout, sheet.bytes)} in decimal`;
   };
   const inMemoryOrder = () => "in memory order";
-  const boxes = {
-    value: recordBox(sheet, "value", "Value", AS_VALUE, decimal),
-    bytes: recordBox(sheet, "bytes", "Bytes", AS_BYTES, inMemoryOrder),
-  };
+  const boxes = [
+    { id: "value", name: "Value", spelling: AS_VALUE, hint: decimal },
+    { id: "bytes", name: "Bytes", spelling: AS_BYTES, hint: inMemoryOrder },
+  ];
   if (AS_WORDS.suits(layout)) {
-    boxes.words = recordBox(sheet, "words", "32-bit words", AS_WORDS, inMemoryOrder);
+    boxes.push({ id: "words", name: "32-bit words", spelling: AS_WORDS, hint: inMemoryOrder });
   }
-  return boxes;
+  return Object.fromEntries(boxes.map((box) => [box.id, recordBox(item, sheet, box)]));
 }

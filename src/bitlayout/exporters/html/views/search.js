@@ -14,8 +14,8 @@ const RANKS = {
   inText: 5,
   perhapsAddress: 6,
 };
-// Fewer letters, as in `adc`, are more likely a name than an address.
-const FEWEST_HEX_LETTERS = 4;
+// A shorter query, such as `adc` or `d7`, is more likely a name than an address.
+const SHORTEST_HEX_WORD = 4;
 
 /** Words in lower case, with one space between: `UART0_CR` is the same as `uart0.cr`. */
 function folded(...texts) {
@@ -117,7 +117,7 @@ export class Search {
       const begins = start.startsWith("0x") && directory.addressText(entry).startsWith(start);
       if (begins && !entry.isId) hits.set(entry, { rank: RANKS.perhapsAddress });
     }
-    const isWord = !/\d/.test(query) && query.length < FEWEST_HEX_LETTERS;
+    const isWord = /^[a-f]/.test(query) && query.length < SHORTEST_HEX_WORD;
     const rank = isWord ? RANKS.perhapsAddress : RANKS.address;
     const starting = entries.filter((entry) => entry.address === address);
     for (const entry of starting) hits.set(entry, { rank });

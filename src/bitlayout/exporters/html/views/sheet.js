@@ -4,6 +4,10 @@
 import { baselineOf } from "../runtime/baseline.js";
 import { Scope } from "../runtime/record.js";
 import { faultsOf } from "../runtime/rules.js";
+import { writeFor } from "../runtime/writing.js";
+
+/** The state of a record that is as it was read: pasted, linked to, or at its reset. */
+export const asRead = (bytes) => ({ bytes, read: bytes, chosen: [] });
 
 export class Sheet {
   constructor(layout) {
@@ -12,29 +16,39 @@ export class Sheet {
     this.baselineName = layout.statesReset ? "Reset" : "Default";
     this.start = baselineOf(this.root);
     this.listeners = [];
-    this.set(this.start);
+    // The editors whose text was refused, and so is not in the record.
+    this.refused = new Set();
+    this.show(asRead(this.start));
   }
 
-  /** `listener` runs now, and after each change with the editor that made it, if one did. */
+  /** `listener` runs now, and after each change with the `cause` that `show` was given. */
   follow(listener) {
     this.listeners.push(listener);
-    listener(null);
+    listener({});
   }
 
-  set(bytes, editor = null) {
-    this.bytes = bytes;
-    this.baseline = this.layout.varying.length > 0 ? baselineOf(this.root, bytes) : this.start;
-    // Each slot's first fault, by its key.
+  get bytes() {
+    return this.state.bytes;
+  }
+
+  /** `cause` may have the `editor` that made the change, and the `slots` that it was made to. */
+  edit(bytes, cause) {
+    this.show({ ...this.state, bytes }, cause);
+  }
+
+  /** A `state` is as `writeFor` takes it. `cause.isWhole` says that it is another record. */
+  show(state, cause = {}) {
+    const { root, layout } = this;
+    this.state = state;
+    this.baseline = layout.varying.length > 0 ? baselineOf(root, state.bytes) : this.start;
+    // Each slot's first fault, by its key; and the rules across fields that are broken.
     this.faults = new Map();
     this.breaches = [];
-    for (const fault of faultsOf(this.root, bytes)) {
+    for (const fault of faultsOf(root, state.bytes)) {
       if (fault.isAcross) this.breaches.push(fault);
       else if (!this.faults.has(fault.slot.key)) this.faults.set(fault.slot.key, fault);
     }
-    for (const listener of this.listeners) listener(editor);
-  }
-
-  get isAtStart() {
-    return this.bytes.every((byte, index) => byte === this.start[index]);
+    this.write = layout.behaviours.size > 0 ? writeFor(root, state) : null;
+    for (const listener of this.listeners) listener(cause);
   }
 }

@@ -1,21 +1,20 @@
-// The page of one register or layout.
+// The page of one register or fixed layout.
 
-import { bytesText } from "../runtime/bits.js";
 import { AS_VALUE } from "../runtime/whole_record.js";
-import { Refusal, clipped, counted } from "../runtime/wording.js";
+import { Refusal, clipped } from "../runtime/wording.js";
 import { Diagram } from "./diagram.js";
-import { button, element, fillInSteps } from "./dom.js";
+import { button, copyButton, element, fillInSteps } from "./dom.js";
 import { FieldTable, slotNamed } from "./field_table.js";
-import { fitsInLink, fragmentOf, linkTo, linkedRecord, recordKeys } from "./links.js";
+import { fitsInLink, fragmentOf, linkTo, linkedState, stateKeys } from "./links.js";
 import { addressFact, pageHeader } from "./overviews.js";
+import { readout } from "./readout.js";
 import { recordBoxes } from "./record_boxes.js";
-import { Sheet } from "./sheet.js";
+import { Sheet, asRead } from "./sheet.js";
 
-const MOST_FAULTS_NAMED = 5;
 const PLACES_STEP = 24;
 const RETRY_MILLISECONDS = 1000;
-// More than any screen has room for.
-const LONGEST_READOUT = 300;
+// A taller diagram would push every field out of view, so it comes after them.
+const WIDEST_LEADING_DIAGRAM = 192;
 
 function sheetHeader(item, sheet, directory) {
   const { layout } = sheet;
@@ -42,50 +41,15 @@ function otherPlaces(item, directory) {
   );
 }
 
-/** A long table may not show the row of a fault, so the first few are named at the top. */
-function faultSummary(sheet, table) {
-  const node = element("p", { class: "error summary" });
-  sheet.follow(() => {
-    const faults = [...sheet.faults.values()];
-    const opener = ({ slot }) => button({ onclick: () => table.open(slot) }, slot.path);
-    const breachText = ({ slot, message }) => (slot ? `${slot.path}: ${message}` : message);
-    const lineOf = (fault) => element("span", { class: "breach" }, breachText(fault));
-    node.replaceChildren(...sheet.breaches.map(lineOf));
-    if (faults.length === 0) return;
-    node.append(`This value is not valid in ${counted(faults.length, "field")}:`);
-    node.append(...faults.slice(0, MOST_FAULTS_NAMED).map(opener));
-  });
-  return node;
-}
-
-/** Stays in view over a long table, so that an edit far down still shows what it did. */
-function readout(item, sheet) {
-  const [value, bytes] = [element("b"), element("span", { class: "bytes" })];
-  sheet.follow(() => {
-    value.textContent = clipped(AS_VALUE.text(sheet.layout, sheet.bytes), LONGEST_READOUT);
-    bytes.textContent = bytesText(sheet.bytes.subarray(0, LONGEST_READOUT));
-  });
-  const parts = [element("span", { class: "name" }, item.name), " = ", value, bytes];
-  return element("div", { class: "readout", "aria-hidden": "true" }, parts);
-}
-
 function toolbar(sheet) {
   const name = sheet.baselineName.toLowerCase();
-  const restore = button({ onclick: () => sheet.set(sheet.start) }, `Back to ${name}`);
-  const onclick = async () => {
-    const copied = navigator.clipboard.writeText(location.href);
-    copy.textContent = await copied.then(
-      () => "Copied",
-      () => "Copy it from the address bar",
-    );
-  };
-  const copy = button({ onclick });
-  sheet.follow(() => (copy.textContent = "Copy link"));
+  const restore = () => sheet.show(asRead(sheet.start), { isWhole: true });
   return element(
     "div",
     { class: "toolbar" },
-    restore,
-    navigator.clipboard && copy,
+    button({ onclick: restore }, `Back to ${name}`),
+    copyButton("Copy value", () => AS_VALUE.text(sheet.layout, sheet.bytes)),
+    copyButton("Copy link", () => location.href),
     !fitsInLink(sheet.layout) && element("span", {}, "This record is too long for a link to hold."),
     element(
       "span",
@@ -98,7 +62,7 @@ function toolbar(sheet) {
 
 function showLinkedRecord(sheet, link, boxes) {
   try {
-    sheet.set(linkedRecord(sheet.layout, link) ?? sheet.start);
+    sheet.show(linkedState(sheet.layout, link) ?? sheet.state);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const box = link.bytes === null ? boxes.value : boxes.bytes;
@@ -107,29 +71,28 @@ function showLinkedRecord(sheet, link, boxes) {
 }
 
 /** An edit replaces the URL, so that Back goes to the page before and not through each keystroke. */
-function keepInLink(item, sheet, pageNode) {
+function linkKeeper(item, sheet, pageNode) {
   let retry;
-  const update = () => {
+  return function update() {
     clearTimeout(retry);
-    const isLinked = fitsInLink(sheet.layout) && !sheet.isAtStart;
-    const fragment = fragmentOf(item, isLinked ? recordKeys(sheet.layout, sheet.bytes) : {});
+    const fragment = fragmentOf(item, stateKeys(sheet));
     if (fragment === location.hash || !pageNode.isConnected) return;
     try {
-      history.replaceState(null, "", fragment);
+      history.replaceState(history.state, "", fragment);
     } catch {
       // Some browsers throw, and others do nothing, when a key is held and edits come too fast.
     }
     if (fragment !== location.hash) retry = setTimeout(update, RETRY_MILLISECONDS);
   };
-  sheet.listeners.push(update);
 }
 
 export function sheetPage(item, link, directory) {
   const sheet = new Sheet(item.layout);
-  const boxes = recordBoxes(sheet);
+  const boxes = recordBoxes(item, sheet);
   showLinkedRecord(sheet, link, boxes);
   const table = new FieldTable(sheet, (slot) => diagram.spotlight(slot));
   const diagram = new Diagram(sheet, (slot) => table.open(slot));
+  const views = [diagram.node, table.node];
   const node = element(
     "article",
     {},
@@ -140,16 +103,15 @@ export function sheetPage(item, link, directory) {
       Object.values(boxes).map((box) => box.node),
     ),
     toolbar(sheet),
-    diagram.node,
-    faultSummary(sheet, table),
-    element("div", {}, readout(item, sheet), table.node),
+    item.layout.width > WIDEST_LEADING_DIAGRAM ? views.toReversed() : views,
     otherPlaces(item, directory),
+    readout(item, sheet, table),
   );
-  keepInLink(item, sheet, node);
-  const onShown = () => {
-    diagram.fit();
-    const slot = link.field !== null && slotNamed(sheet.root, link.field);
+  const updateLink = linkKeeper(item, sheet, node);
+  sheet.listeners.push(updateLink);
+  const open = (path) => {
+    const slot = slotNamed(sheet.root, path);
     if (slot) table.open(slot);
   };
-  return { node, onShown };
+  return { node, open, updateLink, onShown: () => diagram.fit() };
 }

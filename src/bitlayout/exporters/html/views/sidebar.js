@@ -31,7 +31,7 @@ export class Sidebar {
       if (!link.offsetParent || (clicks === 0 && !isGroup)) content.focus({ preventScroll: true });
     });
     addEventListener("keydown", (event) => {
-      const isTyping = event.target.matches?.("input[type=text], input[type=search], textarea");
+      const isTyping = event.target.matches?.("#search, [data-takes-slash]");
       if (event.key !== "/" || isTyping || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       this.box.select();
@@ -47,6 +47,7 @@ export class Sidebar {
   #setUnfolded(isUnfolded) {
     byId("sidebar").classList.toggle("unfolded", isUnfolded);
     byId("browse").setAttribute("aria-expanded", String(isUnfolded));
+    if (isUnfolded) this.tree.scrollToCurrent();
   }
 
   #showResults() {
@@ -54,7 +55,7 @@ export class Sidebar {
     byId("results").hidden = !query;
     byId("tree").hidden = Boolean(query);
     byId("listing").scrollTop = 0;
-    if (!query) return;
+    if (!query) return this.tree.scrollToCurrent();
     this.#setUnfolded(true);
     this.search ??= new Search(this.directory);
     const hits = this.search.find(query);

@@ -69,6 +69,7 @@ export class Tree {
   /** Opens the way to an item, and marks it. A placed layout is not in the tree. */
   reveal(item) {
     this.current?.removeAttribute("aria-current");
+    this.current = null;
     if (!item) return;
     for (const step of [...this.directory.ancestors(item), item]) {
       if (!this.links.get(step)?.isConnected) {
@@ -80,6 +81,11 @@ export class Tree {
     }
     this.current = this.links.get(item);
     this.current.setAttribute("aria-current", "page");
-    this.current.scrollIntoView({ block: "nearest" });
+    this.scrollToCurrent();
+  }
+
+  /** It does nothing while the tree is hidden, so it runs again when that comes back. */
+  scrollToCurrent() {
+    this.current?.scrollIntoView({ block: "nearest" });
   }
 }
