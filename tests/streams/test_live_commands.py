@@ -28,6 +28,10 @@ CHAT = {
             "body": {"sequential": True, "fields": {"mode": MODE, "text": TEXT}},
         },
         "levels": {"when": {"id": 2}, "items": {"fields": {"mode": MODE}}},
+        "peer": {
+            "when": {"id": 4},
+            "body": {"fields": {"mac": {"width": 48, "type": "bytes", "display": "mac"}}},
+        },
         "blob": {"when": {"id": 3}, "rest": True},
     },
 }
@@ -46,6 +50,7 @@ def files(tmp_path, monkeypatch):
         ("s.json:chat", "say mode=ON text=10", "0103013130c0", "mode=ON text=10 header.id=1 header.size=3"),
         ("s.json:chat", "levels frame.items=ON,7", "02000107c0", 'frame.items=["ON", 7] header.id=2 header.size=0'),
         ("s.json:chat", "blob frame.rest=c0 header.size=0x10", "0310dbdcc0", "frame.rest=c0 header.id=3 header.size=16"),
+        ("s.json:chat", "peer mac=00:1b:44:11:3a:b7", "0400001b44113ab7c0", "mac=00:1b:44:11:3a:b7 "),
         ("s.json:sealed", "point x=7 y=8", sealed(1, 7, 8).hex(), "x=7 y=8 header.id=1"),
         (f"{TCP}:requests", "write_registers address=1 values=10,258", "00000000000b00100001000204000a0102", "address=1 quantity=2 byte_count=4 values=[10, 258]"),
     ],
@@ -77,7 +82,7 @@ def test_frames_as_json_with_rejects_as_warnings():
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("encode s.json:chat mode=ON", "name a packet first: say, levels or blob"),
+        ("encode s.json:chat mode=ON", "name a packet first: say, levels, peer or blob"),
         ("encode s.json:chat sya", "did you mean 'say'"),
         ("encode s.json:chat say mdoe=ON", "did you mean 'mode'"),
         ("encode s.json:chat say frame.rest=00", "has no field 'frame.rest'"),

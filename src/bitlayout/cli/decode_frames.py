@@ -15,6 +15,8 @@ from bitlayout.cli import terminal
 from bitlayout.cli.capture_input import capture_input
 from bitlayout.codec.codec import Codec
 from bitlayout.codec.record import Record
+from bitlayout.compiler.display import displayed
+from bitlayout.compiler.plan import FieldPlan
 from bitlayout.compiler.streams_plan import column_name
 from bitlayout.errors import DecodeError
 from bitlayout.outputs.files import output_file
@@ -24,7 +26,7 @@ from bitlayout.streams.stream import Stream
 from bitlayout.wording import counted, printable
 
 SKIP_ADVICE = "; --errors skip goes on past what is bad"
-_ONE_WORD = re.compile(r"[\w.+-]+")
+_ONE_WORD = re.compile(r"[\w.:+-]+")
 
 
 def frames_in(stream: Stream, source: Path | bytes, skips: bool) -> Generator[Frame, None, None]:
@@ -85,17 +87,23 @@ class FramePrinter:
         plain = {name: self._plain(part) for name, part in parts.items()}
         return {"packet": frame.name, "offset": frame.offset, **plain}
 
-    def _plain(self, value: Any) -> Any:
+    def _plain(self, value: Any, field: FieldPlan | None = None) -> Any:
+        plan = field and field.inner
         if isinstance(value, Record):
             if view := view_of(value):
-                return {name: self._plain(one) for name, one, _ in view.shown_fields()}
-            value = self._codec_of(type(value)).unpack_dict(bytes(value))
+                return {name: self._plain(one, own) for name, one, own in view.shown_fields()}
+            codec = self._codec_of(type(value))
+            value, plan = codec.unpack_dict(bytes(value)), codec.plan
         if isinstance(value, dict):
-            return {name: self._plain(one) for name, one in value.items()}
+            fields = plan.fields if plan else {}
+            return {name: self._plain(one, fields.get(name)) for name, one in value.items()}
         if isinstance(value, tuple):
-            return [self._plain(one) for one in value]
+            return [self._plain(one, field) for one in value]
         if isinstance(value, DecodeError):
             raise value
+        is_for_people = not (self._as_json or value is None or isinstance(value, Enum))
+        if field and is_for_people and (text := displayed(field, value)):
+            return text
         return value.value if isinstance(value, Enum) and not self._labels else to_plain(value)
 
     def _line(self, parts: dict[str, Any]) -> str:
