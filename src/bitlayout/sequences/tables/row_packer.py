@@ -37,19 +37,23 @@ class RowPacker:
 
     def pack(self, values: dict[str, Any], base: Any = None) -> bytes:
         """`base` is a record to start from, which fills every gap."""
-        runner = self._engine.runner
-        data: bytes = runner.pack(base, **(first := _plain(values, None)))
+        data = self._packed(first := _plain(values, None), base)
         if not _is_open(values):
             return data
         try:
-            found = runner.unpack_dict(data)
+            found = self._engine.runner.unpack_dict(data)
         except DecodeError:  # It is forged, under check="none".
             return data
         values = _without_empties(values, found)
         if (second := _plain(values, found)) != first:
-            data = runner.pack(base, **second)
+            data = self._packed(second, base)
         if _needs_a_look(values, found):
             self._audit(self._engine.locate(data), values, base is None)
+        return data
+
+    def _packed(self, values: dict[str, Any], base: Any) -> bytes:
+        pack = self._engine.runner.pack
+        data: bytes = pack(values) if base is None else pack(base, **values)
         return data
 
     def _audit(self, part: Part | None, value: Any, refuses_gaps: bool) -> None:
