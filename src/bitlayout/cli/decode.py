@@ -1,14 +1,13 @@
 """The `decode` command."""
 
-import io
-from contextlib import closing, nullcontext
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bitlayout.cli import decode_sequences, files, pasted, tables, terminal, trees
-from bitlayout.cli.decode_frames import FramePrinter, frames_in
+from bitlayout.cli import files, pasted, tables, terminal
+from bitlayout.cli.decode_request import DecodeRequest
 from bitlayout.cli.options import (
     CheckOption,
     Checks,
@@ -24,15 +23,18 @@ from bitlayout.compiler.leaves import leaves
 from bitlayout.diagrams import captions
 from bitlayout.diagrams.text import text_diagram
 from bitlayout.engines.checks import stray_bits, violations
-from bitlayout.outputs.files import STANDARD, output_file
+from bitlayout.engines.python import PythonEngine
+from bitlayout.outputs.files import STANDARD
 from bitlayout.rows.blocks import Block
-from bitlayout.rows.formats import Format, delimiter_of
+from bitlayout.rows.formats import Format
 from bitlayout.rows.json_lines import json_lines
 from bitlayout.rows.losses import Losses
 from bitlayout.rows.values import as_label, change_values
-from bitlayout.sequences.engine import SequenceEngine
-from bitlayout.sequences.tree_text import TreeOptions
 from bitlayout.wording import printable
+
+if TYPE_CHECKING:
+    from bitlayout.sequences.engine import SequenceEngine
+    from bitlayout.streams.stream import Stream
 
 
 def _size_option(help: str) -> Any:
@@ -90,103 +92,108 @@ def decode(
     if words and not values:
         raise typer.BadParameter("--words needs the words, and goes with no --bytes or --file")
     format = format or (format_of(output) if output and output != STANDARD else Format.TABLE)
-    as_rows = (
-        any(option is not None for option in (file, output, offset, stride, count))
-        or bool(fields)
-        or errors is Errors.SKIP
-        or format in (Format.CSV, Format.PARQUET)
-    )
     if format is Format.PARQUET and files.is_terminal(output):
         raise typer.BadParameter("Parquet is no text; name a file with -o")
 
     found = find(layout, options)
     found.warn_of_omissions()
-    if (found.name or not values) and (frames_of := found.stream(check.value)):
-        for_layouts = {"--words": words, "--fields": fields, "--raw": raw, "--diagram": diagram}
-        for_layouts |= {"--describe": describe, "--hide-reset": hide_reset}
-        for_layouts |= {"--offset": offset is not None, "--stride": stride is not None}
-        refuse_for_a_stream(for_layouts)
-        if format in (Format.CSV, Format.PARQUET):
-            raise typer.BadParameter("frames are lines or JSON; `bitlayout split` makes tables")
-        if count is not None and count < 0:
-            raise typer.BadParameter("--count can't be negative")
-        source = file or pasted.memory(memory or " ".join(values or ()))
-        printer = FramePrinter(frames_of, format is not Format.TABLE, not no_labels)
-        with closing(frames_in(frames_of, source, errors is Errors.SKIP)) as frames:
-            printer.write(frames, count, output, [*found.files, file] if file else found.files)
+    request = DecodeRequest(
+        found=found,
+        values=values or [],
+        words=words,
+        memory=memory,
+        file=file,
+        offset=offset,
+        stride=stride,
+        count=count,
+        fields=fields or [],
+        format=format,
+        output=output,
+        skips=errors is Errors.SKIP,
+        raw=raw,
+        labels=not no_labels,
+        diagram=diagram,
+        describe=describe,
+        hide_reset=hide_reset,
+        whole=whole,
+        check=check,
+    )
+    # Each way imports what only it needs, which takes longer to load than a register to show.
+    if (found.name or not values) and (stream := found.stream(check.value)):
+        _decode_frames(request, stream)
         return
     loose = codec_of(found, raw)
-    engine = any_engine_of(loose)
-    if isinstance(engine, SequenceEngine):
-        fixed_only = {"--words": words, "--diagram": diagram, "--hide-reset": hide_reset}
-        for flag in (flag for flag, is_given in fixed_only.items() if is_given):
-            found.fixed_codec(flag)
-        if stride is not None:
-            found.fixed_codec("--stride")
-        records = [] if file else [pasted.memory(memory or " ".join(values or ()))]
+    if isinstance(engine := any_engine_of(loose), PythonEngine):
+        is_sound = _decode_fixed(request, loose)
     else:
-        records = _pasted_records(loose, values or [], words, memory)
+        is_sound = _decode_sequential(request, engine)
+    raise typer.Exit(0 if is_sound else 1)
 
-    if isinstance(engine, SequenceEngine) and format is Format.TABLE:
-        names = decode_sequences.known_fields(engine, _field_names(loose, fields or []))
-        tree = TreeOptions(not no_labels, describe, whole, names)
-        with trees.contents_of(file) if file else nullcontext(records[0]) as data:
-            if file or offset is not None or count is not None:
-                traces = trees.records_in(engine, data, offset or 0, count, check.value)
-            else:
-                traces = iter([trees.one_record(engine, data, check.value)])
-            inputs = [*found.files, file] if file else found.files
-            is_sound = decode_sequences.write_trees(traces, tree, output, inputs)
-        raise typer.Exit(0 if is_sound else 1)
-    if as_rows or format is not Format.TABLE:
-        _refuse_screen_flags(diagram, describe, hide_reset)
-    if isinstance(engine, SequenceEngine) and not as_rows:
-        trace = trees.one_record(engine, records[0], check.value)
-        raise typer.Exit(0 if decode_sequences.print_json(engine, trace, not no_labels) else 1)
-    if not as_rows:
-        shown = tables.TableOptions(not no_labels, describe, hide_reset)
-        passed = [_show(loose, data, check, format, shown, diagram) for data in records]
-        if format is not Format.TABLE:
-            _warn_of_losses(loose, records)
-        raise typer.Exit(0 if all(passed) else 1)
 
-    # These bring NumPy, which takes longer to load than one record takes to show.
-    from bitlayout.cli.row_writers import write_rows
-    from bitlayout.rows.cutting import Spacing
-    from bitlayout.rows.decoding import Decoder
+def _decode_frames(request: DecodeRequest, stream: "Stream") -> None:
+    from bitlayout.cli.decode_frames import FramePrinter, frames_in
 
-    with (
-        files.opened(file) if file else io.BytesIO(b"".join(records)) as stream,
-        terminal.with_progress(stream, bool(file) and not files.is_terminal(output)) as watched,
-    ):
-        codec = codec_of(found, raw, check)
-        choices: dict[str, Any] = {
-            "fields": _field_names(loose, fields) if fields else None,
-            "labels": not no_labels,
-            "skip": errors is Errors.SKIP,
+    refuse_for_a_stream(
+        {
+            "--words": request.words,
+            "--fields": request.fields,
+            "--raw": request.raw,
+            "--diagram": request.diagram,
+            "--describe": request.describe,
+            "--hide-reset": request.hide_reset,
+            "--offset": request.offset is not None,
+            "--stride": request.stride is not None,
         }
-        decoder: Any
-        if isinstance(checked := any_engine_of(codec), SequenceEngine):
-            from bitlayout.rows.sequences.decoding import SequenceDecoder
-
-            place = offset or 0, count
-            decoder = SequenceDecoder(codec, checked, watched, place, terminal.warn, **choices)
-        else:
-            spacing = Spacing.checked(loose.plan, offset or 0, stride, count)
-            decoder = Decoder(codec, watched, spacing, terminal.warn, **choices)
-        with output_file(output, [*found.files, file] if file else found.files) as target:
-            write_rows(decoder, target, format, delimiter_of(output))
+    )
+    if request.format in (Format.CSV, Format.PARQUET):
+        raise typer.BadParameter("frames are lines or JSON; `bitlayout split` makes tables")
+    if request.count is not None and request.count < 0:
+        raise typer.BadParameter("--count can't be negative")
+    source = request.file or request.pasted_bytes()
+    printer = FramePrinter(stream, request.format is not Format.TABLE, request.labels)
+    with closing(frames_in(stream, source, request.skips)) as frames:
+        printer.write(frames, request.count, request.output, request.inputs)
 
 
-def _refuse_screen_flags(diagram: bool, describe: bool, hide_reset: bool) -> None:
-    flags = {
-        "--diagram draws": diagram,
-        "--describe shows": describe,
-        "--hide-reset shows": hide_reset,
+def _decode_sequential(request: DecodeRequest, loose: "SequenceEngine") -> bool:
+    """False if a record is bad."""
+    from bitlayout.cli import decode_sequences
+
+    fixed_only = {
+        "--words": request.words,
+        "--diagram": request.diagram,
+        "--hide-reset": request.hide_reset,
+        "--stride": request.stride is not None,
     }
-    for words, is_given in flags.items():
+    for flag, is_given in fixed_only.items():
         if is_given:
-            raise typer.BadParameter(f"{words} a number or --bytes on the screen, and nothing else")
+            request.found.fixed_codec(flag)  # Raises, and names the flag.
+    data = b"" if request.file else request.pasted_bytes()
+    if request.format is Format.TABLE:
+        return decode_sequences.write_trees(request, loose, data)
+    request.refuse_screen_flags()
+    if not request.wants_rows:
+        return decode_sequences.print_json(request, loose, data)
+    from bitlayout.cli.decode_rows import decode_rows
+
+    decode_rows(request, data)
+    return True
+
+
+def _decode_fixed(request: DecodeRequest, loose: Codec[Any]) -> bool:
+    """False if a record that is shown breaks a constraint."""
+    records = _pasted_records(loose, request.values, request.words, request.memory)
+    if request.wants_rows or request.format is not Format.TABLE:
+        request.refuse_screen_flags()
+    if request.wants_rows:
+        from bitlayout.cli.decode_rows import decode_rows
+
+        decode_rows(request, b"".join(records))
+        return True
+    passed = [_show(request, loose, data) for data in records]
+    if request.format is not Format.TABLE:
+        _warn_of_losses(loose, records)
+    return all(passed)
 
 
 def _pasted_records(
@@ -207,31 +214,19 @@ def _pasted_records(
     return [data]
 
 
-def _field_names(codec: Codec[Any], options: list[str]) -> list[str]:
-    """A field's own name may hold a comma."""
-    lists = ([option] if option in codec.schema.fields else option.split(",") for option in options)
-    return [name.strip() for names in lists for name in names]
-
-
-def _show(
-    codec: Codec[Any],
-    data: bytes,
-    check: Checks,
-    format: Format,
-    options: tables.TableOptions,
-    diagram: bool,
-) -> bool:
+def _show(request: DecodeRequest, codec: Codec[Any], data: bytes) -> bool:
     """False if the record breaks a constraint."""
     plan, image = codec.plan, engine_of(codec).image_of(codec.unpack(data))
-    faults = list(violations(plan, image, check.value))
-    if format is Format.TABLE:
+    faults = list(violations(plan, image, request.check.value))
+    if request.format is Format.TABLE:
         print(printable(plan.name), "=", captions.number_text(plan, plan.shape.number(image)))
-        if diagram:
-            print(*text_diagram(plan, terminal.width(), image, options.labels), sep="\n")
+        if request.diagram:
+            print(*text_diagram(plan, terminal.width(), image, request.labels), sep="\n")
+        options = tables.TableOptions(request.labels, request.describe, request.hide_reset)
         tables.record_table(plan, image, faults, options)
     else:
         rows = [codec.unpack_dict(data)]
-        if options.labels:
+        if request.labels:
             change_values(rows, set(plan.fields), as_label)
         print(json_lines(rows), end="")
     if (stray := stray_bits(plan, image)) and stray not in faults:
