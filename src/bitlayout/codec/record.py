@@ -5,7 +5,6 @@ import os
 import pickle
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from enum import Enum
 from functools import cached_property, lru_cache, partial, reduce
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Literal, Self, dataclass_transform, overload
@@ -15,10 +14,10 @@ from bitlayout.adapters.dataclass_view import DataclassAttribute
 from bitlayout.codec.annotations import Declared
 from bitlayout.codec.class_body import ClassBody
 from bitlayout.codec.declaration import Declaration, compile_class, read_class
+from bitlayout.codec.record_text import record_repr
 from bitlayout.codec.sequence_classes import bind_inners
-from bitlayout.compiler.display import displayed
 from bitlayout.compiler.driver import compile_layout
-from bitlayout.compiler.plan import FieldPlan, Plan
+from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.raw import raw_plan, raw_sequence
 from bitlayout.compiler.rules import Check
 from bitlayout.compiler.sequences.tree import SequencePlan
@@ -26,7 +25,7 @@ from bitlayout.engines.binding import Binding, class_name, members_for
 from bitlayout.engines.factory import engine_for
 from bitlayout.engines.python import PythonEngine, is_attribute
 from bitlayout.engines.storage import storage
-from bitlayout.errors import DecodeError, LayoutError, Problem, SchemaError
+from bitlayout.errors import LayoutError, Problem, SchemaError
 from bitlayout.schema.faults import KeyPath, schema_error
 from bitlayout.schema.layouts import BitOrder, ClassSchema, Endianness, LayoutSchema
 from bitlayout.sequences.binding import SequenceBinding, view_of
@@ -185,8 +184,7 @@ class Record(_Base, metaclass=_RecordType):
         return has_same_layout and bytes(self) == bytes(other)
 
     def __repr__(self) -> str:
-        fields = (f"{name}={_repr(field, value)}" for name, value, field in _shown_fields(self))
-        return f"{type(self).__name__}({', '.join(fields)})"
+        return record_repr(self)
 
     def __format__(self, spec: str) -> str:
         return format(int(self), spec) if spec else str(self)
@@ -230,40 +228,12 @@ class Record(_Base, metaclass=_RecordType):
         return core_schema_for(partial(_default_engine, cls))
 
 
-_MOST_SHOWN = 32
 _made: WeakKeyDictionary[Plan | SequencePlan, ref[AnyBinding]] = WeakKeyDictionary()
 
 
 def _engine(record: Any) -> PythonEngine:
     engine: PythonEngine = storage.runner_of(record).python
     return engine
-
-
-def _shown_fields(record: Any) -> Iterable[tuple[str, Any, FieldPlan | None]]:
-    if view := view_of(record):
-        return view.shown_fields()
-    plan, image = _engine(record).plan, _engine(record).image_of(record)
-    present = (field for field in plan.fields.values() if plan.present(field, image))
-    return ((field.name, _shown_value(record, field.name), field) for field in present)
-
-
-def _shown_value(record: Any, name: str) -> Any:
-    """Text that won't decode shows as its error, so that a damaged record can be looked at."""
-    try:
-        return record[name]
-    except DecodeError as error:
-        return error
-
-
-def _repr(field: FieldPlan | None, value: object) -> str:
-    if isinstance(value, tuple):
-        items = [_repr(field, item) for item in value[:_MOST_SHOWN]]
-        if len(value) > _MOST_SHOWN:
-            items.append("...")
-        return f"({items[0]},)" if len(value) == 1 else f"({', '.join(items)})"
-    if field and not isinstance(value, Enum) and (text := displayed(field, value)):
-        return text
-    return hex(value) if type(value) is int and value.bit_length() > 64 else repr(value)
 
 
 def _bind(
