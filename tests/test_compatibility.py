@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from support import ROOT
 
 import bitlayout as bl
-from bitlayout.cli.app import app
+from bitlayout.cli.app import make_app
 
 MODULES = ("bitlayout", "bitlayout.numeric", "bitlayout.can", "bitlayout.dask")
 
@@ -48,7 +48,7 @@ def public_surface():
             yield from (
                 f"  {member}" for member in (members(value) if inspect.isclass(value) else ())
             )
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in typer.main.get_command(make_app()).commands.items():
         yield f"bitlayout {name} {' '.join('/'.join(parameter.opts) for parameter in command.params)}".strip()
 
 

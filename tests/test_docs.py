@@ -11,7 +11,7 @@ from support import ROOT, needs, run, succeeds, written
 from test_architecture import LAYERS, PACKAGE
 
 import bitlayout as bl
-from bitlayout.cli.app import app
+from bitlayout.cli.app import make_app
 from bitlayout.schema.checksums import ChecksumSchema
 from bitlayout.schema.models import PlacementSchema
 from bitlayout.schema.streams import PacketSchema, StreamSchema
@@ -143,6 +143,8 @@ def test_every_key_is_described():
 
 
 def test_every_command_and_built_in_layout_is_described():
-    assert undescribed([command.name for command in app.registered_commands], "commands") == []
+    assert (
+        undescribed([command.name for command in make_app().registered_commands], "commands") == []
+    )
     built_in = re.findall(r"^\w+:(\w+)", run("list").stdout, re.MULTILINE)
     assert undescribed(built_in, "catalogs") == []

@@ -11,7 +11,7 @@ import typer.testing
 from typer.testing import CliRunner
 
 import bitlayout as bl
-from bitlayout.cli.app import app
+from bitlayout.cli.app import make_app
 from bitlayout.engines.storage import native
 
 ROOT = Path(__file__).parents[2]
@@ -56,7 +56,7 @@ def run(*arguments, stdin=None, env=None):
     """The command, in this process. The result has `exit_code`, `stdout` and `stderr`."""
     arguments = [str(argument) for argument in arguments]
     env = {"COLUMNS": None, **(env or {})}
-    return CliRunner().invoke(app, arguments, input=stdin, env=env, catch_exceptions=False)
+    return CliRunner().invoke(make_app(), arguments, input=stdin, env=env, catch_exceptions=False)
 
 
 def succeeds(*command, **options):

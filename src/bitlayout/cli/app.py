@@ -5,29 +5,16 @@ import io
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import wraps
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 
 import bitlayout
-from bitlayout.cli import (
-    check,
-    compare,
-    decode,
-    diff,
-    dump,
-    encode,
-    export,
-    files,
-    find,
-    gdb,
-    listing,
-    show,
-    split,
-)
+from bitlayout.cli import files
 from bitlayout.cli.terminal import complain
 from bitlayout.engines.storage import native
 from bitlayout.errors import LayoutError
@@ -35,15 +22,22 @@ from bitlayout.outputs.files import OutputIsInputError
 
 _FAILED_WRITES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
-app = typer.Typer(
-    help="Read and write binary layouts. A LAYOUT is SOURCE:NAME, such as nvidia:gmma_descriptor; "
-    "a SOURCE is a built-in catalog, a file, files joined by commas, or a Python module.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+# Each command's module in this folder, and its function.
+_COMMANDS = {
+    "decode": ("decode", "decode"),
+    "encode": ("encode", "encode"),
+    "diff": ("diff", "diff"),
+    "split": ("split", "split"),
+    "check": ("check", "check"),
+    "list": ("listing", "list_layouts"),
+    "show": ("show", "show"),
+    "find": ("find", "find"),
+    "compare": ("compare", "compare"),
+    "export": ("export", "export"),
+    "dump": ("dump", "dump"),
+    "gdb": ("gdb", "gdb"),
+    "schema": ("check", "schema"),
+}
 
 
 def _version(asked: bool) -> None:
@@ -52,7 +46,6 @@ def _version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool,
@@ -97,22 +90,22 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
-for _name, _command in {
-    "decode": decode.decode,
-    "encode": encode.encode,
-    "diff": diff.diff,
-    "split": split.split,
-    "check": check.check,
-    "list": listing.list_layouts,
-    "show": show.show,
-    "find": find.find,
-    "compare": compare.compare,
-    "export": export.export,
-    "dump": dump.dump,
-    "gdb": gdb.gdb,
-    "schema": check.schema,
-}.items():
-    app.command(_name)(_guarded(_command))  # type: ignore[arg-type]
+def make_app(commands: Iterable[str] = _COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        callback=_options,
+        help="Read and write binary layouts. A LAYOUT is SOURCE:NAME, such as "
+        "nvidia:gmma_descriptor; a SOURCE is a built-in catalog, a file, files joined by commas, "
+        "or a Python module.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in commands:
+        module, function = _COMMANDS[name]
+        app.command(name)(_guarded(getattr(import_module(f"bitlayout.cli.{module}"), function)))
+    return app
 
 
 def run() -> None:
@@ -123,4 +116,6 @@ def run() -> None:
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
             signal.signal(number, lambda received, frame: sys.exit(128 + received))
-    app(prog_name="bitlayout")
+    # A command starts sooner without the others. Help, and a misspelt name, need them all.
+    asked = [name for name in sys.argv[1:2] if name in _COMMANDS]
+    make_app(asked or _COMMANDS)(prog_name="bitlayout")
