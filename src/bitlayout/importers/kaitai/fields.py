@@ -209,7 +209,7 @@ class Field:
             case "eos" if stated.get("pos") == 0 or not self._seeks_in_its_stream():
                 return element | {"fill": "remaining()"}
             case "eos":  # `fill` would be a new window, from whose start offsets would count.
-                arrays = {1: {"until": "remaining() == 0"}, 0: {"count": 0}}
+                arrays: dict[int, Keys] = {1: {"until": "remaining() == 0"}, 0: {"count": 0}}
                 cases = {key: element | ending for key, ending in arrays.items()}
                 return {"switch": "min(remaining(), 1)", "cases": cases}
         raise Unsupported("it is not clear how often it repeats")
