@@ -69,7 +69,7 @@ def _has_gaps_for_times(block: bytes) -> bool:
     times = np.array([float(stamp) for stamp in stamps])
     steps = np.diff(times[times > 0])  # Logs that were joined start from 0 again.
     falls = np.count_nonzero(steps < 0)
-    return len(steps) > 0 and (falls >= _FALLING_GAPS * len(steps) or not steps.any())
+    return len(steps) > 0 and bool(falls >= _FALLING_GAPS * len(steps) or not steps.any())
 
 
 def _with_gaps_summed(parts: Iterable[Frames]) -> Iterator[Frames]:
