@@ -168,6 +168,7 @@ def test_imports(tmp_path):
         ("meta: {id: a}\nseq: {id: x}", "write a list"),
         ("meta: {id: a}\nseq: [{id: x}, {id: x}]", "used twice"),
         ("meta: {id: a}\nseq: !!python/object/apply:os.getcwd []", "has no meaning here"),
+        ("```yaml\nmeta: {id: a}\n```", "Markdown fence"),
         ("meta: {id: a", "not valid YAML"),
     ],
 )

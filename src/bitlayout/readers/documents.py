@@ -46,7 +46,7 @@ class Part:
         try:
             return cls(str(path), reader.read(data))
         except Unreadable as error:
-            raise file_error(path, *_pasting_slip(data, error)) from None
+            raise file_error(path, *pasting_slip(data, error)) from None
 
     @classmethod
     def of_imported(cls, paths: list[Path], compiled: Compiled) -> "Part":
@@ -70,7 +70,7 @@ def _lines_of(parsed: Parsed) -> Lines:
     return {by_name(path, parsed.data): line for path, line in reversed(lines.items())} | lines
 
 
-def _pasting_slip(data: bytes, error: Unreadable) -> tuple[str, int | None]:
+def pasting_slip(data: bytes, error: Unreadable) -> tuple[str, int | None]:
     """The message and line of `error`, or of what pasting left behind and likely caused it."""
     if error.line is not None:
         lines = data.split(b"\n", error.line)

@@ -14,6 +14,7 @@ from bitlayout.importers.import_log import Origin
 from bitlayout.importers.kaitai import syntax
 from bitlayout.importers.kaitai.syntax import Unsupported
 from bitlayout.readers import yaml_reader
+from bitlayout.readers.documents import pasting_slip
 from bitlayout.readers.source import Lines, Unreadable, file_error, read_source
 from bitlayout.schema.faults import KeyPath, dotted
 from bitlayout.schema.size_guard import runaway
@@ -194,7 +195,7 @@ def load(path: Path, folders: list[Path], known: dict[Path, Spec]) -> Spec:
         yaml_reader.read(data)  # For its limits, and its words for what is not YAML.
         keys = yaml.load(data, _Loader)
     except Unreadable as error:
-        raise file_error(path, error.message, error.line) from None
+        raise file_error(path, *pasting_slip(data, error)) from None
     except (yaml.YAMLError, ValueError) as error:
         raise file_error(path, f"is not valid YAML: {' '.join(str(error).split())}") from None
     if fault := runaway(keys):
