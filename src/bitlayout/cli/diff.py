@@ -1,15 +1,18 @@
 """The `diff` command."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bitlayout.cli import pasted, tables, trees
+from bitlayout.cli import pasted, tables
 from bitlayout.cli.options import RawOption, codec_of
 from bitlayout.cli.sources import LayoutArgument, Options, find
 from bitlayout.codec.codec import any_engine_of, engine_of
 from bitlayout.compiler.undeclared import reset_image
-from bitlayout.sequences.engine import SequenceEngine
+from bitlayout.engines.python import PythonEngine
+
+if TYPE_CHECKING:
+    from bitlayout.sequences.engine import SequenceEngine
 
 
 def diff(
@@ -23,7 +26,7 @@ def diff(
 ) -> None:
     """Show the fields that differ between two values, or from reset."""
     codec = codec_of(find(layout, options), raw)
-    if isinstance(engine := any_engine_of(codec), SequenceEngine):
+    if not isinstance(engine := any_engine_of(codec), PythonEngine):
         _of_sequences(engine, a, b)
         return
     plan = codec.plan
@@ -38,7 +41,9 @@ def diff(
         print("no difference")
 
 
-def _of_sequences(engine: SequenceEngine, a: str, b: str | None) -> None:
+def _of_sequences(engine: "SequenceEngine", a: str, b: str | None) -> None:
+    from bitlayout.cli import trees  # Slow to load.
+
     if b is None:
         raise typer.BadParameter(f"{engine.plan.name} is sequential and has no reset; give B too")
     first, second = (trees.one_record(engine, pasted.memory(text), "none") for text in (a, b))

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from bitlayout.cli import files, pasted, tables, terminal
-from bitlayout.cli.encode_frames import packed_frame
 from bitlayout.cli.options import (
     CheckOption,
     Checks,
@@ -17,17 +16,18 @@ from bitlayout.cli.options import (
     refuse_for_a_stream,
 )
 from bitlayout.cli.row_readers import records_in
-from bitlayout.cli.sequence_values import sequence_values
 from bitlayout.cli.sources import LayoutArgument, Options, find
 from bitlayout.codec.codec import Codec, any_engine_of, engine_of
 from bitlayout.compiler.access import WriteBack, behaviour_of
+from bitlayout.engines.python import PythonEngine
 from bitlayout.errors import EncodeError
 from bitlayout.outputs.files import STANDARD, is_standard_output, output_file
 from bitlayout.rows.assembly import assigned_values
 from bitlayout.rows.formats import Format
-from bitlayout.sequences.engine import SequenceEngine
-from bitlayout.streams.stream import Stream
 from bitlayout.wording import listed
+
+if TYPE_CHECKING:
+    from bitlayout.streams.stream import Stream
 
 
 def encode(
@@ -79,45 +79,59 @@ def encode(
         return
     _require_pairs(assignments)
     codec, loose = codec_of(found, raw, check), codec_of(found, raw)
-    if isinstance(engine := any_engine_of(codec), SequenceEngine) and not file:
-        if write:
-            found.fixed_codec("--write")
-        start = None if base is None else loose.unpack(pasted.memory(base))
-        data = codec.pack(start, **sequence_values(engine, assignments, base is not None))
-        _deliver(codec, [data], output, found.files)
-        if output and not is_standard_output(output):
-            _print_records(codec, data)
-        return
-    if base is None:
-        start = None
-    elif codec.size is None:
-        start = loose.unpack(pasted.memory(base))
-    else:
-        start = loose.from_int(pasted.number(base))
-
+    if write:
+        found.fixed_codec("--write")  # Refuses a sequential layout.
+    start = None if base is None else _base_record(loose, base)
     if file:
-        format = format or (Format.JSONL if file == STANDARD else format_of(file))
-        if format is Format.TABLE:
-            raise typer.BadParameter(
-                "rows are read from jsonl, csv or parquet; choose with --format"
-            )
-        chunks = records_in(file, codec, format, start, encoding, not files.is_terminal(output))
-        if output and isinstance(engine, SequenceEngine):
-            from bitlayout.rows.sequences.encoding import kept_apart  # Brings NumPy.
-
-            chunks = kept_apart(engine, chunks)
+        chunks = _packed_rows(codec, start, file, format, encoding, output)
         _deliver(codec, chunks, output, [file, *found.files])
         return
-    values = assigned_values(codec, assignments, start)
-    if write and start is not None:
-        data = bytes(loose.from_int(codec.write_value(start, **values)))
+    if isinstance(engine := any_engine_of(codec), PythonEngine):
+        data = _packed_fixed(codec, loose, assignments, start, write)
     else:
-        data = codec.pack(start, **values)
-        if start is not None:
-            _warn_of_side_effects(loose, values, data)
+        from bitlayout.cli.sequence_values import sequence_values  # Slow to load.
+
+        data = codec.pack(start, **sequence_values(engine, assignments, base is not None))
     _deliver(codec, [data], output, found.files)
     if not is_standard_output(output):
         _print_records(codec, data)
+
+
+def _base_record(loose: Codec[Any], text: str) -> Any:
+    if loose.size is None:
+        return loose.unpack(pasted.memory(text))
+    return loose.from_int(pasted.number(text))
+
+
+def _packed_rows(
+    codec: Codec[Any],
+    start: Any,
+    file: Path,
+    format: Format | None,
+    encoding: str | None,
+    output: Path | None,
+) -> Iterable[bytes]:
+    format = format or (Format.JSONL if file == STANDARD else format_of(file))
+    if format is Format.TABLE:
+        raise typer.BadParameter("rows are read from jsonl, csv or parquet; choose with --format")
+    chunks = records_in(file, codec, format, start, encoding, not files.is_terminal(output))
+    if isinstance(engine := any_engine_of(codec), PythonEngine) or not output:
+        return chunks
+    from bitlayout.rows.sequences.encoding import kept_apart  # Brings NumPy.
+
+    return kept_apart(engine, chunks)
+
+
+def _packed_fixed(
+    codec: Codec[Any], loose: Codec[Any], assignments: list[str], start: Any, write: bool
+) -> bytes:
+    values = assigned_values(codec, assignments, start)
+    if write:
+        return bytes(loose.from_int(codec.write_value(start, **values)))
+    data = codec.pack(start, **values)
+    if start is not None:
+        _warn_of_side_effects(loose, values, data)
+    return data
 
 
 def _require_pairs(assignments: list[str]) -> None:
@@ -127,8 +141,10 @@ def _require_pairs(assignments: list[str]) -> None:
 
 
 def _encode_frame(
-    stream: Stream, arguments: list[str], output: Path | None, inputs: list[Path]
+    stream: "Stream", arguments: list[str], output: Path | None, inputs: list[Path]
 ) -> None:
+    from bitlayout.cli.encode_frames import packed_frame  # Slow to load.
+
     packets = stream.schema.packets
     if not arguments or ("=" in arguments[0] and arguments[0] not in packets):
         raise typer.BadParameter(

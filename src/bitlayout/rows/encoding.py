@@ -7,6 +7,7 @@ from typing import IO, Any, Protocol
 from bitlayout.adapters.plain_data import from_plain
 from bitlayout.codec.codec import Codec, any_engine_of, engine_of
 from bitlayout.engines.gaps import GapCheck
+from bitlayout.engines.python import PythonEngine
 from bitlayout.errors import EncodeError
 from bitlayout.readers.source import Unreadable
 from bitlayout.readers.text import Undecodable, text_lines
@@ -16,7 +17,6 @@ from bitlayout.rows.json_lines import read_json_lines
 from bitlayout.rows.spreadsheet import CsvColumns, FixedColumns, read_csv
 from bitlayout.rows.values import Row
 from bitlayout.schema import limits
-from bitlayout.sequences.engine import SequenceEngine
 
 # A line has room for a long name and a value for each bit, and for many arms beside that.
 _CHARACTERS_PER_BIT = 256
@@ -66,7 +66,7 @@ def read_rows(
 
         yield from read_parquet(codec, stream, base)
         return
-    if isinstance(engine := any_engine_of(codec), SequenceEngine):
+    if not isinstance(engine := any_engine_of(codec), PythonEngine):
         from bitlayout.rows.sequences.encoding import SequenceRows
 
         layout: _Rows = SequenceRows(engine, base)
