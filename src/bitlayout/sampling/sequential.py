@@ -48,6 +48,11 @@ from bitlayout.sequences.packing.draft import UNSET, is_given
 from bitlayout.wording import shown
 
 _DEEPEST = 40
+_USUAL_ELEMENTS = 4
+_USUAL_SPARE_BYTES = 24
+# How large a size or a count may stay when it is left as it was drawn.
+_MOST_DRAWN = 300
+_MOST_DRAWN_SPAN = 1 << 16
 
 
 class Pass:
@@ -236,20 +241,8 @@ class Pass:
     def _window(self, part: Drawn, window: Within, given: Any) -> None:
         search, inner_node = self._search, window.inner
         amount, at = self._amount(part, window.size)
-        is_span = isinstance(inner_node, Span)
-        usual = 0 if goes_too_deep(part, inner_node) else 24
-        least = least_bits(inner_node) // 8
-        if isinstance(inner_node, Repeat):
-            usual = max(usual, 4 * least_bits(inner_node.element) // 8 * bool(usual))
-        settle(
-            search,
-            part,
-            window,
-            amount,
-            range(least, least + usual + 1),
-            1 << 16 if is_span else 300,
-            MOST_BYTES,
-        )
+        most = _MOST_DRAWN_SPAN if isinstance(inner_node, Span) else _MOST_DRAWN
+        settle(search, part, window, amount, _usual_sizes(part, inner_node), most, MOST_BYTES)
         outer, self._flexible = self._flexible, []
         inner = self._add(part, 0, inner_node, at, given, lambda: at + 8 * amount.value())
         ends_early = isinstance(inner_node, Repeat) and inner_node.until is not None
@@ -266,8 +259,8 @@ class Pass:
         if array.count is not None:
             amount, at = self._amount(part, array.count)
             if items is None:
-                usual = 0 if goes_too_deep(part, array.element) else 4
-                settle(search, part, array, amount, range(usual + 1), 300, MOST_ELEMENTS)
+                usual = 0 if goes_too_deep(part, array.element) else _USUAL_ELEMENTS
+                settle(search, part, array, amount, range(usual + 1), _MOST_DRAWN, MOST_ELEMENTS)
             else:
                 term = Binary("==", amount.term, Constant(len(items)))
                 goal = Goal(term, amount.scope, f"has {len(items)} elements in {part.path[-1]}")
@@ -293,7 +286,9 @@ class Pass:
             if array.fills and items is None
             else None
         )
-        wished = count or search.once((part.path, "elements"), lambda: self._rng.randint(1, 4))
+        wished = count or search.once(
+            (part.path, "elements"), lambda: self._rng.randint(1, _USUAL_ELEMENTS)
+        )
         while (index := len(part.children)) != count and (end is None or end - at >= smallest):
             if index > (MOST_ELEMENTS if array.until is None else 1000):
                 raise DeadEnd(f"ends the array {part.path[-1]}")
@@ -307,17 +302,21 @@ class Pass:
                 if items is None:
                     search.once((item.path, array), partial(search.wish, term, scope))
                 elif not (is_last and array.fills):
-                    search.demand(
-                        (item.path, array),
-                        Goal(
-                            term,
-                            scope,
-                            f"ends {part.path[-1]} at its last element, by {until.text}",
-                        ),
-                    )
+                    text = f"ends {part.path[-1]} at its last element, by {until.text}"
+                    search.demand((item.path, array), Goal(term, scope, text))
                 if search.rely_on(until.term, scope) and items is None:
                     break
         part.end = at
+
+
+def _usual_sizes(part: Drawn, content: Node) -> range:
+    """Of a window, in bytes: from the least that `content` takes to a little more."""
+    least, spare = least_bits(content) // 8, _USUAL_SPARE_BYTES
+    if goes_too_deep(part, content):
+        spare = 0
+    elif isinstance(content, Repeat):
+        spare = max(spare, _USUAL_ELEMENTS * least_bits(content.element) // 8)
+    return range(least, least + spare + 1)
 
 
 def _is_sought(step: Step) -> bool:
