@@ -10,7 +10,7 @@ from bitlayout.compiler.plan import Plan
 from bitlayout.compiler.report import BadKey
 from bitlayout.compiler.selectors import find_selector, head_of, selecting_numbers
 from bitlayout.compiler.sequences.frames import BODY, FOOTER, HEADER, ITEMS, REST
-from bitlayout.compiler.sequences.tree import Reference, SequencePlan
+from bitlayout.compiler.sequences.tree import Reference, Seek, SequencePlan, Within
 from bitlayout.compiler.streams_plan import (
     MOST_FRAME_BYTES,
     OFFSET,
@@ -233,7 +233,8 @@ def _columns(layout: Layout | None) -> Iterator[tuple[str, str]]:
         if step.run:
             yield from _columns(step.run.plan)
         else:
-            name, inner = step.names[0], getattr(step.node, "inner", step.node)
+            name = step.names[0]
+            inner = step.node.inner if isinstance(step.node, (Within, Seek)) else step.node
             yield name, name
             nested = field_names(inner.plan) if isinstance(inner, Reference) else ()
             yield from ((f"{name}.{column}", name) for column in nested)

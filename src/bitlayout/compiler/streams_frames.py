@@ -105,8 +105,14 @@ def words_in(text: str) -> set[str]:
         nodes = list(ast.walk(parsed(text)))
     except ValueError as error:
         raise BadKey(None, str(error)) from None
-    keys = {ast.Name: "id", ast.Attribute: "attr", ast.Constant: "value"}
-    return {str(getattr(node, keys[type(node)])) for node in nodes if type(node) in keys}
+    words = set()
+    for node in nodes:
+        match node:
+            case ast.Name(id=word) | ast.Attribute(attr=word):
+                words.add(word)
+            case ast.Constant(value=value):
+                words.add(str(value))
+    return words
 
 
 class FrameCompiler:
@@ -215,8 +221,9 @@ def sizes_itself(layout: Layout | None) -> bool:
         return (
             (not isinstance(node, tree.Computed) and any(one.start == 0 for one in readings))
             or isinstance(node, tree.Varint)
-            or bool(getattr(node, "terminator", None) or getattr(node, "is_prefix", None))
-            or bool(getattr(node, "until", None))
+            or (isinstance(node, tree.Span) and bool(node.terminator))
+            or (isinstance(node, tree.Block) and node.is_prefix)
+            or (isinstance(node, tree.Repeat) and node.until is not None)
             or _asks_what_remains(node)
         )
 

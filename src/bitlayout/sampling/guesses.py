@@ -13,6 +13,7 @@ from bitlayout.compiler.expressions.terms import (
     Scope,
     Selected,
     Term,
+    Unary,
     subterms,
 )
 from bitlayout.compiler.number_sets import NumberSet
@@ -24,6 +25,10 @@ _FRESH_DRAWS = 4
 _FEW_NUMBERS = 40
 _MOST_STEPS = 128
 _BITWISE = ("&", "|", "^", "%", "popcount")
+
+
+def _is_bitwise(term: Term) -> bool:
+    return isinstance(term, (Unary, Binary)) and term.operator in _BITWISE
 
 
 class Guesser:
@@ -50,7 +55,7 @@ class Guesser:
             yield from self._for_part(part)
         if numbers:
             yield from (numbers.least, numbers.most)
-        if numbers and any(getattr(part, "operator", None) in _BITWISE for part in parts):
+        if numbers and any(map(_is_bitwise, parts)):
             yield self._descent(differing_bits)
             yield self._descent(difference)
 

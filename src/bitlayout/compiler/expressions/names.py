@@ -45,7 +45,8 @@ class Named(NamedTuple):
         kind: Kind = "integer"
         if measure == "len":
             for one in self.type:
-                if not (isinstance(one, Array) or getattr(one, "kind", "") in ("text", "bytes")):
+                is_string = isinstance(one, Scalar) and one.kind in ("text", "bytes")
+                if not (is_string or isinstance(one, Array)):
                     raise ValueError(f"len() is for an array, bytes or text, not for {self.text}")
         elif measure == "popcount":
             if self._replace(type=self.elements())._kind() not in ("integer", "bool"):

@@ -1,6 +1,7 @@
 """What a `when` or a rule's equality says of the unknowns in it."""
 
 from bitlayout.compiler.expressions.terms import (
+    Among,
     Asked,
     Binary,
     Constant,
@@ -58,7 +59,7 @@ def numbers_in(term: Term) -> list[int]:
     if isinstance(term, Selected) and not isinstance(term.members, tuple):
         return list(term.members.edges)
     constants = (one.value for one in subterms(term) if isinstance(one, Constant))
-    among = (constant for one in subterms(term) for constant in getattr(one, "constants", ()))
+    among = (item for one in subterms(term) if isinstance(one, Among) for item in one.constants)
     return [number for number in (*constants, *among) if isinstance(number, int)]
 
 

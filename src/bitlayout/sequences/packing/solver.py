@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from enum import IntEnum, auto
+from functools import partial
 
 from bitlayout.sequences.packing.unknowns import Guessable, Linear, Unknown, Waiting
 
@@ -75,7 +76,7 @@ class Solver:
             except Waiting as waiting:
                 task.waiting, self._stuck[task] = waiting, None
                 for pending in waiting.on:
-                    pending.waiters.append(lambda task=task: self._rouse(task))  # type: ignore[misc]
+                    pending.waiters.append(partial(self._rouse, task))
 
     def _rouse(self, task: Task) -> None:
         if task in self._stuck:
