@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from bitlayout.adapters.plain_data import to_plain
 from bitlayout.cli import trees
 from bitlayout.cli.decode_request import DecodeRequest
+from bitlayout.compiler.rules import Check
 from bitlayout.errors import LayoutError
 from bitlayout.outputs.files import output_file
 from bitlayout.rows.json_lines import json_lines
@@ -33,7 +34,7 @@ def write_trees(request: DecodeRequest, loose: SequenceEngine, pasted: bytes) ->
 
 
 def _traces(request: DecodeRequest, loose: SequenceEngine, data: bytes) -> Iterable[Trace]:
-    check = request.check.value
+    check: Check = request.check.value
     if request.file or request.offset is not None or request.count is not None:
         return trees.records_in(loose, data, request.offset or 0, request.count, check)
     return [trees.one_record(loose, data, check)]
