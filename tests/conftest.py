@@ -10,7 +10,7 @@ from bitlayout.engines.storage import native
 
 # A test that needs any other program, or one of these fixtures, is left to `make test-all`.
 EVERYDAY_PROGRAMS = {"cc", "gcc", "objcopy", "xxd", "hexdump"}
-SLOW_FIXTURES = {"browser", "corpus"}
+SLOW_FIXTURES = {"browser", "shared_tab", "corpus"}
 
 settings.register_profile(
     "seeded",

@@ -60,8 +60,10 @@ def test_imports_point_one_way_and_take_no_private_name(layer):
 
 
 def at_run_time(tree):
-    body = [node for node in tree.body if not ast.unparse(node).startswith("if TYPE_CHECKING")]
-    return ast.Module(body, [])
+    def is_for_types(node):
+        return isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+
+    return ast.Module([node for node in tree.body if not is_for_types(node)], [])
 
 
 def test_no_modules_import_each_other():

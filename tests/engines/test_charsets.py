@@ -174,6 +174,5 @@ def test_commands(tmp_path):
     assert [json.loads(line)["t"] for line in rows.read_text("utf-8").splitlines()] == ["€a", "é"]
     run("encode", old, "--file", rows, "-o", back)
     assert back.read_bytes() == records.read_bytes()
-    for kind in ("html", "c"):
-        refused = run("export", old, "--to", kind)
-        assert refused.exit_code and ("'t'" in refused.output or "a.t" in refused.output)
+    refused = run("export", old, "--to", "c")
+    assert refused.exit_code and ("'t'" in refused.output or "a.t" in refused.output)

@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import typer
 
 import bitlayout
-from bitlayout.cli import files
+from bitlayout.cli.files import warn_of_leftovers
 from bitlayout.cli.terminal import complain
 from bitlayout.engines.storage import native
 from bitlayout.errors import LayoutError
@@ -68,7 +68,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     def guarded(**arguments: Any) -> None:
         try:
             try:
-                files.warn_of_leftovers(arguments.get("output"))
+                warn_of_leftovers(arguments.get("output"))
                 command(**arguments)
             finally:
                 sys.stdout.flush()
@@ -104,7 +104,7 @@ def make_app(commands: Iterable[str] = _COMMANDS) -> typer.Typer:
     )
     for name in commands:
         module, function = _COMMANDS[name]
-        app.command(name)(_guarded(getattr(import_module(f"bitlayout.cli.{module}"), function)))
+        app.command(name)(_guarded(getattr(import_module(f".{module}", __package__), function)))
     return app
 
 
