@@ -1,5 +1,7 @@
 """What packing works out, and what it refuses."""
 
+from typing import Annotated
+
 import pytest
 
 import bitlayout as bl
@@ -10,6 +12,16 @@ FIXED = {"fields": {"a": N}}
 
 def blob(size, **keys):
     return {"type": "bytes", "size": size, **keys}
+
+
+# A structure that has grown with each version, and whose length says which fields it has.
+VERSIONED = {
+    "n": N,
+    "a": {**N, "when": "n >= 2"},
+    "b": {"width": 16, "when": "n > 2"},
+    "extra": blob("n - position()"),
+}
+LENGTHS = {"n": N, "lengths": {**N, "count": "n"}, "x": blob("lengths[index()]", count="n")}
 
 
 def packed(fields, given, engine, requires=()):
@@ -46,6 +58,14 @@ def packed(fields, given, engine, requires=()):
         ({"a": N, "b": {**N, "when": "remaining() > 0"}}, {}, "00"),
         ({"x": {"size": 3, "type": {"sequential": True, "fields": {"a": N, "b": blob("remaining()")}}}}, {}, "00 00 00"),
         ({"n": {"encoding": "leb128"}, "x": blob("n - position()")}, {"x": bytes(127)}, "81 01" + " 00" * 127),
+        (VERSIONED, {}, "01"),
+        (VERSIONED, {"a": 7}, "02 07"),
+        (VERSIONED, {"b": 9}, "04 00 09 00"),
+        (VERSIONED, {"b": 9, "extra": b"x"}, "05 00 09 00 78"),
+        ({"n": {**N, "default": 3}, "x": blob("n - 1", when="n > 1")}, {}, "03 00 00"),
+        (LENGTHS, {"x": [b"a", b"bc"]}, "02 01 02 61 62 63"),
+        ({**LENGTHS, "lengths": {**N, "count": "n", "default": 2}}, {"n": 1}, "01 00"),
+        ({"table": N, "at": N, "x": {**N, "seek": "table + at"}}, {"x": 7}, "00 02 07"),
     ],
 )  # fmt: skip
 def test_what_is_worked_out(fields, given, data, engine):
@@ -79,7 +99,13 @@ def test_an_equality_solves_the_field_that_stands_alone(engine):
         ({"x": {"type": "text", "terminator": "00"}}, {"x": "a\0b"}, "holds its terminator"),
         ({"x": {"type": "bytes", "terminator": "61 61"}}, {"x": b"ba"}, "holds its terminator"),
         ({"x": {"type": "text", "size": 1, "charset": "ascii"}}, {"x": "é"}, "ascii can't store"),
-        ({"x": {**N, "until": "item == 0"}}, {"x": [1, 2]}, "when it is read back"),
+        (
+            {"x": {**N, "until": "item == 0"}, "y": N},
+            {"x": [1, 2]},
+            "x: must end with an element for which item == 0",
+        ),
+        ({"n": N, "m": N, "x": blob("n * m")}, {"n": 0, "x": b"a"}, "n is 0, m is not given"),
+        (VERSIONED, {"extra": b"x"}, "a: is not given, but exists when n >= 2, and n is 2"),
         ({"x": {**N, "until": "item == 0"}}, {"x": [0, 0]}, "with 1 element, not 2"),
         ({"x": blob("remaining()"), "y": N}, {"x": b"a"}, "when it is read back"),
         ({"k": N, "x": {"switch": "k", "cases": {0: None}}}, {"x": 1}, "takes no value"),
@@ -92,3 +118,49 @@ def test_an_equality_solves_the_field_that_stands_alone(engine):
 def test_what_is_refused(fields, given, words, engine):
     with pytest.raises(bl.EncodeError, match=words):
         packed(fields, given, engine)
+
+
+def test_a_length_that_nothing_solves_suits_what_is_given_even_unchecked(engine):
+    fields = {"n": N, "a": {**N, "when": "n > 0"}, "x": blob("n - 1", when="n > 1")}
+    codec = bl.Codec({"sequential": True, "fields": fields}, check="none", engine=engine)
+    assert codec.pack(a=7) == b"\x01\x07"
+
+
+def test_an_edit_keeps_an_array_of_lengths_up_to_date(engine):
+    entries = {"type": FIXED, "count": "n"}
+    fields = {"n": N, "entries": entries, "x": blob("entries[index()].a", count="n")}
+    record = bl.Codec({"sequential": True, "fields": fields}, engine=engine).unpack(b"\x01\x01a")
+    record.x = [b"abc"]
+    with pytest.raises(bl.EncodeError, match="has 3 bytes"):
+        record.entries[0].a = 2
+    assert bytes(record) == b"\x01\x03abc"
+
+
+def test_an_edit_solves_and_checks_the_rules_of_what_it_assigns(engine):
+    write = {
+        "sequential": True,
+        "requires": ["length == 2 * n", "unit < 5", "copy == unit"],
+        "fields": {"unit": N, "copy": N, "n": N, "length": N, "words": {"width": 16, "fill": "length"}},
+    }  # fmt: skip
+    fields = {"writes": {"type": write, "fill": "remaining()"}}
+    record = bl.Codec({"sequential": True, "fields": fields}, engine=engine).unpack(b"")
+    record.writes = [{"unit": 3, "words": [7]}]
+    assert bytes(record).hex(" ") == "03 03 01 02 07 00"
+    with pytest.raises(bl.EncodeError, match=r"writes\[0\]: requires unit < 5"):
+        record.writes = [{"unit": 5}]
+    record.writes[0].unit = 4
+    record.writes[0].words = [7, 8]
+    assert bytes(record).hex(" ") == "04 03 02 04 07 00 08 00"
+
+
+def test_a_class_that_names_its_parent_can_be_edited(engine):
+    class Body(bl.Record, sequential=True):
+        data: Annotated[bytes, bl.Bits(size="parent.n")]
+
+    class Message(bl.Record, sequential=True):
+        n: Annotated[int, bl.Bits(8)]
+        body: Body
+
+    record = bl.Codec(Message, engine=engine).unpack(b"\x01a")
+    record.body.data = b"abc"
+    assert bytes(record) == b"\x03abc"

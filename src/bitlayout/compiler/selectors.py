@@ -55,7 +55,9 @@ def selecting_numbers(selector: FieldPlan, members: Members) -> NumberSet:
     """The stored numbers of a set of the selector's values. A ValueError says what is wrong."""
     name, conversion = selector.name, selector.conversion
     if selector.site.count is not None or conversion.value_type not in (int, bool):
-        raise ValueError(f"{name!r} can't select: use a single integer, enum or bool field")
+        is_blob = selector.site.count is None and conversion.value_type in (str, bytes)
+        hint = ", or add sequential: true" if is_blob else ""
+        raise ValueError(f"{name!r} can't select: use a single integer, enum or bool field{hint}")
     if selector.schema.checksum:
         raise ValueError(f"{name!r} can't select, since it is a checksum")
     try:

@@ -131,7 +131,9 @@ class _Lowering:
             case Reference():
                 return LoweredNode(_Kind.REFERENCE, node, (self._layout_numbers[node.plan],))
             case Repeat():
-                array = min(least_bits(node.element), _FAR), node.fills, node.default is not None
+                # C leaves it to Python if it is not given, and may not be all zeros.
+                is_made = node.default is not None or node in roles.arrays_of_sizes
+                array = min(least_bits(node.element), _FAR), node.fills, is_made
                 inner, until = self.add(node.element), _term(node.until)
                 lowered = LoweredNode(_Kind.REPEAT, node, array, inner, term=until)
                 return self._with_extent(lowered, node.count)

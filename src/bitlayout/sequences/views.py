@@ -183,8 +183,10 @@ class View(_Place):
         )
 
     def set_item(self, record: Any, name: Any, value: Any) -> None:
-        index = self._step_of(name)
-        step, child = self.plan.steps[index], self.part.child(index)
+        index, layout = self._step_of(name), self.part.node
+        # A class's own plan lacks what it names of its parent, so this is that of its place.
+        assert isinstance(layout, Reference)
+        step, child = layout.plan.steps[index], self.part.child(index)
         refusal = partial(data_error, EncodeError, (*self.path, name))
         if isinstance(step.node, Computed):
             raise refusal(f"is worked out as {step.node.expression.text}, so it can't be assigned")

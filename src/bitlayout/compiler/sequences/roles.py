@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from bitlayout.compiler.expressions.terms import (
+    Asked,
     Binary,
     Expression,
     Reading,
@@ -12,6 +13,7 @@ from bitlayout.compiler.expressions.terms import (
     conjuncts,
     subterms,
 )
+from bitlayout.compiler.leaves import all_fields
 from bitlayout.compiler.sequences.tree import (
     Choice,
     Computed,
@@ -32,6 +34,10 @@ class Roles:
 
     # Packing works these out, since an extent, an offset or an equality names them.
     solved: frozenset[object]
+    # Those of them that say how long something is, which an edit keeps up to date.
+    sizing: frozenset[object]
+    # The packed arrays that hold such fields, whose elements must be solved one by one.
+    arrays_of_sizes: frozenset[Repeat]
     # A mapping `when` names these, so packing may choose them.
     selectors: frozenset[object]
     # A change to one of these may move other fields, or change a `value`.
@@ -48,6 +54,13 @@ def equalities(expression: Expression) -> list[Binary]:
     return [term for term in terms if isinstance(term, Binary) and term.operator == "=="]
 
 
+def is_about_sizes(term: Term) -> bool:
+    return any(
+        isinstance(one, Asked) or (isinstance(one, Reading) and one.measure == "len")
+        for one in subterms(term)
+    )
+
+
 def roles_of(plan: SequencePlan) -> Roles:
     nodes, plans = list(nodes_of(Reference(plan))), plans_of(plan)
     extents = [extent.term for node in nodes if (extent := _extent(node))]
@@ -57,10 +70,15 @@ def roles_of(plan: SequencePlan) -> Roles:
     others = [term for node in nodes for term in _other_terms(node)]
     has_seeks = any(isinstance(node, Seek) for node in nodes)
     windows = [node for node in nodes if has_seeks and isinstance(node, Within)]
+    sizing = leaves_in([*extents, *filter(is_about_sizes, rules)])
     return Roles(
-        solved=_leaves([*extents, *rules]),
-        selectors=_leaves(selected),
-        steering=_leaves([*extents, *whens, *others]),
+        solved=leaves_in([*extents, *rules]),
+        sizing=sizing,
+        arrays_of_sizes=frozenset(
+            node for node in nodes if isinstance(node, Repeat) and _packs_any(node, sizing)
+        ),
+        selectors=leaves_in(selected),
+        steering=leaves_in([*extents, *whens, *others]),
         has_seeks=has_seeks,
         sought=frozenset(window for window in windows if seeks_in_window(window.inner)),
         takes_window=has_seeks and seeks_in_window(Reference(plan)),
@@ -74,6 +92,11 @@ def seeks_in_window(top: Node) -> bool:
     return any(not seek.origin for seek in own) or any(
         one and one.measure != "len" for one in origins
     )
+
+
+def _packs_any(array: Repeat, fields: frozenset[object]) -> bool:
+    packed = all_fields(array.packed.plan) if array.packed else ()
+    return any(leaf.field in fields for leaf in packed)
 
 
 def _extent(node: Node) -> Expression | None:
@@ -91,6 +114,6 @@ def _other_terms(node: Node) -> Iterator[Term]:
             yield one.term
 
 
-def _leaves(terms: Iterable[Term]) -> frozenset[object]:
+def leaves_in(terms: Iterable[Term]) -> frozenset[object]:
     readings = (one for term in terms for one in subterms(term) if isinstance(one, Reading))
     return frozenset(leaf for reading in readings for leaf in reading.leaves)

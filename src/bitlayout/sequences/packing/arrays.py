@@ -8,7 +8,8 @@ from bitlayout.engines.storage import storage
 from bitlayout.schema import limits
 from bitlayout.sequences import bits
 from bitlayout.sequences.holders import Holder
-from bitlayout.sequences.packing.draft import UNSET, Draft, is_given
+from bitlayout.sequences.packing.conditions import may_hold
+from bitlayout.sequences.packing.draft import UNSET, Draft, DraftScope, is_given
 from bitlayout.sequences.packing.extents import Measured
 from bitlayout.sequences.packing.numbers import repeated
 from bitlayout.sequences.packing.output import Output
@@ -26,10 +27,13 @@ class ArrayDraft(Measured):
         self._starts = [0]
         # Packed elements that need no drafts: those of the base, or ones that are not given.
         self._kept: Part | None = None
+        self._holds_sizes = array in self.packer.engine.roles.arrays_of_sizes
         value = value if is_given(value) or base else array.default
         self._is_blank = value is None and base is None
         if is_given(value):
             self._add([(item, None) for item in self._items(value)])
+        elif base and self._holds_sizes and base not in self.packer.touched:
+            self._add([(UNSET, base.child(index)) for index in range(base.count())])
         elif base and array.packed:
             self._kept = base
         elif base:
@@ -37,6 +41,8 @@ class ArrayDraft(Measured):
         if array.count is not None:
             self._take_extent(array.count, "count")
             self.packer.solver.add(self._solve)
+        elif array.until and not array.fills:
+            self.packer.judgements.append(self._judge_end)
 
     def _items(self, value: Any) -> list[Any]:
         is_ordered = not isinstance(value, (str, Mapping, Set, storage.RecordBase))
@@ -56,13 +62,22 @@ class ArrayDraft(Measured):
         block = self.node.packed
         if count * least_bits(self.node.element) > 8 * limits.SEQUENCE_BYTES:
             raise self.error(f"has {counted(count, 'element')}: {limits.SEQUENCE_TOO_LARGE}")
-        if block:
+        if block and (count > limits.EMPTY_PARTS or not self._holds_sizes):
             self._kept = repeated(self, block, count)
         elif count > limits.EMPTY_PARTS:
             raise self.error(f"has {counted(count, 'element')}, too many to leave out; give them")
         else:
             self._add([(UNSET, None)] * count)
         self._decided.settled()
+
+    def _judge_end(self) -> None:
+        """Reading it back would take what follows for elements, and blame that."""
+        until = self.node.until
+        assert until
+        last = self._elements[-1] if self._elements else None
+        scope = DraftScope(self, self.size, last)
+        if last is None or not may_hold(until.term, scope):
+            raise self.error(f"must end with an element for which {until.text}")
 
     def is_blank(self) -> bool:
         return self._is_blank and self.node.fills

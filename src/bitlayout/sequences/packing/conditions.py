@@ -1,12 +1,15 @@
 """What a `when` or a rule's equality says of the unknowns in it."""
 
+from collections.abc import Callable
+from functools import partial
+
 from bitlayout.compiler.expressions.terms import (
     Among,
-    Asked,
     Binary,
     Constant,
     NoValue,
     Reading,
+    Scope,
     Selected,
     Term,
     subterms,
@@ -42,11 +45,17 @@ def solve_equality(equality: Binary, scope: DraftScope, task: Task, reason: str)
             unknown.solve(value, reason)
 
 
-def is_about_sizes(term: Term) -> bool:
-    return any(
-        isinstance(one, Asked) or (isinstance(one, Reading) and one.measure == "len")
-        for one in subterms(term)
-    )
+def as_supposed(test: Callable[[], bool], task: Task) -> bool:
+    """What `test` says of a length that can't be solved until that is known."""
+    try:
+        return test()
+    except Waiting as waiting:
+        unknown = next((one for one in waiting.unknowns if one.is_solved), None)
+        if unknown and unknown.supposed is not None:
+            return unknown.tried(unknown.supposed, partial(as_supposed, test, task))
+        if unknown:
+            task.resorts[Resort.SUPPOSE] = unknown.suppose
+        raise
 
 
 def is_direct(term: Selected) -> bool:
@@ -63,7 +72,7 @@ def numbers_in(term: Term) -> list[int]:
     return [number for number in (*constants, *among) if isinstance(number, int)]
 
 
-def may_hold(term: Term, scope: DraftScope) -> bool:
+def may_hold(term: Term, scope: Scope) -> bool:
     try:
         return bool(term.evaluate(scope))
     except (Waiting, NoWindowYet):

@@ -123,14 +123,15 @@ class DraftScope(NamedTuple):
 
     anchor: Draft
     inside: Callable[[], int] = int
+    item: Draft | None = None
 
     def read(self, reading: Reading, path: KeyPath) -> Any:
-        return holders.read(holders.start_of(reading, self.anchor), reading, path)
+        return holders.read(holders.start_of(reading, self.anchor, self.item), reading, path)
 
     def ask(self, query: Query) -> int:
         anchor = self.anchor
         if query == "index":
-            return holders.element_index(anchor, None)
+            return holders.element_index(anchor, self.item)
         if query == "position":
             before = 0 if _is_a_layout(anchor) else anchor.offset_in(_is_a_layout)
             return (before + self.inside()) // 8

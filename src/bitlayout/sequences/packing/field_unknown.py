@@ -1,6 +1,6 @@
 """A field of a block that is not given, and the choice of its value."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from bitlayout.compiler.conversions import Refusal
@@ -74,23 +74,39 @@ class FieldUnknown(Unknown):
             self._store(conversion.encoding.raw(self._selected.least))
 
     def choose(self) -> None:
+        if (value := self._best()) is None:
+            self.settled()
+        else:
+            self.solve(value, "the data's size")
+
+    def suppose(self) -> None:
+        value = self._best()
+        self.supposed = self._current() if value is None else value
+        self._draft.packer.solver.add(lambda task: self.wait())  # If nothing solves it, choose.
+
+    def _best(self) -> int | None:
+        """None to stay as it is."""
         is_bounded = self.floor is not None or self.ceiling is not None
         if not (is_bounded or (self.is_solved and self.conditions)):
-            self.settled()
-            return
+            return None
         values = list(self._candidates(is_bounded))
         value = next(filter(self._suits, values), None)
-        if value is None and not is_bounded:
-            self.settled()
-            return
-        bound = self.ceiling if self.floor is None else self.floor
-        self.solve(value if value is not None else [*values, bound or 0][0], "the data's size")
+        if value is None and is_bounded:
+            return [*values, (self.ceiling if self.floor is None else self.floor) or 0][0]
+        return value
+
+    def _current(self) -> int:
+        raw = self._field.read(self._hops[-1].image, self._hops[-1].element or 0)
+        return int(self._field.conversion.decode(raw))
 
     def _suits(self, value: int) -> bool:
+        return self.tried(value, lambda: all(condition() for condition in self.conditions))
+
+    def tried(self, value: int, test: Callable[[], bool]) -> bool:
         self.trial = value
         self._draft.packer.solver.moment += 1
         try:
-            return all(condition() for condition in self.conditions)
+            return test()
         finally:
             self.trial = None
             self._draft.packer.solver.moment += 1
@@ -99,16 +115,16 @@ class FieldUnknown(Unknown):
         """Values that it may take, the best first."""
         field, conversion = self._field, self._field.conversion
         if self._draft.base and not is_bounded:
-            yield conversion.decode(field.read(self._hops[-1].image, self._hops[-1].element or 0))
+            yield self._current()
         least, most = map(int, conversion.range)
-        low = least if self.floor is None else max(least, self.floor)
+        low = max(one for one in (least, self.floor, self.supposed) if one is not None)
         high = most if self.ceiling is None else min(most, self.ceiling)
         if low > high:
             return
         if conversion.value_type is bool:
             yield from range(low, high + 1)
             return
-        is_falling = self.floor is None and self.ceiling is not None
+        is_falling = self.floor is None and self.supposed is None and self.ceiling is not None
         values: set[int] = set()
         starts = {low: _MOST_TRIED if self.conditions else 1}
         starts |= {mark - 1: 3 for mark in self.landmarks if low < mark - 1 <= high}

@@ -12,7 +12,7 @@ from bitlayout.compiler.expressions.terms import (
     Term,
     conjuncts,
 )
-from bitlayout.compiler.sequences.roles import equalities
+from bitlayout.compiler.sequences.roles import equalities, is_about_sizes, leaves_in
 from bitlayout.compiler.sequences.tree import Computed, Reference, Seek, Step
 from bitlayout.errors import EncodeError, error_at
 from bitlayout.numeric import round_up_to
@@ -33,7 +33,7 @@ from bitlayout.sequences.packing.numbers import BlockDraft, run_values
 from bitlayout.sequences.packing.output import Output
 from bitlayout.sequences.packing.solver import Resort, Task
 from bitlayout.sequences.packing.unknowns import Pending, Waiting, known
-from bitlayout.sequences.parts import Part
+from bitlayout.sequences.parts import Part, PartScope
 from bitlayout.wording import counted, shown, suggestion
 
 
@@ -55,6 +55,7 @@ class LayoutDraft(Draft):
                 EncodeError, self.path[:1], f"{self.path[0]}: {limits.SEQUENCE_TOO_DEEP}"
             )
         self._values = self._by_name(value)
+        self._is_assigned = self.packer.is_editing and (is_given(value) or not self.base)
         self._children: list[Draft | None] = [None] * len(plan.steps)
         self._presences = [_Presence(self, index) for index in range(len(plan.steps))]
         # The start of each step so far, and where the fields before the next one end.
@@ -72,8 +73,15 @@ class LayoutDraft(Draft):
                 self.packer.solver.add(partial(self._await_condition, index))
         for requirement in plan.requires:
             for equality in equalities(requirement.expression):
-                if not self.packer.is_editing or conditions.is_about_sizes(equality):
+                if self._is_to_solve(equality):
                     self.packer.solver.add(partial(self._solve, equality))
+
+    def _is_to_solve(self, equality: Binary) -> bool:
+        """An edit keeps up only what follows from a size. Other fields are changed in turn."""
+        if not (self.packer.is_editing and self.base) or is_about_sizes(equality):
+            return True
+        names_a_size = not self.packer.engine.roles.sizing.isdisjoint(leaves_in([equality]))
+        return names_a_size and conditions.may_hold(equality, PartScope(self.base, self.base.end))
 
     def _by_name(self, value: Any) -> Mapping[str, Any]:
         plan = self.node.plan
@@ -160,12 +168,13 @@ class LayoutDraft(Draft):
         if self.base:
             task.resorts[Resort.KEEP] = partial(self._keep, index)
         try:
-            is_present = self._holds(index)
+            is_present = conditions.as_supposed(partial(self._holds, index), task)
         except NoWindowYet:
             is_present = bool(self.base and self.base.children[index])
         except Waiting as waiting:
             raise Waiting(*waiting.on, self._presences[index]) from None
         self._decide(index, is_present)
+        self.packer.judgements.append(partial(self._judge, index))
 
     def _judge(self, index: int) -> None:
         step, is_present = self.node.plan.steps[index], self._children[index] is not None
@@ -177,8 +186,9 @@ class LayoutDraft(Draft):
         step = self.node.plan.steps[index]
         assert step.when
         values = step.when.values_text(self._scope(index))
-        verb = "exists only" if self._children[index] else "is not given, but exists"
-        message = f"{verb} when {step.when.text}" + (f", but {values}" if values else "")
+        is_there = self._children[index] is not None
+        verb, link = ("exists only", "but") if is_there else ("is not given, but exists", "and")
+        message = f"{verb} when {step.when.text}" + (f", {link} {values}" if values else "")
         hint = f"; {messages.CHANGE_BOTH}" if self.packer.is_editing else ""
         return self.error(message + hint, step.names[:1])
 
@@ -260,3 +270,8 @@ class LayoutDraft(Draft):
             if child and found:
                 child.compare(found)
         super().compare(part)
+        end = part.start + round_up_to(self._ends[-1], 8)
+        is_checked = self._is_assigned and self.packer.check != "none"
+        for requirement in self.node.plan.requires if is_checked else ():
+            if message := requirement.fault(PartScope(part, end)):
+                raise self.error(message)

@@ -74,7 +74,7 @@ class Packer:
         # A record that is forged may disagree with itself, but one that is edited never does.
         self.is_judging = self.is_editing or self.check != "none"
         changed = (*self.edits, *self.changed_bits)
-        self._touched = {outer for part in changed for outer in part.outwards()}
+        self.touched = {outer for part in changed for outer in part.outwards()}
         # The bytes to assume for varints that count themselves, and those that proved too few.
         self.varint_sizes: dict[KeyPath, int] = {}
         self.outgrown: dict[KeyPath, int] = {}
@@ -94,7 +94,7 @@ class Packer:
     def element(self, node: Node, array: Draft, index: int, value: Any, base: Part | None) -> Draft:
         """An element that stays as it is, and names nothing outside it, needs no drafts."""
         is_closed = isinstance(node, Reference) and not node.plan.looks_outward
-        if base and is_closed and base not in self._touched:
+        if base and is_closed and base not in self.touched:
             return Copied(self, node, array, index, base)
         return self.draft(node, array, index, value, base)
 

@@ -105,7 +105,7 @@ class SeekDraft(Draft):
             raise self.error("its offset counts from the end, so packing can't place it") from None
         size = round_up_div(self.inner.size(), 8)
         if isinstance(offset, Linear):
-            unknown, _ = solver.only_unknown(task, offset)
+            unknown, _ = solver.only_unknown(task, offset, last=[*offset.factors][-1])
             if window.sequence_size is None:
                 raise Waiting(window.sequence_known, unknown)
 

@@ -27,6 +27,8 @@ class Resort(IntEnum):
     NARROW = auto()
     # A field whose offset is not given goes after all the others.
     PLACE = auto()
+    # A field that is not given is there or not as its `when` has it with the least length so far.
+    SUPPOSE = auto()
     # Whatever is waited for takes its default.
     DEFAULT = auto()
 
@@ -115,12 +117,16 @@ def choose_all(unknowns: list[Unknown]) -> None:
 
 
 def narrow(unknowns: list[Unknown], last: Unknown | None = None) -> None:
-    """Those that state a default take it. If none or all do, only `last` is left to be solved."""
-    stated = [unknown for unknown in unknowns if unknown.has_default]
-    if 0 < len(stated) < len(unknowns):
-        choose_all(stated)
-    else:
-        choose_all([one for one in unknowns if one is not last or len(unknowns) == 1])
+    """One that was supposed to have a value takes it, or else those that state a default.
+
+    If that is none or all of them, only `last` is left to be solved.
+    """
+    supposed = [unknown for unknown in unknowns if unknown.supposed is not None]
+    for some in (supposed[:1], [unknown for unknown in unknowns if unknown.has_default]):
+        if 0 < len(some) < len(unknowns):
+            choose_all(some)
+            return
+    choose_all([one for one in unknowns if one is not last or len(unknowns) == 1])
 
 
 def only_unknown(task: Task, value: Linear, last: Unknown | None = None) -> tuple[Unknown, int]:

@@ -56,6 +56,8 @@ class Unknown(Pending):
         self.landmarks: set[int] = set()
         # What it reads as while a value is tried against those.
         self.trial: int | None = None
+        # What it is taken to be by the `when`s of fields that are not given, until it is solved.
+        self.supposed: int | None = None
 
     def solve(self, value: int, reason: str) -> None:
         """`reason` names what it is worked out from."""
@@ -68,6 +70,14 @@ class Unknown(Pending):
     def choose(self) -> None:
         """Take the least value within the bounds that suits the conditions, or else the default."""
         self.settled()
+
+    def suppose(self) -> None:
+        """Set `supposed` to what `choose` would take, and leave it open to be solved."""
+        raise NotImplementedError
+
+    def tried(self, value: int, test: Callable[[], bool]) -> bool:
+        """What `test` says while this reads as `value`."""
+        raise NotImplementedError
 
 
 class Linear:
@@ -103,6 +113,10 @@ class Linear:
 
     def __rsub__(self, other: int) -> "Linear | int":
         return -self + other
+
+    def __repr__(self) -> str:
+        """As an error quotes it."""
+        return "not given"
 
     def _wait(self, *others: object) -> NoReturn:
         raise Waiting(*self.factors)
