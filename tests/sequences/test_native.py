@@ -186,6 +186,47 @@ def test_these_stay_in_c(fields, given, wanted, in_python):
     assert not in_python
 
 
+@pytest.mark.parametrize("orders", [{}, {"byte_order": "big", "bit_order": "msb0"}])
+@pytest.mark.parametrize(
+    "element",
+    [{"type": "bool"}, {"type": "bool", "width": 3}, {"width": 5}, {"width": 5, "offset": 1}, {"width": 4, "encoding": "gray"}],
+)  # fmt: skip
+def test_popcount_counts_the_values_of_an_array(element, orders):
+    fields = {"n": BYTE, "mask": element | {"skip": 3, "count": "n"}, "ones": {"value": "popcount(mask)"}}  # fmt: skip
+    codec, rng = bl.Codec({"sequential": True, "fields": fields, **orders}), random.Random(0)
+    for count in (0, 1, 12, 13, 63, 64, 65, 200):
+        size = -(-(3 + count * element.get("width", 1)) // 8)
+        found = codec.unpack_dict(bytes([count]) + rng.randbytes(size))
+        assert found["ones"] == sum(int(value).bit_count() for value in found["mask"])
+
+
+@pytest.mark.parametrize("offset", [0, -1, 3])
+def test_sizes_keys_and_flags_of_plain_bits_at_their_edges(offset):
+    cases = {0: None, 255: BYTE, 256: {"width": 16}, "_": {"width": 24}}
+    fields = {
+        "flag": {"type": "bool", "width": 8},
+        "key": {"width": 16, "offset": offset},
+        "n": BYTE | {"offset": offset},
+        "chosen": {"switch": "key", "cases": cases},
+        "flagged": BYTE | {"when": "flag"},
+        "sized": BLOB | {"size": "n"},
+        "prefixed": BLOB | {"size": {"prefix": BYTE | {"offset": offset}}},
+    }
+    for codec in both(fields):
+        for key, width in ((3, 3), (254, 3), (255, 1), (256, 2), (257, 3)):
+            for flag, size in ((0, 3), (1, 255 + offset), (255, 3)):
+                stored, blob = bytes([size - offset]), bytes(size)
+                head = bytes([flag]) + (key - offset).to_bytes(2, "little") + stored
+                data = head + b"\7".ljust(width, b"\0") + b"\5" * bool(flag) + blob + stored + blob
+                given = {"key": key, "chosen": 7, "sized": blob, "prefixed": blob}
+                given |= {"flag": bool(flag), "flagged": 5 if flag else None}
+                assert codec.unpack_dict(data) == given | {"n": size}
+                assert codec.pack(given)[1:] == data[1:]
+        for name in ("sized", "prefixed"):
+            with pytest.raises(bl.EncodeError, match=f"{256 + offset} is out of range"):
+                codec.pack(given | {name: bytes(256 + offset)})
+
+
 @pytest.mark.parametrize("charset", ["utf-8", "utf-16-le", "utf-16-be", "utf-32", "ascii"])
 def test_c_knows_what_is_text_as_python_does(charset):
     codec, _ = both({"t": {"type": "text", "charset": charset, "size": "remaining()"}})

@@ -63,10 +63,8 @@ typedef enum { EACH_LANEWISE_OPERATION(ENUMERATED) EACH_MOVING_OPERATION(ENUMERA
 /* The same scratch memory holds now words, now reals. */
 #if defined(__GNUC__)
 #define MAY_ALIAS __attribute__((may_alias))
-#define PREFETCH(address) __builtin_prefetch(address, 0, 3)
 #else
 #define MAY_ALIAS
-#define PREFETCH(address) (void)(address)
 #endif
 typedef uint32_t Word MAY_ALIAS;
 typedef uint64_t Pair MAY_ALIAS;
@@ -121,7 +119,6 @@ typedef struct {
 
 /* The vector variants take a pitch that is a multiple of this, so their loops have no ragged end. */
 #define WHOLE_VECTORS 32
-#define CACHE_LINE 64
 /* The least pitch, at which reals are still aligned. */
 #define LEAST_PITCH 2
 #define MOST_PITCH 256

@@ -233,6 +233,9 @@ Evaluated evaluate(const Term *term, Scope *scope, Value *value)
         [ABSOLUTE] = unary, [POPCOUNT] = unary, [SELECTED] = selected, [AND] = branching, [OR] = branching,
         [CONDITIONAL] = branching, [AMONG] = among, [BETWEEN] = among};
     Operator operator = term->operator;
+    int64_t number;
+    if (term->bits.width && scope->read_bits(scope, &term->bits, &number))
+        return as_integer(value, of_signed(number));
     if (READING <= operator && operator <= ASK_REMAINING && !term->count)
         return scope->look_up(scope, term, term->reading.path, value);
     if (ADD <= operator && operator <= AT_LEAST)

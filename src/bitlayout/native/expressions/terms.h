@@ -106,6 +106,8 @@ typedef struct Term {
 typedef struct Scope {
     /* For a reading, whose indices are worked out in `path`, and for the three that ask. */
     Evaluated (*look_up)(struct Scope *scope, const Term *term, Path path, Value *value);
+    /* For a term that has `bits`. False if it must be worked out in full after all. */
+    int (*read_bits)(const struct Scope *scope, const PlainBits *bits, int64_t *number);
 } Scope;
 
 Evaluated evaluate(const Term *term, Scope *scope, Value *value);

@@ -45,9 +45,16 @@ HOT void copy_bytes(void *to, const void *from, size_t size)
     if (size >= 16 && size <= 32) {
         memcpy(to, from, 16);
         memcpy((char *)to + size - 16, (const char *)from + size - 16, 16);
-    } else if (size >= 4 && size <= 8) {
+    } else if (size >= 8 && size < 16) {
+        memcpy(to, from, 8);
+        memcpy((char *)to + size - 8, (const char *)from + size - 8, 8);
+    } else if (size >= 4 && size < 8) {
         memcpy(to, from, 4);
         memcpy((char *)to + size - 4, (const char *)from + size - 4, 4);
+    } else if (size >= 1 && size < 4) {
+        ((char *)to)[0] = ((const char *)from)[0];
+        ((char *)to)[size / 2] = ((const char *)from)[size / 2];
+        ((char *)to)[size - 1] = ((const char *)from)[size - 1];
     } else {
         memcpy(to, from, size);
     }

@@ -112,7 +112,7 @@ static Evaluated look_up(Scope *scope, const Term *term, Path path, Value *value
 
 Checked check_requires(const Engine *engine, const uint64_t *image)
 {
-    RecordScope record = {{look_up}, engine, image};
+    RecordScope record = {{look_up, NULL}, engine, image};
     Checked checked = RULES_HOLD;
     for (Py_ssize_t i = 0; i < engine->requires.count && checked != RULE_BROKEN; i++)
         checked = both(checked, check_requirement(engine->requires.terms + i, &record.scope));

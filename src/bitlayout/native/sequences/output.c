@@ -19,6 +19,15 @@ int grow_output(Packer *packer, int64_t end)
     return 1;
 }
 
+void put_block_by_bits(Packer *packer, int64_t at, const Block *block, const uint8_t *record)
+{
+    for (int64_t done = 0; done < block->width; done += 64) {
+        int width = (int)Py_MIN(block->width - done, 64);
+        uint64_t bits = read_bits((Bytes){record, block->engine->size}, done, width, block->is_msb_first);
+        write_bits(packer->output, at + done, width, block->is_msb_first, bits);
+    }
+}
+
 /* The fewest bytes that hold a varint's bits. It gives how many. */
 static int varint_bytes(const Node *node, uint64_t bits, uint8_t bytes[10])
 {
@@ -78,7 +87,7 @@ static int note_outgrown(Packer *packer, uint32_t ordinal, int size)
     return packer->has_outgrown = 1;
 }
 
-static int store_varint(Packer *packer, Part *part, uint64_t raw)
+COLD int store_varint(Packer *packer, Part *part, uint64_t raw)
 {
     uint8_t bytes[10];
     int size = varint_bytes(part->node, part->found = raw, bytes), room = (int)((part->end - part->start) / 8);
@@ -88,7 +97,7 @@ static int store_varint(Packer *packer, Part *part, uint64_t raw)
     return size == room;
 }
 
-static int store_in_copy(Packer *packer, const Part *part, const FieldRef *ref, uint64_t raw)
+COLD int store_in_copy(Packer *packer, const Part *part, const FieldRef *ref, uint64_t raw)
 {
     const Block *block = &part->node->block;
     Scratch scratch;

@@ -18,20 +18,15 @@ HOT int reserve(Packer *packer, int64_t end)
     return 1;
 }
 
+void put_block_by_bits(Packer *packer, int64_t at, const Block *block, const uint8_t *record);
+
 /* Writes a record of the block's engine at bit `at`. */
 HOT void put_block(Packer *packer, int64_t at, const Block *block, const uint8_t *record)
 {
-    if (block->width == 8 && !(at & 7)) {
-        packer->output[at >> 3] = *record;
-    } else if (!((at | block->width) & 7)) {
+    if (LIKELY(!((at | block->width) & 7)))
         copy_bytes(packer->output + (at >> 3), record, (size_t)(block->width >> 3));
-    } else {
-        for (int64_t done = 0; done < block->width; done += 64) {
-            int width = (int)Py_MIN(block->width - done, 64);
-            uint64_t bits = read_bits((Bytes){record, block->engine->size}, done, width, block->is_msb_first);
-            write_bits(packer->output, at + done, width, block->is_msb_first, bits);
-        }
-    }
+    else
+        put_block_by_bits(packer, at, block, record);
 }
 
 /* Writes a varint's `found`, and sets its end. */
@@ -46,6 +41,13 @@ HOT const Slot *slot_of_bit(const Block *block, uint32_t bit) { return block->sl
 
 /* The slots whose reading must be noted. */
 HOT uint32_t marks_of(const Part *block) { return block->open | block->assumed | block->late; }
+
+/* NULL unless the term is plain bits that are given. */
+HOT const Part *settled_run(const Packer *packer, const Term *term)
+{
+    const Part *run = run_of_bits(&packer->walk, term);
+    return run && !(marks_of(run) & term->bits.slot) ? run : NULL;
+}
 
 /* The bit of the slot that `path` leads to from a field of the block; 0 if there is none. */
 uint32_t slot_at(const Block *block, const Field *field, Path path);
@@ -71,7 +73,25 @@ int solve_rule(Packer *packer, const Term *rule, int64_t at);
 /* For the extent of a window or an array, whose prefix, if it has one, is `prefix`. */
 
 /* Has it come to exactly `actual`. The part has its end. */
-int match_extent(Packer *packer, Part *part, Part *prefix, int64_t actual);
+int solve_extent(Packer *packer, Part *part, Part *prefix, int64_t actual);
+
+/* The same. Most extents are plain bits, which need no solver. */
+HOT int match_extent(Packer *packer, Part *part, Part *prefix, int64_t actual)
+{
+    const Term *term = part->node->extent;
+    const PlainBits *bits = term ? &term->bits : &prefix->node->block.bits;
+    Unknown unknown = term ? (Unknown){(Part *)run_of_bits(&packer->walk, term), bits->slot} : (Unknown){prefix, 1};
+    if (LIKELY(bits->width && unknown.part)) {
+        if (term && !(marks_of(unknown.part) & unknown.bit))
+            return plain_value(&packer->walk, unknown.part->start, bits) == actual || packer->has_outgrown;
+        uint64_t raw = (uint64_t)(actual - bits->offset);
+        if (unknown.part->open & unknown.bit && !bits->is_test && !(raw >> bits->width) &&
+            slot_of_bit(&unknown.part->node->block, unknown.bit)->role == IS_SOLVED)
+            return store_unknown(packer, unknown, raw);
+    }
+    return solve_extent(packer, part, prefix, actual);
+}
+
 /* Has it come to at least `least`, and to `spare` more if it is free to. */
 int round_up_extent(Packer *packer, Part *part, Part *prefix, int64_t least, int64_t spare, int64_t *extent);
 

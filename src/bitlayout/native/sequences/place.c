@@ -71,7 +71,7 @@ static int place_span(Packer *packer, Part *part, Given given)
 }
 
 /* Whether a step that has a `when` is there; -1 to leave the record to Python. */
-static int presence(Packer *packer, Part *layout, const Step *step, int64_t at)
+COLD int presence(Packer *packer, Part *layout, const Step *step, int64_t at)
 {
     Value value;
     if (step->node->kind == COMPUTED)
@@ -115,7 +115,7 @@ static int place_steps(Packer *packer, Part *part, const Given *given, int64_t *
     return 1;
 }
 
-static int finish_layout(Packer *packer, Part *part, int64_t last_bit)
+COLD int finish_layout(Packer *packer, Part *part, int64_t last_bit)
 {
     const Layout *layout = part->node->layout;
     for (Py_ssize_t i = 0; i < layout->requires.count; i++)
@@ -189,7 +189,7 @@ static int put_elements(Packer *packer, int64_t at, const Block *block, const ui
 }
 
 /* The window is larger than what is inside, or may be. */
-static int pad_window(Packer *packer, Part *part, Part *prefix, const Part *content)
+COLD int pad_window(Packer *packer, Part *part, Part *prefix, const Part *content)
 {
     const Span *span = content && content->node->kind == SPAN && content->node->span.filler.data ? &content->node->span : NULL;
     int64_t start = (int64_t)part->found, used = round_up_to(part->inner->end, 8), size;
@@ -281,13 +281,21 @@ static int place_array(Packer *packer, Part *part, Given given)
     return 1;
 }
 
-static int place_choice(Packer *packer, Part *part, Given given)
+/* -1 leaves the record to Python. */
+COLD Py_ssize_t decide_case(Packer *packer, Part *part)
 {
     Value key;
-    part->inner = NULL;
     if (decide(packer, part->node->term, part, part->start, &key) != HAS_VALUE || packer->met_late)
-        return 0;
-    Py_ssize_t index = case_for(&part->node->choice, &key);
+        return -1;
+    return case_for(&part->node->choice, &key);
+}
+
+static int place_choice(Packer *packer, Part *part, Given given)
+{
+    Py_ssize_t index;
+    part->inner = NULL;
+    if (UNLIKELY(!plain_case(&packer->walk, part->node, settled_run(packer, part->node->term), &index)))
+        index = decide_case(packer, part);
     Front *front = packer->front;
     if (index < 0 || (front->in_case && given.state != LEFT_OUT && !front->in_case(front, part->node, &given, index)))
         return 0;

@@ -1,5 +1,6 @@
 /* Reads the nodes of a tree, refusing any that could reach outside a buffer, whoever wrote them. */
 #include "tree_parts.h"
+#include "walking.h"
 
 #define MOST_HEIGHT 64
 #define MOST_SLOTS 32
@@ -81,6 +82,7 @@ static int read_block(Node *node, PyObject *spec)
     REQUIRE(block->is_run ? engine->field_count > 0 && node->kind == BLOCK : engine->field_count == 1);
     block->width = width;
     block->pad = block->is_msb_first ? (int)(-width & 7) : 0;
+    block->byte_mask = node->kind == BLOCK && width <= 64 && width % 8 == 0 ? low_ones((int)width) : 0;
     for (const Field *field = engine->fields; field < engine->fields + engine->field_count; field++) {
         const Site *site = &field->site;
         int64_t reach = (int64_t)(element_count(field) - 1) * site->step;
@@ -147,6 +149,13 @@ static int read_choice(Tree *tree, Node *node, PyObject *spec)
         choice->case_of[i] = PyLong_AsSsize_t(PyTuple_GET_ITEM(case_of, i));
         REQUIRE(choice->case_of[i] < choice->count && !PyErr_Occurred());
         REQUIRE(i == choice->keys.count || choice->keys.terms[i].operator == CONSTANT);
+    }
+    REQUIRE(choice->case_of_byte = zeroed(UINT8_MAX + 1, sizeof(int32_t)));
+    for (unsigned byte = 0; byte <= UINT8_MAX; byte++) {
+        Value key;
+        as_integer(&key, of_unsigned(byte));
+        int is_numbered = !choice->keys.count || choice->keys.terms->constant.value.kind == AN_INTEGER;
+        choice->case_of_byte[byte] = is_numbered ? (int32_t)Py_MAX(case_for(choice, &key), -1) : -1;
     }
     return 1;
 }
@@ -217,6 +226,7 @@ void free_node(Node *node)
     } else if (node->kind == CHOICE) {
         free_terms(&node->choice.keys);
         PyMem_Free(node->choice.case_of);
+        PyMem_Free(node->choice.case_of_byte);
         PyMem_Free(node->choice.cases);
     } else if (node->kind == SEEK) {
         free_any_term(node->origin);

@@ -7,19 +7,26 @@ HOT int is_small(const Value *value) { return value->kind == AN_INTEGER && fits_
 
 HOT int is_small_constant(const Term *term) { return term->operator == CONSTANT && is_small(&term->constant.value); }
 
-static PlainBits bits_of_reading(const Layout *layout, const Member *member, Measure measure)
+/* Without their step and slot. */
+static PlainBits bits_of_field(const Block *block, const Field *field, Measure measure)
 {
-    const Field *field = member->field;
-    const Block *block = &layout->steps[member->step].node->block;
     Value least, most;
     if (field->coding.code != BINARY || field->coding.sign || field->site.piece_count != 1 || field->site.width > 32 ||
-        (measure != ITS_STORED && (field->kind != INTEGER || field->missing.nullable)) ||
+        field->site.count || (measure != ITS_STORED && field->missing.nullable))
+        return (PlainBits){0};
+    PlainBits bits = {.width = (int)field->site.width, .is_msb_first = block->is_msb_first};
+    bits.place = place_in(block, field->site.pieces->start, field->site.width);
+    if (field->kind == BOOL && measure == ITS_VALUE) {
+        bits.is_test = 1, bits.offset = -1, bits.span = field->site.mask - 1;
+        return bits;
+    }
+    if ((measure != ITS_STORED && field->kind != INTEGER) ||
         number_operand(field, 0, measure, &least) != HAS_VALUE || !is_small(&least) ||
         number_operand(field, field->site.mask, measure, &most) != HAS_VALUE || !is_small(&most) ||
         most.integer.low - least.integer.low != field->site.mask)
         return (PlainBits){0};
-    int64_t place = place_in(block, field->site.pieces->start, field->site.width);
-    return (PlainBits){(int)field->site.width, block->is_msb_first, 0, member->slot, member->step, place, (int64_t)least.integer.low, 0};
+    bits.offset = (int64_t)least.integer.low;
+    return bits;
 }
 
 /* Of a term whose operands have theirs. */
@@ -29,10 +36,13 @@ static PlainBits bits_of_operation(const Term *term)
     PlainBits bits = first->bits;
     if (term->operator == SELECTED)
         return bits;
-    if (bits.is_test || term->count != (term->operator == BETWEEN ? 3 : 2) || !is_small_constant(second) || !is_small_constant(last))
+    if (term->count != (term->operator == BETWEEN ? 3 : 2) || !is_small_constant(second) || !is_small_constant(last))
         return (PlainBits){0};
     int64_t constant = (int64_t)second->constant.value.integer.low, end = (int64_t)last->constant.value.integer.low;
-    bits.is_test = term->operator == BETWEEN || term->operator == AMONG || term->operator == EQUAL;
+    int is_test = term->operator == BETWEEN || term->operator == AMONG || term->operator == EQUAL;
+    if (bits.is_test)
+        return is_test && constant == 1 && end == 1 ? bits : (PlainBits){0};
+    bits.is_test = is_test;
     bits.offset += term->operator == ADD ? constant : -constant;
     bits.span = (uint64_t)(end - constant);
     return (bits.is_test && constant <= end) || term->operator == ADD || term->operator == SUBTRACT ? bits : (PlainBits){0};
@@ -52,7 +62,8 @@ static void link_term(const Layout *layout, Term *term)
     const Member *member = member_of(layout, term->reading.path.keys->name);
     if (member && member->field && is_a_number(member->field) && !member->field->site.count) {
         term->reading.number = member;
-        term->bits = bits_of_reading(layout, member, term->reading.measure);
+        term->bits = bits_of_field(&layout->steps[member->step].node->block, member->field, term->reading.measure);
+        term->bits.step = member->step, term->bits.slot = member->slot;
     }
 }
 
@@ -60,6 +71,9 @@ static void link_node(const Layout *layout, const Node *node)
 {
     if (!node)
         return;
+    link_node(layout, node->prefix);
+    if (node->kind == BLOCK && !node->block.is_run && !node->block.engine->checks && is_a_number(node->block.engine->fields))
+        ((Node *)node)->block.bits = bits_of_field(&node->block, node->block.engine->fields, ITS_VALUE);
     link_term(layout, node->extent);
     link_term(layout, node->term);
     link_node(layout, node->inner);

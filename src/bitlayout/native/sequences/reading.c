@@ -108,9 +108,24 @@ static Evaluated read_block(Walk *walk, Part *part, Measure measure, Path path, 
 
 static Evaluated read_part(Walk *walk, Part *part, Measure measure, Path path, Value *value);
 
+/* Whether each element's value is just its bits, as in a mask. */
+static int is_plain_array(const Walk *walk, const Part *array)
+{
+    if (!array->node->array.is_packed || (walk->is_packing && array->open))
+        return 0;
+    const PlainBits *bits = &array->node->inner->block.bits;
+    return bits->width == array->node->inner->block.width && (bits->is_test ? bits->width == 1 : !bits->offset);
+}
+
 static Evaluated popcount_of(Walk *walk, Part *array, Value *value)
 {
     uint64_t ones = 0;
+    if (is_plain_array(walk, array)) {
+        const Block *block = &array->node->inner->block;
+        for (int64_t at = array->end - (int64_t)array->found * block->width; at < array->end; at += 64)
+            ones += ones_in(read_bits(walk->buffer, at, (int)Py_MIN(array->end - at, 64), block->is_msb_first));
+        return as_integer(value, of_unsigned(ones));
+    }
     for (uint64_t i = 0; i < array->found; i++) {
         Part spare, *element;
         Evaluated evaluated = element_of(walk, array, (int64_t)i, &spare, &element);
@@ -178,6 +193,16 @@ static Evaluated ask(const PartScope *scope, Operator query, Value *value)
     else
         end = window ? bounds_of(walk, window, room)[1] : walk->window[1] + 8 * walk->slack;
     return evaluated == HAS_VALUE ? as_integer(value, of_signed((end - scope->at) >> 3)) : evaluated;
+}
+
+int read_plain_bits(const Scope *any_scope, const PlainBits *bits, int64_t *number)
+{
+    const PartScope *scope = (const PartScope *)any_scope;
+    const Part *run = step_of(scope->layout, bits->step);
+    if (!run || (scope->walk->is_packing && marks_of(run) & bits->slot))
+        return 0;
+    *number = plain_value(scope->walk, run->start, bits);
+    return 1;
 }
 
 Evaluated look_up_part(Scope *any_scope, const Term *term, Path path, Value *value)

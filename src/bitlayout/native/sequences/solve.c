@@ -52,13 +52,6 @@ int read_unknown(Walk *walk, Unknown unknown, Measure measure, Value *value, Eva
     return 1;
 }
 
-/* NULL unless the term is plain bits that are given. */
-HOT const Part *settled_run(const Packer *packer, const Term *term)
-{
-    const Part *run = run_of_bits(&packer->walk, term);
-    return run && !(marks_of(run) & term->bits.slot) ? run : NULL;
-}
-
 HOT void forget_what_was_met(Packer *packer)
 {
     packer->met.part = packer->also_met.part = NULL;
@@ -70,7 +63,7 @@ HOT Evaluated attempt(Packer *packer, const Term *term, Part *anchor, int64_t at
     const Part *run = settled_run(packer, term);
     forget_what_was_met(packer);
     if (run)
-        return as_integer(value, of_signed(plain_value(&packer->walk, run, &term->bits)));
+        return as_integer(value, of_signed(plain_value(&packer->walk, run->start, &term->bits)));
     PartScope scope = scope_at(&packer->walk, packer->walk.layout, anchor, at);
     return evaluate(term, &scope.scope, value);
 }
@@ -254,12 +247,8 @@ static int leave_to_the_window(Packer *packer, const Part *part)
     return 1;
 }
 
-int match_extent(Packer *packer, Part *part, Part *prefix, int64_t actual)
+int solve_extent(Packer *packer, Part *part, Part *prefix, int64_t actual)
 {
-    const Term *term = part->node->extent;
-    const Part *run = term ? settled_run(packer, term) : NULL;
-    if (run)
-        return plain_value(&packer->walk, run, &term->bits) == actual || packer->has_outgrown;
     Value value;
     Evaluated evaluated = extent_of(packer, part, prefix, &value);
     if (evaluated == NO_WINDOW)

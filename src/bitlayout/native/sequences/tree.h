@@ -33,6 +33,8 @@ typedef struct {
     int64_t width;
     int is_msb_first, pad; /* `pad` bits lie below the fields in the engine's integer */
     int on_byte, is_run;
+    uint64_t byte_mask; /* ones over its bytes, if it is one to eight whole ones; else 0 */
+    PlainBits bits;     /* if it is a prefix or an element, of plain bits with nothing to check */
     /* For packing. */
     Slot *slots;
     int slot_count, python_packs;
@@ -58,6 +60,7 @@ typedef struct {
 typedef struct {
     TermList keys;      /* constants, ascending */
     Py_ssize_t *case_of; /* for each key, and then for all other values; -1 if there is none */
+    int32_t *case_of_byte; /* the same for each key from 0 to 255 */
     const Node **cases; /* NULL for a case of nothing */
     Py_ssize_t count;
 } Choice;

@@ -26,22 +26,27 @@ HOT Part *new_part(Walk *walk, const Node *node, Part *parent, int64_t start)
 
 HOT Walked work_out(Walk *walk, const Term *term, Part *anchor, int64_t at, Part *item, Value *value)
 {
-    const Part *run = run_of_bits(walk, term);
-    if (LIKELY(run)) {
-        as_integer(value, of_signed(plain_value(walk, run, &term->bits)));
-        return WALKED;
-    }
-    PartScope scope = {{look_up_part}, walk, walk->layout, anchor, item, at};
+    PartScope scope = scope_at(walk, walk->layout, anchor, at);
+    scope.item = item;
     Evaluated evaluated = evaluate(term, &scope.scope, value);
     return LIKELY(evaluated == HAS_VALUE) ? WALKED : evaluated == UNSURE ? WALK_NEEDS_PYTHON : WALK_BAD;
 }
 
-static Walked test(Walk *walk, const Term *term, Part *anchor, int64_t at, Part *item, int *holds)
+COLD Walked test_in_full(Walk *walk, const Term *term, Part *anchor, int64_t at, Part *item, int *holds)
 {
     Value value;
     TRY(work_out(walk, term, anchor, at, item, &value));
     *holds = !is_zero(value.integer);
     return value.kind == AN_INTEGER ? WALKED : WALK_NEEDS_PYTHON;
+}
+
+HOT Walked test(Walk *walk, const Term *term, Part *anchor, int64_t at, Part *item, int *holds)
+{
+    const Part *run = run_of_bits(walk, term);
+    if (UNLIKELY(!run))
+        return test_in_full(walk, term, anchor, at, item, holds);
+    *holds = plain_value(walk, run->start, &term->bits) != 0;
+    return WALKED;
 }
 
 HOT Walked walk_block(Walk *walk, Part *part, int64_t limit)
@@ -53,12 +58,6 @@ HOT Walked walk_block(Walk *walk, Part *part, int64_t limit)
     if (UNLIKELY(part->end > limit))
         return too_few(walk, part, part->end);
     return block->engine->checks && walk->checks ? check_block(walk, part) : WALKED;
-}
-
-/* Blocks are most parts, and need no call. */
-HOT Walked walk_child(Walk *walk, Part *part, int64_t limit)
-{
-    return part->node->kind == BLOCK ? walk_block(walk, part, limit) : walk_part(walk, part, limit);
 }
 
 /* The number of a varint's `size` bytes, which are at most ten. */
@@ -101,20 +100,33 @@ static Walked walk_varint(Walk *walk, Part *part, int64_t limit)
     return block->engine->checks && walk->checks ? check_block(walk, part) : WALKED;
 }
 
-static Walked walk_span(Walk *walk, Part *part, int64_t limit)
+COLD Walked find_terminator(Walk *walk, Part *part, int64_t limit)
 {
     const Span *span = &part->node->span;
-    if (part->start & 7)
+    Bytes left = {walk->buffer.data + part->start / 8, (Py_ssize_t)((limit - part->start) / 8)};
+    Py_ssize_t size = find_aligned(left, span->terminator, span->unit);
+    if (size < 0)
+        return too_few(walk, part, limit + 8);
+    part->end = part->start + 8 * (int64_t)(size + span->terminator.size);
+    return WALKED;
+}
+
+HOT Walked walk_span(Walk *walk, Part *part, int64_t limit)
+{
+    const Span *span = &part->node->span;
+    if (UNLIKELY(part->start & 7))
         return WALK_BAD;
     part->end = limit;
-    if (span->terminator.size) {
-        Bytes left = {walk->buffer.data + part->start / 8, (Py_ssize_t)((limit - part->start) / 8)};
-        Py_ssize_t size = find_aligned(left, span->terminator, span->unit);
-        if (size < 0)
-            return too_few(walk, part, limit + 8);
-        part->end = part->start + 8 * (int64_t)(size + span->terminator.size);
-    }
+    if (span->terminator.size)
+        TRY(find_terminator(walk, part, limit));
     return (span->charset > LENIENT_UTF8 || span->constant.data) && walk->checks ? check_span(walk, part) : WALKED;
+}
+
+/* Blocks and spans are most parts, and need no call. */
+HOT Walked walk_child(Walk *walk, Part *part, int64_t limit)
+{
+    NodeKind kind = part->node->kind;
+    return kind == BLOCK ? walk_block(walk, part, limit) : kind == SPAN ? walk_span(walk, part, limit) : walk_part(walk, part, limit);
 }
 
 HOT Walked count_if_empty(Walk *walk, const Part *part)
@@ -163,8 +175,7 @@ static Walked walk_layout(Walk *walk, Part *part, int64_t limit)
     return WALKED;
 }
 
-/* A size or a count, and the bit at which what it measures starts. */
-HOT Walked find_extent(Walk *walk, Part *part, int64_t limit, int64_t *extent, int64_t *at)
+COLD Walked find_extent_in_full(Walk *walk, Part *part, int64_t limit, int64_t *extent, int64_t *at)
 {
     Value value;
     *at = part->start;
@@ -185,6 +196,52 @@ HOT Walked find_extent(Walk *walk, Part *part, int64_t limit, int64_t *extent, i
     return WALKED;
 }
 
+/* A size or a count, and the bit at which what it measures starts. */
+HOT Walked find_extent(Walk *walk, Part *part, int64_t limit, int64_t *extent, int64_t *at)
+{
+    const Node *prefix = part->node->prefix;
+    const Part *run;
+    *at = part->start;
+    if (!prefix && (run = run_of_bits(walk, part->node->extent))) {
+        *extent = plain_value(walk, run->start, &part->node->extent->bits);
+    } else if (prefix && prefix->block.bits.width && !(part->start & 7) && part->start + prefix->block.width <= limit) {
+        *extent = plain_value(walk, part->start, &prefix->block.bits);
+        *at += prefix->block.width;
+    } else {
+        int64_t found[2];
+        TRY(find_extent_in_full(walk, part, limit, found, found + 1));
+        *extent = found[0], *at = found[1];
+    }
+    return *extent < 0 ? WALK_BAD : WALKED;
+}
+
+COLD Walked find_case_in_full(Walk *walk, Part *part, Py_ssize_t *index)
+{
+    Value key;
+    TRY(work_out(walk, part->node->term, part, part->start, NULL, &key));
+    *index = case_for(&part->node->choice, &key);
+    return WALKED;
+}
+
+HOT Walked walk_choice(Walk *walk, Part *part, int64_t limit)
+{
+    Py_ssize_t index;
+    part->inner = NULL;
+    part->end = UNFINISHED;
+    if (UNLIKELY(!plain_case(walk, part->node, run_of_bits(walk, part->node->term), &index)))
+        TRY(find_case_in_full(walk, part, &index));
+    if (UNLIKELY(index < 0))
+        return WALK_BAD;
+    const Node *node = part->node->choice.cases[part->found = (uint64_t)index];
+    if (node) {
+        if (UNLIKELY(!(part->inner = new_part(walk, node, part, part->start))))
+            return WALK_NEEDS_PYTHON;
+        TRY(walk_child(walk, part->inner, limit));
+    }
+    part->end = node ? part->inner->end : part->start;
+    return WALKED;
+}
+
 static Walked walk_window(Walk *walk, Part *part, int64_t limit)
 {
     int64_t size, at;
@@ -197,7 +254,7 @@ static Walked walk_window(Walk *walk, Part *part, int64_t limit)
         return WALK_NEEDS_PYTHON;
     part->found = (uint64_t)at;
     part->end = at + 8 * size;
-    TRY(walk_child(walk, part->inner, part->end));
+    TRY(part->node->inner->kind == CHOICE ? walk_choice(walk, part->inner, part->end) : walk_child(walk, part->inner, part->end));
     return part->end - part->inner->end < 8 || part->node->may_leave_bytes ? WALKED : WALK_BAD;
 }
 
@@ -242,24 +299,6 @@ static Walked walk_array(Walk *walk, Part *part, int64_t limit)
     }
     part->found = (uint64_t)index;
     part->end = at;
-    return WALKED;
-}
-
-static Walked walk_choice(Walk *walk, Part *part, int64_t limit)
-{
-    Value key;
-    part->inner = NULL;
-    TRY(work_out(walk, part->node->term, part, part->start, NULL, &key));
-    Py_ssize_t index = case_for(&part->node->choice, &key);
-    if (index < 0)
-        return WALK_BAD;
-    const Node *node = part->node->choice.cases[part->found = (uint64_t)index];
-    if (node) {
-        if (UNLIKELY(!(part->inner = new_part(walk, node, part, part->start))))
-            return WALK_NEEDS_PYTHON;
-        TRY(walk_child(walk, part->inner, limit));
-    }
-    part->end = node ? part->inner->end : part->start;
     return WALKED;
 }
 

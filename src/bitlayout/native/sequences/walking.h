@@ -21,6 +21,7 @@ typedef struct {
 
 /* reading.c */
 Evaluated look_up_part(Scope *scope, const Term *term, Path path, Value *value);
+int read_plain_bits(const Scope *scope, const PlainBits *bits, int64_t *number);
 /* The part that `*path` leads to from a reading's start; or the block that it is in, and the rest of the way. */
 Evaluated descend(const PartScope *scope, int start, Path *path, Part *spare, Part **found);
 /* The nearest window or seek around a part; NULL if that is the record's own window. */
@@ -28,7 +29,7 @@ Part *window_around(const Part *part);
 
 HOT PartScope scope_at(Walk *walk, Part *layout, Part *anchor, int64_t at)
 {
-    return (PartScope){{look_up_part}, walk, layout, anchor, NULL, at};
+    return (PartScope){{look_up_part, read_plain_bits}, walk, layout, anchor, NULL, at};
 }
 
 HOT const int64_t *bounds_of(const Walk *walk, const Part *window, int64_t room[2])
@@ -56,10 +57,10 @@ HOT Evaluated part_number(const Walk *walk, const Part *part, const Field *field
     return number_operand(field, raw, measure, value);
 }
 
-/* The value of a term that is plain bits of `run`. */
-HOT int64_t plain_value(const Walk *walk, const Part *run, const PlainBits *bits)
+/* The value of plain bits in a block that starts at bit `start`. */
+HOT int64_t plain_value(const Walk *walk, int64_t start, const PlainBits *bits)
 {
-    int64_t at = run->start + bits->place;
+    int64_t at = start + bits->place;
     uint64_t raw = bits->width == 8 && !(at & 7) ? walk->buffer.data[at >> 3] : read_bits(walk->buffer, at, bits->width, bits->is_msb_first);
     int64_t number = (int64_t)raw + bits->offset;
     return bits->is_test ? (uint64_t)number <= bits->span : number;
@@ -88,12 +89,6 @@ HOT void packed_element(const Part *array, uint64_t index, Part *element)
 /* The index of the case for a key; -1 if it has none. */
 HOT Py_ssize_t case_for(const Choice *choice, const Value *key)
 {
-    if (LIKELY(key->kind == AN_INTEGER && choice->keys.count <= 8)) {
-        const Term *other = choice->keys.terms, *end = other + choice->keys.count;
-        while (other < end && (other->constant.value.integer.low != key->integer.low || other->constant.value.integer.high != key->integer.high))
-            other++;
-        return choice->case_of[other - choice->keys.terms];
-    }
     for (Py_ssize_t low = 0, high = choice->keys.count; low < high;) {
         Py_ssize_t middle = (low + high) / 2;
         const Value *other = &choice->keys.terms[middle].constant.value;
@@ -106,6 +101,16 @@ HOT Py_ssize_t case_for(const Choice *choice, const Value *key)
             low = middle + 1;
     }
     return choice->case_of[choice->keys.count];
+}
+
+/* The same, at once, for a key that is plain bits of `run` and at most 255. False for any other. */
+HOT int plain_case(const Walk *walk, const Node *choice, const Part *run, Py_ssize_t *index)
+{
+    uint64_t key = run ? (uint64_t)plain_value(walk, run->start, &choice->term->bits) : UINT64_MAX;
+    if (UNLIKELY(key > UINT8_MAX))
+        return 0;
+    *index = choice->choice.case_of_byte[key];
+    return 1;
 }
 
 /* walk.c. It sets the part's end, and reads nothing past bit `limit`. */

@@ -9,13 +9,20 @@
 
 #if defined(__GNUC__)
 #define HOT static inline __attribute__((always_inline))
+/* The general case beside a shortcut. Inlined, it would cost the shortcut its registers. */
+#define COLD static __attribute__((noinline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define PREFETCH(address) __builtin_prefetch(address, 0, 3)
 #else
 #define HOT static inline
+#define COLD static
 #define LIKELY(condition) (condition)
 #define UNLIKELY(condition) (condition)
+#define PREFETCH(address) (void)(address)
 #endif
+
+#define CACHE_LINE 64
 
 #ifdef Py_GIL_DISABLED
 #define HAS_GIL 0

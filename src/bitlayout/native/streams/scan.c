@@ -7,6 +7,7 @@
 #define FILL_STRIDE 256
 #define USUAL_GROWTH 4LL
 #define SMALL_FRAME 512
+#define BYTES_AHEAD 4096
 /* The last is no note: more input must come first. */
 typedef enum { NO_NOTE, BAD_HEADER, BAD_FRAME, NO_HEADER_FOLLOWS, SWALLOWS, GAVE_UP, UNDECIDED } Note;
 
@@ -120,12 +121,23 @@ HOT int step(Window *window, Scan *scan, const Candidate *frame, Candidate *foll
     return is_within_limits(window, scan);
 }
 
+/* Each header says where the next one is, so the walk would wait for memory at every frame. */
+HOT Py_ssize_t prefetch_ahead(const Window *window, Py_ssize_t position, Py_ssize_t fetched)
+{
+    Py_ssize_t stop = Py_MIN(position + BYTES_AHEAD, window->size);
+    for (fetched = Py_MAX(fetched, position); fetched < stop; fetched += CACHE_LINE)
+        PREFETCH(window->data + fetched);
+    return fetched;
+}
+
 void scan_window(Window *window, Scan *scan)
 {
     /* The two take turns, so that a frame that vouched for the one before it is not judged again. */
     Candidate both[2] = {{.start = -1}, {.start = -1}};
+    Py_ssize_t fetched = 0;
     for (int turn = 0; scan->position < window->size && scan->frames.count / FRAME_NUMBERS < (size_t)scan->most_frames; turn ^= 1) {
         Candidate *frame = both + turn;
+        fetched = prefetch_ahead(window, scan->position, fetched);
         if (frame->start != scan->position)
             judge(window, frame, scan->position, window->size, window->is_last);
         if (!step(window, scan, frame, both + !turn) || has_failed(window))

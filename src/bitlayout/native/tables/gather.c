@@ -49,25 +49,32 @@ HOT void store_short(uint8_t *record, uint64_t bits, int width, int is_msb_first
     memcpy(record, &word, 8);
 }
 
-HOT int put_block(const Walk *walk, Bucket *bucket, const Part *part, size_t row)
+COLD void copy_any_block(const Walk *walk, const Part *part, uint8_t *record)
 {
     const Block *block = &part->node->block;
-    uint8_t *record = growing_at(bucket->gathered.buffers + DATA, row * bucket->row_bytes, bucket->row_bytes);
     int width = (int)block->width, is_msb_first = block->is_msb_first;
-    if (UNLIKELY(!record))
-        return 0;
-    if (block->width == 8 && !(part->start & 7) && part->node->kind == BLOCK)
-        *record = walk->buffer.data[part->start >> 3];
-    else if (block->width > 64)
+    if (block->width > 64)
         copy_block(walk->buffer, part->start, block, record);
     else if (part->node->kind == VARINT)
         store_short(record, part->found, width, is_msb_first);
     else
         store_short(record, read_bits(walk->buffer, part->start, width, is_msb_first), width, is_msb_first);
+}
+
+HOT int put_block(const Walk *walk, Bucket *bucket, const Part *part, size_t row)
+{
+    const Block *block = &part->node->block;
+    uint8_t *record = growing_at(bucket->gathered.buffers + DATA, row * bucket->row_bytes, bucket->row_bytes);
+    if (UNLIKELY(!record))
+        return 0;
+    if (LIKELY(block->byte_mask && !(part->start & 7) && (part->start >> 3) + 8 <= walk->buffer.size))
+        store_short(record, load_little(walk->buffer.data + (part->start >> 3)) & block->byte_mask, 64, 0);
+    else
+        copy_any_block(walk, part, record);
     return 1;
 }
 
-HOT int put_packed(const Walk *walk, Bucket *bucket, const Part *array, size_t row)
+COLD int put_packed(const Walk *walk, Bucket *bucket, const Part *array, size_t row)
 {
     const Block *block = &array->node->inner->block;
     const Bytes buffer = walk->buffer;

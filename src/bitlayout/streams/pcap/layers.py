@@ -18,7 +18,7 @@ _IS_AN_EXTENSION = np.isin(np.arange(1 << 8), (0, 43, 60, _FRAGMENT, _AUTHENTICA
 # Of tags, or of extension headers. A packet with more is an other.
 _LONGEST_CHAIN = 8
 # Each step goes over all of these, so their headers should stay in the processor's cache.
-_PACKETS_AT_ONCE = 1 << 12
+_PACKETS_AT_ONCE = 1 << 13
 # By link type: the size of its header, and where that has an EtherType. With none, IP's own
 # version tells. These are Ethernet, Linux's two cooked forms, BSD's loopbacks and raw IP.
 _LINKS = {ETHERNET: (14, 12), 113: (16, 14), 276: (20, 0), 0: (4, None), 108: (4, None)}
@@ -52,10 +52,9 @@ def layers_of(data: bytes, records: Records) -> Layers:
 def _layers_of(data: bytes, records: Records) -> Layers:
     stops = records.stops
     tags, network, types = _past_the_link(data, records)
-    # IPv4's first ten bytes, in two reads.
-    first, second = numbers_at(data, network, 4), numbers_at(data, network + 6, 4)
-    version, words, length = first >> 28, first >> 24 & 0xF, first & 0xFFFF
-    fragment, protocols = second >> 16, second & 0xFF
+    first, length = numbers_at(data, network, 1), numbers_at(data, network + 2, 2)
+    fragment, protocols = numbers_at(data, network + 6, 2), numbers_at(data, network + 9, 1)
+    version, words = first >> 4, first & 0xF
     is_v6 = (types == _IPV6) & (version == 6)
     is_first = (types == _IPV4) & (version == 4) & (words >= 5) & (fragment & 0x1FFF == 0)
     is_alone = fragment & 0x2000 == 0
@@ -93,8 +92,10 @@ def _layers_of(data: bytes, records: Records) -> Layers:
 def _past_the_link(data: bytes, records: Records) -> tuple[Numbers, Numbers, Numbers]:
     """Where the VLAN tags start, where they end, and the EtherType of what follows."""
     tags, types = records.starts.copy(), np.zeros_like(records.starts)
+    least, most = records.link_types.min(), records.link_types.max()
     for link_type, (size, type_at) in _LINKS.items():
-        if (rows := records.link_types == link_type).any():
+        if least <= link_type <= most:
+            rows = slice(None) if least == most else records.link_types == link_type
             starts = tags[rows]
             if type_at is None:
                 types[rows] = np.where(numbers_at(data, starts + size, 1) >> 4 == 4, _IPV4, _IPV6)

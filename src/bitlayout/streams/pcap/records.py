@@ -34,8 +34,13 @@ def numbers_at(data: bytes, positions: Numbers, size: int) -> Numbers:
     """Big-endian numbers of `size` bytes. One past the end is garbage, for the caller to mask."""
     if not len(positions):
         return positions
-    at_each_byte = np.ndarray((len(data) - size + 1,), f">u{size}", data, strides=(1,))
-    return at_each_byte[np.minimum(positions, len(data) - size)].astype(np.int64)
+    # NumPy takes single bytes many times faster than words that are not aligned.
+    octets = np.frombuffer(data, np.uint8)
+    numbers = octets.take(positions, mode="clip").astype(np.int64)
+    for index in range(1, size):
+        numbers <<= 8
+        numbers |= octets[index:].take(positions, mode="clip")
+    return numbers
 
 
 def words_at(data: bytes, positions: Numbers, count: int, order: Order) -> Numbers:

@@ -108,4 +108,4 @@ class PcapngScanner(LengthScanner):
             rejects=[(int(rows.searchsorted(before)), one) for before, one in rejects],
             errors=[(int(rows.searchsorted(before)), one) for before, one in errors],
         )
-        return _dissected(batch, frames[rows], records)
+        return _dissected(batch, frames.take(rows, axis=0), records)

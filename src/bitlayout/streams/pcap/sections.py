@@ -81,18 +81,18 @@ class Sections:
         known, firsts, counts, changes = self._follow(data, kinds, starts, sizes, gaps)
         rows = np.flatnonzero(_HOLDS_A_PACKET[kinds])
         kinds, starts, sizes = kinds[rows], starts[rows], sizes[rows]
-        is_simple = _TYPES[kinds] == Block.SIMPLE_PACKET
+        is_simple = kinds == BLOCKS.index(Block.SIMPLE_PACKET)
 
         # A simple block may be too short for these, so other bytes stand in for them.
         places = np.where(is_simple, 0, starts + 8)
         ids, high, low, captured, originals = words_at(data.ljust(20), places, 5, self.order)
         (originals[is_simple],) = words_at(data, starts[is_simple] + 8, 1, self.order)
-        is_old = _TYPES[kinds] == Block.OLD_PACKET
+        is_old = kinds == BLOCKS.index(Block.OLD_PACKET)
         ids[is_old] = ids[is_old] >> 16 if self.order == "big" else ids[is_old] & 0xFFFF
         ids[is_simple] = 0
         state = np.searchsorted(changes, rows)
         chosen = np.where(ids < counts[state], firsts[state] + ids, 0)
-        link_types, snapshots = np.array([interface[:2] for interface in known])[chosen].T
+        link_types, snapshots = np.array([one[:2] for one in known]).T.take(chosen, axis=1)
         # A simple block does not say how much of its packet it holds.
         kept = np.minimum(np.minimum(originals, sizes - 16), np.where(snapshots, snapshots, sizes))
         ticks = (high << 32 | low).view(np.uint64)
@@ -101,7 +101,8 @@ class Sections:
         for own in np.split(by_interface, np.flatnonzero(np.diff(chosen[by_interface])) + 1):
             if len(own := own[~is_simple[own]]):
                 times[own] = _times(ticks[own], known[chosen[own[0]]])
-        seconds, nanoseconds = np.divmod(times, NANOSECONDS)
+        seconds = times // NANOSECONDS
+        nanoseconds = times - seconds * NANOSECONDS
         seconds[(seconds < 0) | (seconds >= 1 << 32)] = UNKNOWN
         firsts = starts + np.where(is_simple, 12, 28)
         stops = firsts + np.where(is_simple, kept, captured)
