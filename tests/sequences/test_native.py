@@ -219,7 +219,7 @@ def test_sizes_keys_and_flags_of_plain_bits_at_their_edges(offset):
                 head = bytes([flag]) + (key - offset).to_bytes(2, "little") + stored
                 data = head + b"\7".ljust(width, b"\0") + b"\5" * bool(flag) + blob + stored + blob
                 given = {"key": key, "chosen": 7, "sized": blob, "prefixed": blob}
-                given |= {"flag": bool(flag), "flagged": 5 if flag else None}
+                given |= {"flag": True, "flagged": 5} if flag else {"flag": False}
                 assert codec.unpack_dict(data) == given | {"n": size}
                 assert codec.pack(given)[1:] == data[1:]
         for name in ("sized", "prefixed"):
