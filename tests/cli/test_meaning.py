@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from support import csv_rows, run, written
 
+import bitlayout as bl
 from bitlayout.streams import arrow
 
 LAYOUTS = """
@@ -129,3 +130,16 @@ def test_what_a_killed_split_left_is_named(source, tmp_path, place):
     assert f"{left} is the unfinished output of another run" in result.stderr
     assert (".out.x" in result.stderr, left.exists()) == (False, True)
     assert ("is not empty, as it holds .out.0123abcd.part" in result.stderr) == (place == "out")
+
+
+def test_a_data_frame_that_forgot_its_escapes_is_refused(tmp_path):
+    polars = pytest.importorskip("polars")
+    source = written(tmp_path, "a.yaml", "layouts: {a: {fields: {name: {type: text, width: 64}}}}")
+    (records := tmp_path / "a.bin").write_bytes(b"".join(NAMES[:2]))
+    run("decode", source, "--file", records, "-o", rows := tmp_path / "a.parquet")
+    codec, frame = bl.load(source)["a"], pd.read_parquet(rows)
+    assert codec.pack_columns(pq.read_table(rows)) == records.read_bytes()
+    for one in (frame, frame.astype(object), frame.astype("string[python]"), polars.read_parquet(rows)):  # fmt: skip
+        with pytest.raises(bl.EncodeError, match=r"name: holds text such as \\udcff"):
+            codec.pack_columns(one)
+        assert codec.pack_columns(one[:1]) == NAMES[0]

@@ -1,5 +1,6 @@
 import os
 import re
+from itertools import product
 from urllib.parse import unquote
 
 import pytest
@@ -107,15 +108,24 @@ def test_markdown_describes_a_stream(tmp_path):
     assert "| LEVELS | id=2..9 |  | [LEVELS_item](#levels_item) | 4 + 2n |" in page
 
 
+def addresses_of(formula, name):
+    """Of a row such as `0x100 + 0x4 * i` for `CH[0..3]`."""
+    first, *steps = (int(number, 16) for number in re.findall(r"(?:^|\+ )(0x\w+)", formula))
+    counts = [int(last) + 1 for last in re.findall(r"\[0\.\.(\d+)\]", name)]
+    offsets = (range(0, count * step, step) for count, step in zip(counts, steps, strict=True))
+    return [first + sum(each) for each in product(*offsets)]
+
+
 def test_markdown_has_an_index_and_every_map_entry(small_source):
     """Each link leads to its own heading, by the ids that a renderer gives them."""
     renderer = MarkdownIt().enable("table").use(anchors_plugin)
     page, catalog = renderer.render(small_source.exported("markdown")), small_source.catalog
     headings = dict(re.findall(r'<h2 id="(.*?)">(.*)</h2>', page))
     index = re.findall(r'<li><a href="#(.*?)">(.*?)</a>', page)
-    rows = re.findall(r'<td>(0x\w+).*</td>\n<td>.*</td>\n<td><a href="#(.*?)">(.*)</a>', page)
+    rows = re.findall(r'<td>(0x.*)</td>\n<td>(.*)</td>\n<td><a href="#(.*?)">(.*)</a>', page)
     assert len(index) == len(catalog) + len(catalog.streams)
-    assert [int(address, 16) for address, *_ in rows] == sorted(one.address for one in catalog.map)
+    listed = [one for address, name, *_ in rows for one in addresses_of(address, name)]
+    assert sorted(listed) == sorted(one.address for one in catalog.map)
     assert all(headings[unquote(anchor)] == text for *_, anchor, text in index + rows)
     assert set(map(unquote, re.findall(r'href="#(.*?)"', page))) <= set(headings)
 

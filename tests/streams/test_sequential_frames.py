@@ -31,6 +31,20 @@ def repacked(stream, frame, body=None):
     return stream.pack(frame.name, body or frame.body, footer=frame.footer, **parts)
 
 
+def test_packing_errors_use_the_names_that_the_user_knows():
+    body = sequence(n=BYTE, name=NAME)
+    packet = {"body": body, "items": {"fields": {"x": BYTE, "y": BYTE}}, "count": "n"}
+    stream = stream_of({"header": {"fields": {"size": BYTE}}, "length": "size + 1", "packets": {"p": packet}})  # fmt: skip
+    for values, parts, words in [
+        ({"n": 3}, {}, "its count, n, is 3"),
+        ({"nam": "a"}, {}, "^the body has no field 'nam'"),
+        ({}, {"items": [{"z": 1}]}, "^item 0: the item has no field 'z'"),
+        ({}, {"header": {"size": 9}}, r"requires \(header.size \+ 1\) =="),
+    ]:
+        with pytest.raises(bl.EncodeError, match=words):
+            stream.pack("p", values, **parts)
+
+
 def test_sequential_bodies_and_items(engine):
     stream = stream_of(NAMES, engine)
     frames = user, names, blob, rows = list(stream.frames(b"".join(NAMED_FRAMES)))

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bitlayout.columns.arrow_leaves import with_leaves_changed
-from bitlayout.columns.escapes import unescaped
+from bitlayout.columns.escapes import ESCAPE, unescaped
 
 # In the metadata of a field that has text somewhere inside it.
 ESCAPED_MARK = b"bitlayout.escaped"
@@ -14,6 +14,19 @@ ESCAPED_MARK = b"bitlayout.escaped"
 
 def may_have_escapes(texts: Any) -> bool:
     return bool(pc.any(pc.match_substring(texts, "\\u")).as_py())
+
+
+def spells_bytes(column: Any) -> bool:
+    """Whether any string in it has such an escape."""
+    found = []
+
+    def look(texts: Any) -> Any:
+        if texts.type in (pa.string(), pa.large_string()) and may_have_escapes(texts):
+            found.append(pc.any(pc.match_substring_regex(texts, ESCAPE.pattern)).as_py())
+        return texts
+
+    with_leaves_changed(column, look)
+    return any(found)
 
 
 def unescaped_text(column: Any) -> Any:

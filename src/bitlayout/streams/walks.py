@@ -12,6 +12,9 @@ from bitlayout.sequences.seeking import follow_all
 from bitlayout.sequences.walker import Walker
 
 _PART = re.compile(r"frame\.(?:(header|footer)|body|items\[(\d+)\]|(items|rest))(?:\.|: |$)")
+_PART_AS_A_LAYOUT = re.compile(r"frame\.(header|body|item|footer)s?(?= has no field)")
+# What `spelt` makes of the way to a field.
+_SPELT_PATH = re.compile(r"field\('frame\.(?:body|(header))'\)((?:\.field\('[^']*'\))+)")
 
 
 def engine_behind(codec: Codec[Any] | None) -> SequenceEngine:
@@ -55,5 +58,9 @@ def reworded(error: DecodeError | EncodeError) -> tuple[str, str | None]:
         name = f"item {found[2]}" if found[2] else found[1] or found[3]
         return f"{name}: " if name else ""
 
+    def dotted(found: re.Match[str]) -> str:
+        return ".".join(filter(None, [found[1], *re.findall("'([^']*)'", found[2])]))
+
+    message = _PART_AS_A_LAYOUT.sub(r"the \1", _SPELT_PATH.sub(dotted, str(error)))
     field = error.field and _PART.sub(lambda found: f"{found[1]}." if found[1] else "", error.field)
-    return _PART.sub(in_words, str(error)), (field and field.removesuffix(".")) or None
+    return _PART.sub(in_words, message), (field and field.removesuffix(".")) or None

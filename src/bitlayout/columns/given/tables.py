@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from bitlayout.columns.escapes import ESCAPE
 from bitlayout.columns.given.arrays import ArrayColumn
 from bitlayout.columns.given.feeds import GivenColumn, any_or_none
 from bitlayout.columns.given.lists import CodedColumn, ListColumn
@@ -118,11 +119,26 @@ def _from_arrow(name: object, array: Any, has_escapes: bool = False) -> GivenCol
     return given
 
 
+def _from_a_frames_arrow(name: object, array: Any) -> GivenColumn:
+    if require("bitlayout.columns.arrow_escapes", "arrow", "Arrow input").spells_bytes(array):
+        raise _ambiguous_escapes(name)
+    return _from_arrow(name, array)
+
+
+def _ambiguous_escapes(name: object) -> EncodeError:
+    """A data frame drops the mark by which our Parquet files say that their text has escapes."""
+    message = (
+        f"{name}: holds text such as \\udcff, which may stand for a byte that is not UTF-8; "
+        "read its Parquet file with pyarrow, or give the column as a list to pack it as it is"
+    )
+    return EncodeError(message, str(name))
+
+
 def _from_polars(name: object, series: Any) -> GivenColumn:
     # Arrow has no type for these.
     is_exotic = any(word in str(series.dtype) for word in ("128", "Object"))
     if not is_exotic and find_spec("pyarrow"):
-        return _from_arrow(name, series.to_arrow())
+        return _from_a_frames_arrow(name, series.to_arrow())
     if not is_exotic and (series.dtype.is_integer() or series.dtype.is_float()):
         gaps = any_or_none(series.is_null().to_numpy())
         return ArrayColumn(series.fill_null(0).to_numpy(), gaps)
@@ -134,24 +150,27 @@ def _from_pandas(name: object, column: Any) -> GivenColumn:
     dtype = column.dtype
     if isinstance(dtype, np.dtype):
         values = column.to_numpy()
-        return _from_pandas_objects(values) if dtype.kind == "O" else ArrayColumn(values)
+        return _from_pandas_objects(name, values) if dtype.kind == "O" else ArrayColumn(values)
     array = getattr(column, "array", column)
     if dtype.name == "category":  # Its own conversion makes floats of integers beside a null.
         return CodedColumn(array.codes, array.categories.tolist())
     if str(getattr(dtype, "storage", "")).startswith("pyarrow"):
-        # The dtypes of our own Dask frames say so.
-        return _from_arrow(name, array.__arrow_array__(), getattr(dtype, "has_escapes", False))
+        if getattr(dtype, "has_escapes", False):  # The dtypes of our own Dask frames say so.
+            return _from_arrow(name, array.__arrow_array__(), has_escapes=True)
+        return _from_a_frames_arrow(name, array.__arrow_array__())
     gaps = np.array(array.isna())
     plain = getattr(dtype, "numpy_dtype", None)
     if plain is not None and plain.kind in "biuf":
         return ArrayColumn(array.to_numpy(plain, na_value=plain.type(0)), any_or_none(gaps))
     values = np.array(column.to_numpy(object), object)
     values[gaps] = None
-    return ListColumn(values.tolist())
+    return _from_pandas_objects(name, values)
 
 
-def _from_pandas_objects(objects: Array) -> GivenColumn:
+def _from_pandas_objects(name: object, objects: Array) -> GivenColumn:
     """`pandas.NA` and `NaT` are gaps. Among objects, a NaN is a value."""
+    if ESCAPE.search("\0".join(value for value in objects if isinstance(value, str))):
+        raise _ambiguous_escapes(name)
     values, gaps = objects.copy(), import_module("pandas").isna(objects)
     gaps[gaps] = [not isinstance(value, float) for value in values[gaps]]
     values[gaps] = None
