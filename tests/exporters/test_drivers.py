@@ -28,11 +28,13 @@ layouts:
       TRIM: {at: 19:16, type: int}
       LEVEL: {at: 23:20, write_constraint: {max: 9}}
   status: {width: 8, fields: {READY: {access: ro}}}
-  command: {width: 16, fields: {GO: {width: 16, access: wo}}}
+  command: {width: 16, fields: {GO: {width: 16, access: wo, write_constraint: {min: 1}}}}
   fifo: {width: 32, fields: {DATA: {width: 8, read_effect: true}}}
   alias: {width: 32, fields: {DIV: {width: 8}}}
   counter: {width: 32, fields: {COUNT: {width: 8, access: wc}, ON: {}}}
   timer: {width: 64, access_width: 32, fields: {TICKS: {width: 40}}}
+  clock: {width: 8, fields: {DIV: {width: 4, write_constraint: {min: 2}}, RUN: {}}}
+  locked: {width: 8, fields: {KEY: {width: 4, access: wo, write_constraint: 5}, RUN: {}}}
   odd: {fields: {X: {width: 24}}}
 map:
   - {name: UART6.CR, address: 0x6000, layout: UART6.CR}
@@ -44,6 +46,8 @@ map:
   - {name: UART1.CNT, address: 0x101c, layout: counter}
   - {name: UART1.TIME, address: 0x1020, layout: timer}
   - {name: UART1.ODD, address: 0x1028, layout: odd}
+  - {name: UART1.CLK, address: 0x102c, layout: clock}
+  - {name: UART1.LOCK, address: 0x102d, layout: locked}
 groups:
   UART1: {description: The first port, address: 0x1000, interrupts: {UART1: 37, SHARED: 5}}
   UART6: {interrupts: {SHARED: 5}}
@@ -62,6 +66,8 @@ r4 1020
 r4 1024
 w4 1020 23456789
 w4 1024 ffffff01
+r1 102c
+w1 102c ee
 1000 6000 37 5
 """
 C_DRIVER = """
@@ -86,6 +92,7 @@ int main(void)
     if (UART1_SR_READY_of(UART1_SR_read())) return 1;
     UART1_CMD_write(GO, 0xBEEF);
     UART1_TIME_modify(TICKS, 0x123456789);
+    UART1_CLK_modify(RUN, 0);
     printf("%x %x %d %d\\n", (int)UART1_BASE, (int)UART6_BASE, UART1_IRQ, SHARED_IRQ);
 }
 """
@@ -105,8 +112,9 @@ fn main() -> Result<(), Error> {
     UART1_CR.write(&Fake, |r| r.set_en(true));
     UART1_CR.write_exactly(&Fake, Uart1Cr::from_bits(0x100));
     assert!(!UART1_SR.read(&Fake).ready());
-    UART1_CMD.write(&Fake, |r| r.set_go(0xBEEF));
+    UART1_CMD.write(&Fake, |r| r.set_go(0xBEEF))?;
     UART1_TIME.modify(&Fake, |r| { r.set_ticks(0x123456789)?; Ok(()) })?;
+    UART1_CLK.modify(&Fake, |r| r.set_run(false));
     println!("{UART1_BASE:x} {UART6_BASE:x} {UART1_IRQ} {SHARED_IRQ}");
 
     let mut words = [0x100u32];
@@ -160,6 +168,8 @@ HARMFUL = {
     "UART1_DR_modify(DATA, 1)": "UART1_DR.modify(bus, |_| ())",
     "UART1_DLL_modify(DIV, 1)": "UART1_DLL.modify(bus, |_| ())",
     "UART1_CNT_modify(ON, 1)": "UART1_CNT.modify(bus, |_| ())",
+    "UART1_CLK_write(RUN, 1)": "UART1_CLK.write(bus, |r| r.set_run(true))",
+    "UART1_LOCK_modify(RUN, 1)": "UART1_LOCK.modify(bus, |r| r.set_run(true))",
     "UART1_ODD_read()": "UART1_ODD.read(bus)",
     "UART1_CR_modify(1)": "UART1_CR.modify(bus, |_| 1)",
 }

@@ -55,6 +55,8 @@ def words(codec):
         ("read-write", "oneToClear", "set", ("w1c", "rs", True)),
         ("read-write", "clear", None, ("wc", None, False)),
         ("read-write", "modify", "modify", ("rw", None, True)),
+        ("read-writeOnce", None, None, ("rw", "unknown", False)),
+        ("writeOnce", None, None, ("wo", "unknown", False)),
         ("read/clear", None, None, ("unknown", None, False)),
         ("read-write", "oneToPulse", None, ("rw", "unknown", False)),
         ("read-write", None, "pop", ("rw", None, True)),
@@ -255,3 +257,16 @@ def test_a_driver_has_no_modify_for_a_register_that_lacks_a_field(tmp_path):
 def test_a_vendors_own_tag_may_say_what_a_write_does(load, tmp_path):
     assert words(load(tmp_path, tags(onwrite="woclr")))[:2] == ("rw", "unknown")
     assert words(load(tmp_path, tags(owner="team")))[:2] == ("rw", None)
+
+
+@pytest.mark.parametrize("access", ["rw1", "w1"])
+def test_a_modify_does_not_use_up_the_one_write_of_another_field(access, tmp_path):
+    fields = f"field {{ sw = {access}; hw = r; }} key[3:0] = 0; field {{}} en[7:7] = 0;"
+    chip = bl.load(written(tmp_path, "a.rdl", f"addrmap m {{ reg {{ {fields} }} lock; }};"))
+    bus = bl.SimulatedBus(chip)
+    register = bl.Device(chip, bus).m.lock
+    with pytest.raises(bl.EncodeError, match="key"):
+        register.modify(en=1)
+    assert bus.accesses == []
+    register.modify(en=1, key=5)
+    assert bus.accesses[-1].value == 0x85

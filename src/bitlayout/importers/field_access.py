@@ -21,8 +21,11 @@ _COMMANDS = {"clear": "c", "clr": "c", "set": "s", "toggle": "t"}
 
 
 class Effects(NamedTuple):
-    """`direction` is rw, ro, wo or unknown. The others are words of `access`, or None if nothing
-    happens; `on_read` is `change` for any change but `rc` and `rs`."""
+    """`direction` is rw, ro, wo or unknown, or rw1 or wo1 if only the first write counts.
+
+    The others are words of `access`, or None if nothing happens; `on_read` is `change` for any
+    change but `rc` and `rs`.
+    """
 
     direction: str = "rw"
     on_write: str | None = None
@@ -30,7 +33,9 @@ class Effects(NamedTuple):
 
     def as_keys(self) -> Keys:
         direction, on_write, on_read = self
-        if direction == "unknown":
+        if direction.endswith("1"):  # Writing it back would use up its one write.
+            direction, on_write = direction[:2], on_write or "unknown"
+        elif direction == "unknown":
             on_write = None
         words = [
             None if direction == "rw" else direction,
@@ -146,7 +151,7 @@ def field_keys(
         descriptions = write_descriptions | descriptions if enum else {}
         if effects.on_write is None:
             effects = effects._replace(on_write=_implied_effect(dict(read), dict(fitting), width))
-    if constraint.is_as_read and effects.direction == "rw":
+    if constraint.is_as_read and effects.direction in ("rw", "rw1"):
         effects = effects._replace(direction="ro")
 
     allowed = everything = NumberSet.between(0, ones(width))

@@ -190,6 +190,7 @@ def _field(imported: Imported, node: Any, origin: Origin) -> Keys:
     base = "ro"
     if node.is_sw_writable:
         base = "rw" if node.is_sw_readable else "wo"
+        base += "1" * node.get_property("sw").name.endswith("1")
     on_write, on_read = (
         getattr(node.get_property(key), "name", "") for key in ("onwrite", "onread")
     )

@@ -8,7 +8,7 @@ from bitlayout.compiler import access
 from bitlayout.compiler.access import WriteBack
 from bitlayout.compiler.compiled import Compiled
 from bitlayout.compiler.hazards import Hazards
-from bitlayout.compiler.leaves import leaves
+from bitlayout.compiler.leaves import LeafField, leaves
 from bitlayout.compiler.patterns import ones
 from bitlayout.compiler.plan import Plan
 from bitlayout.exporters.accessors.constants import new_record
@@ -19,11 +19,14 @@ _ACCESS_SIZES = (1, 2, 4, 8)
 
 
 class IdleBits(NamedTuple):
-    """Writing `reading & keep | force` changes nothing, and writing `new` clears no flag."""
+    """Writing `reading & keep | force` changes nothing, and writing `new` clears no flag.
+
+    There is no `new` if a field that a driver leaves alone would get a value that it may not.
+    """
 
     keep: int
     force: int
-    new: int
+    new: int | None
 
 
 class Register(NamedTuple):
@@ -56,7 +59,10 @@ def registers(compiled: Compiled) -> dict[str, Register]:
         can_read, can_write, idle, obstacle = of_layout(plan)
         obstacle = hazards.harm_of_reading(entry) or obstacle
         is_both = can_read and can_write
-        remark = f"no modify, since {obstacle}" if is_both and obstacle else None
+        remarks = [f"no modify, since {obstacle}"] if is_both and obstacle else []
+        if idle and idle.new is None:
+            remarks.append("no write of fields, since a write_constraint forbids a field's reset")
+        remark = "; and ".join(remarks) or None
         can_modify = is_both and not obstacle
         found[entry.name] = Register(
             entry, plan, register.step, can_read, can_write, can_modify, idle, remark
@@ -98,10 +104,27 @@ def _as_its_layout_allows(plan: Plan) -> tuple[bool, bool, IdleBits | None, str 
         force=(stated & unread | forced_ones) & ~zeros,
         new=(new | forced_ones) & ~zeros,
     )
-    return *can, idle, next(_harms_of_writing_back(plan), None)
+    writable = [leaf for leaf in leaves(plan) if access.behaviour_of(*leaf.chain).is_writable]
+    # A write of fields can't but name the only one.
+    if len(writable) > 1 and any(
+        _is_forbidden(leaf, new, zeros | forced_ones) for leaf in writable
+    ):
+        idle = idle._replace(new=None)
+    return *can, idle, next(_harms_of_writing_back(plan, stated), None)
 
 
-def _harms_of_writing_back(plan: Plan) -> Iterator[str]:
+def _is_forbidden(leaf: LeafField, record: int, flags: int = 0) -> bool:
+    """Whether the field is no flag, and its `write_constraint` excludes its bits in `record`."""
+    if leaf.field.writable is None or access.mask_of(leaf) & flags:
+        return False
+    images = [leaf.plan.image(record)]
+    for field in leaf.chain:
+        raws = [field.read(image, i) for image in images for i in range(field.site.elements)]
+        images = [field.nested.unwrap(raw) for raw in raws if field.nested]
+    return any(leaf.field.conversion.stored(raw) not in leaf.field.writable for raw in raws)
+
+
+def _harms_of_writing_back(plan: Plan, reset: int) -> Iterator[str]:
     if access.has_unknown_bits(plan):
         yield access.UNKNOWN_BITS
     for leaf in leaves(plan):
@@ -110,3 +133,5 @@ def _harms_of_writing_back(plan: Plan) -> Iterator[str]:
             yield f"it has {leaf.name}: {access.why_not_written_back(behaviour)}"
         elif behaviour.write_back is WriteBack.RELABELLED:
             yield f"{leaf.name} is written as other numbers than it reads as"
+        elif behaviour.write_back is WriteBack.RESET and _is_forbidden(leaf, reset):
+            yield f"{leaf.name} can't be read, and its write_constraint forbids its reset"

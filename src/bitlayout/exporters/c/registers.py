@@ -52,7 +52,7 @@ def bus_accessors(names: Names, stem: str, register: Register) -> Iterator[str]:
     start = f"{names.prefix}{stem}_"
     if register.can_read:
         yield f"#define {read()}() {call(reader, *place)}"
-    if register.can_write and idle:
+    if register.can_write and idle and idle.new is not None:
         value = call("bl_fields", f"{start}with_", f"{idle.new:#x}u", "__VA_ARGS__")
         yield f"#define {write()}(...) {call(writer, *place, value)}"
     elif register.can_write:

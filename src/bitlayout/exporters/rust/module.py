@@ -110,4 +110,5 @@ def _traits(name: str, register: Register) -> Iterator[str]:
     is_big = str(shape.byte_order == "big").lower()
     yield f"bl_value!({name}, {places}, {register.step}, {is_big});"
     if register.idle:
-        yield f"bl_fields!({name}, {', '.join(map(text.literal, register.idle))});"
+        masks = (text.literal(mask) for mask in register.idle if mask is not None)
+        yield f"bl_fields!({name}, {', '.join(masks)});"

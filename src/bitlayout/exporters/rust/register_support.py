@@ -84,6 +84,10 @@ pub mod bus {
         const KEEP: u64;
         /// The other bits that must be ones for nothing to change.
         const FORCE: u64;
+    }
+
+    /// A layout whose other fields may be written as at reset.
+    pub trait New: Fields {
         /// A new record that clears, sets and toggles nothing.
         const NEW: u64;
     }
@@ -152,7 +156,10 @@ pub mod bus {
     impl<T: Fields, const R: bool, const M: bool> Register<T, Access<R, true, M>> {
         /// One write. The fields that `set` leaves are as at reset, and no flag is cleared.
         #[inline]
-        pub fn write<O: Outcome>(self, bus: &impl Bus, set: impl FnOnce(&mut T) -> O) -> O {
+        pub fn write<O: Outcome>(self, bus: &impl Bus, set: impl FnOnce(&mut T) -> O) -> O
+        where
+            T: New,
+        {
             self.write_over(bus, T::NEW, set)
         }
 
@@ -199,12 +206,14 @@ macro_rules! bl_value {
 
 #[allow(unused_macros)]
 macro_rules! bl_fields {
-    ($name:ident, $keep:literal, $force:literal, $new:literal) => {
+    ($name:ident, $keep:literal, $force:literal $(, $new:literal)?) => {
         impl bus::Fields for $name {
             const KEEP: u64 = $keep;
             const FORCE: u64 = $force;
-            const NEW: u64 = $new;
         }
+        $(impl bus::New for $name {
+            const NEW: u64 = $new;
+        })?
     };
 }
 """

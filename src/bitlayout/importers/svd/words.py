@@ -12,8 +12,8 @@ _MEANINGS: dict[str, dict[str, str | None]] = {
         "read-write": "rw",
         "read-only": "ro",
         "write-only": "wo",
-        "writeOnce": "wo",
-        "read-writeOnce": "rw",
+        "writeOnce": "wo1",
+        "read-writeOnce": "rw1",
     },
     "modifiedWriteValues": {
         "oneToClear": "w1c",
