@@ -217,6 +217,9 @@ def test_ways_to_say_where_a_field_is(macros, tmp_path):
         "A_SHIFT 2, A_SIZE 4",
         "DEPTH 0x10, LEVELS 16, RESET_VALUE 0x2",
         "SLOW 0x1, FAST 0x2, FASTEST 0x3",
+        "SLOW 0x1, FAST 0x2, FASTER 0x3, FASTEST 0x4",
+        "MAX_BURST 0x80, NUM_CH 0x4",
+        "A_MASK (~0x30u), A_SHIFT 4",
         "A (0 << 4), B (1 << 4), C (2 << 4), D (3 << 4)",
     ],
 )
@@ -491,3 +494,14 @@ def test_a_field_that_two_registers_define(tmp_path, first_shift):
 def test_a_count_in_decimal_is_no_flag(tmp_path):
     definitions = "D_CTRL 0\nD_CTRL_EN 0x1\nD_CTRL_NUM_CH 8\nD_CTRL_MAX_RETRY 4"
     assert places(bl.load(header(tmp_path, definitions), macros=True)) == {"D_CTRL": {"EN": 0}}
+
+
+def test_a_mask_that_lacks_the_shift_of_its_neighbours_is_not_at_bit_0(tmp_path):
+    catalog = bl.load(header(tmp_path, "R_CFG_A_SHIFT 0\nR_CFG_A_MASK 0x7\nR_CFG_B_SHIFT 4\nR_CFG_B_MASK 0x7\nR_CFG_C_MASK 0x3"))  # fmt: skip
+    assert places(catalog) == {"R_CFG": {"A": "2:0", "B": "6:4"}}
+    assert warned(catalog, "R_CFG_C_MASK", "shifted down")
+
+
+def test_a_registers_only_flag_counts_beside_its_masks(tmp_path):
+    definitions = "A_CC_EN (1 << 0)\nA_CC_DIV_MASK (7 << 4)"
+    assert places(bl.load(header(tmp_path, definitions))) == {"A_CC": {"EN": 0, "DIV": "6:4"}}

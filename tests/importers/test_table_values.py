@@ -149,6 +149,8 @@ def test_labels_that_are_not_plain(tmp_path):
     assert warned(one_byte(tmp_path, "States", "SEE_TABLE"), "left out its values")
     labels = one_byte(tmp_path, "Values", '"1=a, 2-9=b, 10=c"')["t"].schema.fields["t"].enum
     assert dict(labels) == {"a": 1, "c": 10}
+    labels = one_byte(tmp_path, "Values", "9h = a Ah = b FFh = c")["t"].schema.fields["t"].enum
+    assert dict(labels) == {"a": 9, "b": 10, "c": 255}
     codec = one_byte(tmp_path, "Scale,Values", "0.5,0xFF=Not available")["t"]
     assert [codec.from_int(number).t for number in (254, 255)] == [127.0, None]
 
@@ -251,3 +253,31 @@ def test_a_table_in_html_is_named(tmp_path):
 def test_a_sign_that_is_not_understood_costs_its_field(tmp_path):
     catalog = loaded(tmp_path, "Name;Bits;Vorzeichen\nt;7:0;ja\nu;15:8;signed")
     assert catalog["t"].unpack_dict(b"\xff\xff") == {"u": -1}
+
+
+@pytest.mark.parametrize(
+    "heading", ["Offset (words)", "Word Address", "Offset [DWORD]", "DW Offset"]
+)
+def test_a_place_that_counts_words_is_not_taken_for_bytes(heading, tmp_path):
+    text = f"Field,{heading},Bits\na,0,31:0\nb,1,7:0"
+    with pytest.raises(bl.SchemaError, match="counts words"):
+        loaded(tmp_path, text)
+    codec = loaded(tmp_path, text, columns=f"dword:{heading}")["t"]
+    assert codec.pack(b=5) == bytes([0, 0, 0, 0, 5, 0, 0, 0])
+
+
+@pytest.mark.parametrize("name", ["CH[0..3]", "CH[1..4]"])
+@pytest.mark.parametrize(
+    ("headings", "cells", "reset"),
+    [
+        ("Bits,Reset", "7:4,0xA", 0xA0),
+        ("Bits,Reset", "7:4,0011", 0x30),
+        ("Bits,Reset", "7:4,0", 0),
+        ("Bits,Reset", "7:4,1", None),
+        ("Bits,Values,Reset", "7:4,1=ON,ON", 0xF0),
+        ("LSB,Width,Reset", "4,2,1", 0x550),
+    ],
+)
+def test_the_reset_of_an_array_is_in_its_registers(name, headings, cells, reset, tmp_path):
+    catalog = loaded(tmp_path, f"Register,Field,{headings}\nR,{name},{cells}")
+    assert (catalog["R"].schema.reset, bool(catalog.warnings)) == (reset, reset is None)

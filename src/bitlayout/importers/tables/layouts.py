@@ -114,10 +114,13 @@ def _layout(imported: Imported, register: TableRegister, orders: Keys) -> Keys:
         keys: Keys = {}
         with imported.leaving_out(field.origin, lost=lost):
             keys = _field(field, orders) if field.name else {}
-        if isinstance(field.reset, float) or keys.get("count") or keys.get("byte_order"):
+        is_long_array = keys.get("count") and width > limits.INTEGER_BITS
+        if isinstance(field.reset, float) or is_long_array or keys.get("byte_order"):
             keys.setdefault("default", None if field.is_scaled else field.reset)
         elif field.reset is not None and field.end <= width:
-            reset = _with_reset(imported, reset or 0, field, width, orders["bit_order"] == "msb0")
+            msb0 = orders["bit_order"] == "msb0"
+            for element in range(keys.get("count") or 1):
+                reset = _with_reset(imported, reset or 0, field.element(element), width, msb0)
         if "at" in keys:
             name, keys = _plain_name(field), keys | (field.access or register.access or {})
             if field.raw_because:

@@ -73,6 +73,11 @@ class Positions:
             return type
         return type._replace(width=bits // length) if bits % length == 0 else None
 
+    def is_shared_out(self, row: SheetRow, element_width: int) -> bool:
+        """Whether the row's range has the bits of more than one element."""
+        ranges = self._stated_ranges(row, CellType(), None) if self._has_range(row) else None
+        return bits_in(ranges or []) > element_width
+
     def _has_range(self, row: SheetRow) -> bool:
         text = self._columns.text
         return bool(

@@ -1,6 +1,6 @@
 """Registers and fields as a table gives them, before they become layouts."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bitlayout.importers.imported import Keys, Origin
 from bitlayout.importers.tables.arrays import Indexed
@@ -40,6 +40,11 @@ class TableField:
     def end(self) -> int:
         last = max(high for _, high in self.ranges)
         return last + 1 + self.stride * ((self.type.length or 1) - 1)
+
+    def element(self, index: int) -> "TableField":
+        step = index * self.stride
+        ranges = [(low + step, high + step) for low, high in self.ranges]
+        return replace(self, type=self.type._replace(length=None), ranges=ranges)
 
     def holds(self, value: int) -> bool:
         """As an unsigned number, or as a signed one if it is negative."""

@@ -1,6 +1,5 @@
 """A table's rows, gathered into registers."""
 
-import itertools
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -245,7 +244,11 @@ class RowReader:
             added.access, added.description = self._access(row, "access"), tidy(description)
             self._meanings.read(row, added)
             register.lacks_a_field |= added.name is None
-        added.reset = self._reset(row, "reset", added)
+        is_labelled = text(row, "reset") in (added.keys.get("enum") or ())
+        if indexed and self._positions.is_shared_out(row, added.width) and not is_labelled:
+            register.fields[-1:-1] = self._reset_of_all(row, added)
+        else:
+            added.reset = self._reset(row, "reset", added)
         if indexed and added.name and not indexed.is_plain:
             register.fields[-1:] = _elements(added, indexed)
 
@@ -295,6 +298,15 @@ class RowReader:
             self._warn(row, column, f"left out the reset: {error}")
             return None
 
+    def _reset_of_all(self, row: SheetRow, array: TableField) -> list[TableField]:
+        """Nameless bits that hold the reset, where a row gives the bits of a whole array."""
+        whole = TableField(None, array.origin, [(array.ranges[0][0], array.end - 1)], CellType())
+        whole.reset = self._reset(row, "reset", whole)
+        if whole.reset and array.holds(int(whole.reset)):
+            self._warn(row, "reset", "left out the reset: it may be that of each element or of all")
+            return []
+        return [] if whole.reset is None else [whole]
+
     def _warn(self, row: SheetRow, column: str | None, message: str) -> None:
         problem = self._columns.problem(row, column, message)
         self._imported.warn(Origin(problem.path, self._columns.table.file, row.number), message)
@@ -304,13 +316,5 @@ def _elements(array: TableField, indexed: arrays.Indexed) -> list[TableField]:
     """`CH[1..4]` is CH1 to CH4, since an array would count them from 0."""
     if indexed.length > limits.FIELDS:
         raise SchemaError([array.origin.problem(f"has {limits.TOO_MANY_FIELDS}")])
-    type = array.type._replace(length=None)
-    return [
-        replace(
-            array,
-            name=name,
-            type=type,
-            ranges=[(low + step, high + step) for low, high in array.ranges],
-        )
-        for name, step in zip(indexed.names(in_brackets=False), itertools.count(0, array.stride))
-    ]
+    names = indexed.names(in_brackets=False)
+    return [replace(array.element(index), name=name) for index, name in enumerate(names)]

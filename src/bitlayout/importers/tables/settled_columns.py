@@ -1,5 +1,6 @@
 """What a table's columns mean where a heading has several meanings, as its cells show."""
 
+import re
 from contextlib import suppress
 from itertools import pairwise
 
@@ -12,6 +13,11 @@ from bitlayout.importers.tables.headings import BIT_COLUMNS, SIZE_COLUMNS
 from bitlayout.importers.tables.outlines import settle_outline
 
 _WORD_BITS = {"8", "16", "32", "64"}
+_COUNTS_WORDS = re.compile(
+    r"(?:addr|address|offset)\W*(?:in |\d+-bit )*(?:d?words?|dw)\b"
+    r"|\b(?:d?word|dw)\W*(?:addr|offset)",
+    re.IGNORECASE,
+)
 
 
 class SettledColumns(TableColumns):
@@ -23,6 +29,7 @@ class SettledColumns(TableColumns):
         if table.headings.repeated:
             heading = table.headings.repeated[0]
             raise self.refusal(f"another column says the same as {heading!r}; remove one")
+        self._refuse_places_in_words()
         self.settle_unknown()
         offsets.settle_value_offset(self)
         self._settle_lsb()
@@ -37,6 +44,20 @@ class SettledColumns(TableColumns):
         offsets.settle_offset(self)
         self._refuse_words()
         self.settle_bases()
+
+    def _refuse_places_in_words(self) -> None:
+        headings = self.table.headings
+        settled = {self.index.get(column) for column in (*headings.stated, "dword")}
+        for place, heading in enumerate(headings.cells):
+            is_spare = place not in self.index.values() and self.has_any(
+                "address", "offset", "byte"
+            )
+            if _COUNTS_WORDS.search(heading) and place not in settled and not is_spare:
+                raise self.refusal(
+                    f"the column {heading!r} counts words; for a record's words of 32 bits, add "
+                    f"-O 'columns=dword:{heading}'; for registers, 'columns=address:{heading}', "
+                    "and state an address_unit"
+                )
 
     def _settle_lsb(self) -> None:
         """Beside Bits, an LSB such as 0.5 is what one count is worth."""

@@ -8,7 +8,7 @@ from bitlayout.importers.imported import Keys
 from bitlayout.importers.tables import cells
 from bitlayout.wording import shown
 
-_NUMBER = r"(?:-?\d[\w']{0,80}|'[01]{1,64}')"
+_NUMBER = r"(?:-?\d[\w']{0,80}|'[01]{1,64}'|(?-i:[A-F][\dA-F]{0,15}h))"
 # `2-7` and `1x` head the text of several numbers, which is no label of one.
 _NUMBERS = rf"{_NUMBER}(?:\s*(?:-|\u2013|\.\.|to)\s*{_NUMBER})?|others?|otherwise|else"
 _NUMBER_FIRST = re.compile(

@@ -137,11 +137,23 @@ def _shifted_ones(macros: dict[str, Macro]) -> set[str]:
         for macro in family
         if not macro.value & others[parent.rstrip(digits)]
     ]
-    # One alone is as likely a size.
+    # One alone is as likely a size, unless it fills a gap between a register's masks.
+    masked: Counter[str] = Counter()
+    for macro in macros.values():
+        if MASK_SUFFIX.search(macro.name):
+            for register in prefixes(MASK_SUFFIX.sub("", macro.name))[:1]:
+                masked[register] |= macro.value
+    beside_masks = {
+        name
+        for name in flags
+        for prefix in prefixes(name)[:-1]
+        if masked[prefix]
+        and not (masked[prefix] & macros[name].value or is_a_quantity(macros[name]))
+    }
     under = Counter(
         prefix for name in flags if not is_a_quantity(macros[name]) for prefix in prefixes(name)
     )
-    return {
+    return beside_masks | {
         name
         for name in flags
         if any(under[prefix] > 1 for prefix in prefixes(name)[:-1] or prefixes(name))

@@ -164,11 +164,13 @@ class Registers:
                 self._omissions.set_aside(self._drop(register, sizes), _A_QUANTITY)
 
     def _drop_unshifted_masks(self) -> None:
-        """Several masks at bit 0 have shifts that we did not find."""
+        """Masks that meet at bit 0 have shifts that we did not find."""
         for register, masks in list(self.fields.items()):
             lowest = [mask for mask in masks if mask.bits & 1 and not mask.has_shift]
             plain = [mask for mask in lowest if not mask.is_certain]
-            if len(plain) > 1:
+            placed = [mask for mask in masks if mask.has_shift]
+            is_in_the_way = any(one.bits & other.bits for one in plain for other in placed)
+            if len(plain) > 1 or (is_in_the_way and any(one.takes_unshifted for one in placed)):
                 reason = "it starts at bit 0 as others do, so it may be for a value shifted down"
                 self._omissions.doubt(self._drop(register, plain), reason)
 

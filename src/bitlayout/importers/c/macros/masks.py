@@ -109,8 +109,8 @@ def after(prefix: str, name: str) -> str:
 
 
 def mask_of(macro: Macro, stem: str, *, is_certain: bool) -> Mask:
-    is_open_ended = bool(_COMPLEMENT.fullmatch(macro.expansion))
+    is_complement = bool(_COMPLEMENT.fullmatch(macro.expansion))
     bits = macro.value
-    if is_open_ended and bits >> 31 == ones(33):  # ~0xFUL is not what makes a register 64 bits.
+    if is_complement and bits >> 31 == ones(33):  # ~0xFUL is not what makes a register 64 bits.
         bits &= ones(32)
-    return Mask(stem, bits, [macro.name], is_certain, is_open_ended)
+    return Mask(stem, bits, [macro.name], is_certain, is_complement and is_one_run(bits))

@@ -19,7 +19,7 @@ _QUANTITY = re.compile(
     r"|_(?:NUM|NR|MAX|MIN)_[^_]+S$",
     re.IGNORECASE,
 )
-# In hex, `NUM_CH` may be the mask of a field that holds the count.
+# As several bits in hex, `NUM_CH` may be the mask of a field that holds the count.
 _COUNT_OF = re.compile(r"_(?:NUM|NR|MAX|MIN)_[^_]+$", re.IGNORECASE)
 _COMBINATION = re.compile(r"_(?:ALL|BOTH|ANY|MASK|MSK|BITS|FLAGS)(?:_|$)", re.IGNORECASE)
 # Nobody writes a mask as `4 << 3`.
@@ -30,7 +30,7 @@ _TRAILING_DIGITS = re.compile(r"(?<=[A-Za-z])\d+$")
 def is_a_quantity(macro: Macro) -> bool:
     """Whether its name says that it is a size or the like, and it is no long run such as 0x1f00."""
     is_a_mask = is_one_run(macro.value) and macro.value.bit_count() > 4 and not macro.value & 1
-    is_a_count = macro.is_decimal and _COUNT_OF.search(macro.name)
+    is_a_count = (macro.is_decimal or macro.value.bit_count() == 1) and _COUNT_OF.search(macro.name)
     return bool(is_a_count or _QUANTITY.search(macro.name)) and not (is_a_mask and macro.is_hex)
 
 
@@ -106,6 +106,8 @@ def modes_among(siblings: list[Macro]) -> set[str]:
             else:  # A mask comes before its values.
                 masked |= value
         earlier |= value
+    if mixed and len(numbers) > max(numbers) - min(numbers):  # They count on, so 4 is one too.
+        return {macro.name for macro in siblings}
     return {macro.name for macro in siblings if macro.value & mixed}
 
 

@@ -175,6 +175,7 @@ class ShiftedFields:
             mask = mask_of(macro, family.stem, is_certain=True)
             if (
                 mask.shift == 0
+                and is_one_run(mask.bits)  # Or it is the complement of one that is in place.
                 and (
                     macro is not family.bare
                     or MASK_SUFFIX.search(macro.name)
