@@ -23,6 +23,7 @@ layouts:
   errors: {width: 8, fields: {ON: {at: 0}, N: {at: 7:4, access: wc}}}
   gain: {width: 64, access_width: 32, fields: {DB: {at: 7:0, type: int, description: Loudness}}}
   job: {fields: {id: {width: 16}, length: {width: 16}}}
+  note: {sequential: true, fields: {text: {type: text, size: {prefix: 8}}}}
 map:
   - {name: UART.CR, address: 0, layout: control}
   - {name: UART.RX, address: 4, layout: fifo}
@@ -74,6 +75,7 @@ STEPS = {
     "cast": "bl job (char *) ring + 4 2",
     "catalog": "bl net:udp &ring[0]",
     "over a fifo": "bl job registers 2",
+    "sequential": "bl note ring",
     "bad address": "bl job 8",
     "bad symbol": "bl job nothing 2",
     "misspelt": "bl UART.CRR",
@@ -185,6 +187,7 @@ def test_set_changes_only_what_is_named(steps):
         ("unloaded", "bl load SOURCE"),
         ("missing", "nowhere.yaml"),
         ("over a fifo", "name it alone: bl UART.RX"),
+        ("sequential", "note is sequential"),
         ("bad symbol", 'No symbol "nothing"'),
         ("misspelt", "did you mean 'UART.CR'"),
         ("read-only", "read-only"),
