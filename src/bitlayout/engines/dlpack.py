@@ -30,8 +30,9 @@ def host_array(tensor: Any) -> Any:
     try:
         array = np.from_dlpack(tensor)
     except (BufferError, RuntimeError, TypeError, ValueError) as cause:
-        hint = "; view it as a type that NumPy has" if "dtype" in str(cause) else ""
-        raise BufferError(f"the tensor can't be shared ({cause}){hint}") from None
+        hint = "; for its values convert it, as with .float(), and for its bytes view it as uint8"
+        message = f"the tensor can't be shared ({cause}){hint if 'dtype' in str(cause) else ''}"
+        raise BufferError(message) from None
     if array.flags.writeable or _states_its_access(tensor):
         return array
     # Before version 1, only writable memory could be shared, but NumPy marks it read-only.
