@@ -30,6 +30,12 @@ ACCESSES = {
 }
 LONG = "INTERRUPT_CONTROLLER_{}_SOURCE_IS_PENDING_{}"
 NAMES = [LONG.format(*pair) for pair in ("AA", "AB", "BA")] + ["X" * 30 + end for end in "12"]
+MACHINES = {f"MACHINE_{i}": i for i in range(200)}
+CROWDED = {
+    "machine": {"width": 8, "enum": MACHINES, "label_descriptions": dict.fromkeys(MACHINES, "A processor")},
+    LONG.format(*"AA"): {"width": 8, "unit": "bytes", "description": "Where the table of sections starts"},
+    "table": {"type": "bytes", "size": LONG.format(*"AA"), "seek": LONG.format(*"AA"), "when": "machine > 1"},
+}  # fmt: skip
 DOCUMENT = {
     "include": ["sensors", "net"],
     "layouts": {
@@ -59,8 +65,11 @@ DOCUMENT = {
         },
         "names": {"width": 32, "fields": {name: {"width": 1} for name in NAMES}},
         "span": {"requires": ["a // b < 0"], "fields": {n: {"width": 8, "type": "int"} for n in "ab"}},
+        "crowded": {"sequential": True, "fields": CROWDED},
         "wordy": {"description": "Some words. " * 200, "fields": {"x": {"width": 32}}, "reset": 0},
     },
+    "groups": {"RAM": {"description": "Control words, a line each"}},
+    "streams": {"link": {"framing": "cobs", "packets": {"SAY_HELLO": {"body": "wide"}}}},
     "map": [
         {"name": "ADC.FCS", "address": 0x4004C008, "layout": "fifo"},
         {"name": "ADC." + "A_VERY_LONG_NAME_" * 4, "address": 0x4004C00C, "layout": "wordy"},
@@ -316,12 +325,24 @@ def test_dumps_are_read_without_their_offsets(tab, chip):
     assert tab.value(box("destination")) == "192.168.0.199"
 
 
-@pytest.mark.parametrize("fragment", ["#group=ADC", "#layout=tcp_option"])
-def test_a_phone_shows_every_column(tab, chip, fragment):
-    tab.open(chip, fragment, PHONE)
+@pytest.mark.parametrize(
+    ("fragment", "size"),
+    [("#group=ADC", PHONE), ("#stream=link", PHONE), ("#layout=tcp_option", PHONE), ("#layout=crowded", PHONE), ("#layout=crowded", WIDE)],
+)  # fmt: skip
+def test_every_column_is_in_view(tab, chip, fragment, size):
+    tab.open(chip, fragment, size)
     cells = tab.js("return $$('.list td').map(cell => cell.getBoundingClientRect().toJSON())")
-    assert max(cell["right"] for cell in cells) <= PHONE[0]
+    assert max(cell["right"] for cell in cells) <= size[0]
     assert max(cell["height"] for cell in cells) < 200
+
+
+def test_a_long_list_of_labels_unfolds(tab, chip):
+    tab.open(chip, "#layout=crowded")
+    assert "MACHINE_199" not in tab.text("main")
+    tab.click('[data-heading="description"] summary')
+    tab.click('[data-heading="values"] summary')
+    assert "199 = MACHINE_199" in tab.text("main")
+    assert "MACHINE_199: A processor" in tab.text("main")
 
 
 def test_search_takes_names_as_code_spells_them(tab, chip):
@@ -329,6 +350,8 @@ def test_search_takes_names_as_code_spells_them(tab, chip):
     for query in ("line-control", "ADC_FCS", "ADC->FCS", "0x4004c008UL", "4004C008h"):
         assert found(tab, query)[0] == "ADC.FCS"
     assert found(tab, "ADC_FCS_DREQ_EN") == ["ADC.FCS.DREQ_EN"]
+    assert found(tab, "say-hello") == ["link.SAY_HELLO"]
+    assert found(tab, "control words") == ["RAM"]
 
 
 def test_the_tree_shows_the_open_register(tab, chip):
@@ -341,8 +364,9 @@ def test_the_tree_shows_the_open_register(tab, chip):
     assert tab.sees("[aria-current]")
 
 
-def test_back_and_forward_keep_the_scroll(tab, chip):
-    tab.open(chip, "#group=RAM")
+@pytest.mark.parametrize("size", [WIDE, PHONE])
+def test_back_and_forward_keep_the_scroll(tab, chip, size):
+    tab.open(chip, "#group=RAM", size)
     tab.js("scrollTo(0, 700)")
     tab.go("layout=descriptor")
     tab.js("scrollTo(0, 900)")

@@ -4,9 +4,8 @@ import { integerText } from "../runtime/spelling.js";
 import { slotBitsText } from "./bit_numbers.js";
 import { element } from "./dom.js";
 import { linkTo } from "./links.js";
-import { meaningList } from "./tables.js";
+import { collapsedIfLong, meaningList } from "./tables.js";
 
-const MOST_LABELS_LISTED = 32;
 const SELECTS = "Its value decides which other fields there are";
 export const ACCESS_WORDS = {
   rw: "read and write",
@@ -25,11 +24,10 @@ export const ACCESS_WORDS = {
   rc: "reading clears",
 };
 
-function labelsText(field) {
+function labelList(field) {
   // No line may break between a number and its label.
   const textOf = ([label, number]) => `${integerText(field, number)}\u00a0=\u00a0${label}`;
-  const texts = field.labels.slice(0, MOST_LABELS_LISTED).map(textOf);
-  return (field.labels.length > texts.length ? [...texts, "…"] : texts).join(", ");
+  return collapsedIfLong(field.labels.map(textOf).join(", "));
 }
 
 /** An array's elements after the first don't repeat what it says. */
@@ -39,7 +37,7 @@ function aboutField({ field, element: index }) {
     field.inner?.item ? linkTo(field.inner.item) : field.caption !== "uint" && field.caption,
     field.arm,
     ...field.notes,
-    field.labels && labelsText(field),
+    field.labels && labelList(field),
   ].filter(Boolean);
   return [
     field.description && element("p", { class: "description" }, field.description),

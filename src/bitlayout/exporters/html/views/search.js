@@ -11,8 +11,9 @@ const RANKS = {
   lastWords: 2,
   phrase: 3,
   inName: 4,
-  inText: 5,
-  perhapsAddress: 6,
+  phraseInText: 5,
+  inText: 6,
+  perhapsAddress: 7,
 };
 // A shorter query, such as `adc` or `d7`, is more likely a name than an address.
 const SHORTEST_HEX_WORD = 4;
@@ -134,6 +135,7 @@ function rankOf(query, words, name, text) {
   if (name.endsWith(` ${query}`)) return RANKS.lastWords;
   if (name.includes(query)) return RANKS.phrase;
   if (words.every((word) => name.includes(word))) return RANKS.inName;
+  if (text.includes(query)) return RANKS.phraseInText;
   const isInEither = (word) => name.includes(word) || text.includes(word);
   return words.every(isInEither) ? RANKS.inText : Infinity;
 }
