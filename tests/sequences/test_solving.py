@@ -21,6 +21,7 @@ VERSIONED = {
     "b": {"width": 16, "when": "n > 2"},
     "extra": blob("n - position()"),
 }
+COUNTS_ITSELF = {"sequential": True, "fields": {"n": {"encoding": "leb128"}, "x": blob("n - position()")}}  # fmt: skip
 LENGTHS = {"n": N, "lengths": {**N, "count": "n"}, "x": blob("lengths[index()]", count="n")}
 
 
@@ -58,6 +59,7 @@ def packed(fields, given, engine, requires=()):
         ({"a": N, "b": {**N, "when": "remaining() > 0"}}, {}, "00"),
         ({"x": {"size": 3, "type": {"sequential": True, "fields": {"a": N, "b": blob("remaining()")}}}}, {}, "00 00 00"),
         ({"n": {"encoding": "leb128"}, "x": blob("n - position()")}, {"x": bytes(127)}, "81 01" + " 00" * 127),
+        ({"x": {"size": 129, "type": COUNTS_ITSELF}}, {"x": {"x": bytes(127)}}, "81 01" + " 00" * 127),
         (VERSIONED, {}, "01"),
         (VERSIONED, {"a": 7}, "02 07"),
         (VERSIONED, {"b": 9}, "04 00 09 00"),
@@ -164,3 +166,16 @@ def test_a_class_that_names_its_parent_can_be_edited(engine):
     record = bl.Codec(Message, engine=engine).unpack(b"\x01a")
     record.body.data = b"abc"
     assert bytes(record) == b"\x03abc"
+
+
+@pytest.mark.parametrize("orders", [{}, {"byte_order": "big", "bit_order": "msb0"}])
+def test_an_edit_keeps_the_bits_that_are_left_in_a_window(orders, engine):
+    fields = {
+        "samples": {"width": 10, "fill": 2},
+        "inner": {"type": {"fields": {"a": {"width": 3}}, **orders}, "size": 1},
+        "x": blob({"prefix": 8}),
+    }
+    codec = bl.Codec({"sequential": True, "fields": fields, **orders}, engine=engine)
+    record = codec.unpack(b"\xa5\xe7\xdb\x00")
+    record.x = b"a"
+    assert bytes(record) == b"\xa5\xe7\xdb\x01a"

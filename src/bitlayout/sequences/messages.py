@@ -23,7 +23,7 @@ def too_many(count: int, element_bits: int, left_bits: int, is_exact: bool) -> s
 
 def unread(window: Within, size: int, left: int) -> str:
     if window.key == "fill":
-        return f"its {counted(size, 'byte')} are not whole elements: {left} left over"
+        return f"whole elements don't fill its {counted(size, 'byte')}: {left} left over"
     return f"leaves {left} of its {counted(size, 'byte')} unread; if that is meant, add rest: true"
 
 

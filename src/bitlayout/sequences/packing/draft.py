@@ -88,6 +88,12 @@ class Draft(Holder):
     def write(self, output: Output, at: int) -> None:
         """Once all is solved."""
 
+    def copy_from_base(self, output: Output, at: int, start: int, width: int) -> None:
+        assert self.base
+        layouts: list[Any] = self.parent.layouts() if self.parent else []
+        msb_first = bool(layouts) and layouts[0].node.plan.is_msb_first
+        output.copy(self, at, self.base.source.data, start, width, msb_first)
+
     def compare(self, part: Part) -> None:
         """Refuse a record in which this reads back as something else."""
         if part.end - part.start != self.size():
@@ -155,6 +161,4 @@ class Copied(Draft):
         return self.base.end - self.base.start
 
     def write(self, output: Output, at: int) -> None:
-        layouts: list[Any] = self.parent.layouts() if self.parent else []
-        msb_first = bool(layouts) and layouts[0].node.plan.is_msb_first
-        output.copy(self, at, self.base.source.data, self.base.start, self.size(), msb_first)
+        self.copy_from_base(output, at, self.base.start, self.size())

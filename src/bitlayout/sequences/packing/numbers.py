@@ -123,6 +123,11 @@ class VarintDraft(BlockDraft):
     def _guess_length(self) -> None:
         self._guessed_size = self.packer.varint_sizes.get((*self.path, self.index), 1)
         self._length.settled()
+        self.unknowns[self.block.field.name,].waiters.append(self._note_if_outgrown)
+
+    def _note_if_outgrown(self) -> None:
+        if (needed := len(self._bytes(1))) > self.size() // 8:
+            self.packer.outgrown[*self.path, self.index] = needed
 
     def measure(self) -> int:
         path = (self.block.field.name,)
@@ -134,11 +139,9 @@ class VarintDraft(BlockDraft):
 
     def write(self, output: Output, at: int) -> None:
         self.finished()
-        data = self._bytes(self.size() // 8)
-        if len(data) > self.size() // 8:
-            self.packer.outgrown[*self.path, self.index] = len(data)
-        else:
-            output.put_bytes(self, at, data)
+        self._note_if_outgrown()
+        if not self.packer.outgrown:
+            output.put_bytes(self, at, self._bytes(self.size() // 8))
 
 
 def prefix_value(prefix: BlockDraft) -> Any:

@@ -122,9 +122,13 @@ class Packer:
         """A part on its own. With a `parent`, all that is around it is known."""
         try:
             while True:
-                top, output = self._attempt(node, parent, value, base)
-                if not self.outgrown:
-                    break
+                try:
+                    top, output = self._attempt(node, parent, value, base)
+                    if not self.outgrown:
+                        break
+                except EncodeError:
+                    if not self.outgrown:  # Otherwise the wrong guess may be the cause.
+                        raise
                 self.varint_sizes |= self.outgrown
                 self.outgrown = {}
         except RecursionError:

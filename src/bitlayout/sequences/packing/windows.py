@@ -95,6 +95,9 @@ class WindowDraft(Measured):
             self.inner.fill(end - start)
         self.inner.write(output, start)
         used = start + 8 * round_up_div(self.inner.size(), 8)
+        old, width = self.base and self.base.children[0], self.inner.size()
+        if old and old.end - old.start == width:  # The bits that are left of its last byte.
+            self.copy_from_base(output, start + width, old.end, -width % 8)
         padding = self._unread()
         if filler := self._span and self._span.filler:
             padding = filler * ((end - used) // 8 // len(filler))
