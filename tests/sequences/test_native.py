@@ -132,6 +132,17 @@ def test_c_leaves_to_python_what_depends_on_the_order(fields, given, wanted):
     assert {codec.pack(given).hex(" ") for codec in both(fields)} == {wanted}
 
 
+def test_c_rounds_nothing_up_from_a_default():
+    fields = {"n": BYTE, "m": BYTE | {"default": 1}, "x": BYTE | {"count": "n + m"}, "y": BLOB | {"size": "n"}}  # fmt: skip
+    assert {codec.pack(y=b"") for codec in both(fields)} == {bytes(2)}
+
+
+def test_c_assumes_no_field_that_a_rule_would_solve():
+    fields = {"n": BYTE, "m": BYTE | {"default": 2}, "x": BLOB | {"size": "m", "when": "n < 4"}}
+    layout = {"sequential": True, "requires": ["n == 2 * m"], "fields": fields}
+    assert {bl.Codec(layout, engine=name).pack() for name in ("native", "python")} == {b"\4\2"}
+
+
 HEADER = {
     "fields": {
         "words": {"width": 4, "default": 1},

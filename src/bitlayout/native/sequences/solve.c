@@ -190,6 +190,8 @@ int solve_rule(Packer *packer, const Term *rule, int64_t at)
     if (rule->operator != EQUAL)
         return 1;
     Evaluated evaluated = attempt(packer, rule, packer->walk.layout, at, &value);
+    if (evaluated == HAS_VALUE && met_any_assumed(packer)) /* Python might have solved that field by this rule. */
+        return 0;
     if (evaluated != WAITING)
         return evaluated == HAS_VALUE ? !is_zero(value.integer) || packer->has_outgrown : evaluated != UNSURE;
     Term gap = {.operator = SUBTRACT, .operands = rule->operands, .count = 2};
@@ -275,7 +277,7 @@ int round_up_extent(Packer *packer, Part *part, Part *prefix, int64_t least, int
         return !met_any_assumed(packer) && !packer->met_late && (*extent = constant) >= (was_free ? least + spare : least);
     }
     const Slot *slot = slot_for(packer->met);
-    if (!slot->step || packer->met_late || value.factor.high || !is_modest(value.factor))
+    if (!slot->step || packer->met_late || packer->met_default || value.factor.high || !is_modest(value.factor))
         return 0;
     int64_t factor = (int64_t)value.factor.low, floor = divided_up(least + spare - constant, factor);
     int64_t chosen = slot->least + divided_up(Py_MAX(floor - slot->least, 0), slot->step) * slot->step;
