@@ -24,6 +24,12 @@ class Dispatch(NamedTuple):
     def candidates(self, number: int) -> tuple[int, ...]:
         return self.kinds[bisect_right(self.lows, max(0, number)) - 1]
 
+    def unsettled(self, selectors: Sequence[PacketSelector]) -> list[PacketSelector]:
+        """Those of a packet's that a candidate may yet fail. A walk may give no number at all."""
+        own = (one for one in selectors if one.field == self.field and _is_plain(one))
+        settled = next(own, None) if isinstance(self.field, PartField) else None
+        return [one for one in selectors if one is not settled]
+
 
 def dispatch_of(stream: StreamPlan, kinds: Sequence[int]) -> Dispatch:
     selectors = {kind: list(filter(_is_plain, stream.packets[kind].selectors)) for kind in kinds}

@@ -1,7 +1,8 @@
 """A batch of frames as pieces of Arrow tables."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,24 +23,32 @@ Numbers = NDArray[np.int64]
 # A field of a table's schema, and its values.
 NamedArray = tuple[Any, Any]
 
-_KIND, _SIZE, _ITEM_COUNT = 0, 2, 3
+_KIND, _START, _SIZE, _ITEM_COUNT, _HEADER_SIZE, _FOOTER_SIZE = range(FRAME_NUMBERS)
 _MOST_DECODED_BYTES = 24 << 20
 # What a byte of a sequential part is taken to become.
 _USUAL_GROWTH = 8
 
 
-class _Frames(NamedTuple):
-    """Where some frames of `data` have their parts."""
+class _Frames:
+    """Where some frames of `data` have their parts. Most tables need only a few of these."""
 
-    data: bytes
-    starts: Numbers
-    body_starts: Numbers
-    footer_starts: Numbers
-    ends: Numbers
-    item_counts: Numbers
+    def __init__(self, data: bytes, rows: NDArray[Any], starts: Numbers) -> None:
+        self.data, self.rows, self.starts = data, rows, starts
 
-    def sliced(self, rows: slice) -> "_Frames":
-        return _Frames(self.data, *(numbers[rows] for numbers in self[1:]))
+    def sliced(self, own: slice) -> "_Frames":
+        return _Frames(self.data, self.rows[own], self.starts[own])
+
+    @cached_property
+    def body_starts(self) -> Numbers:
+        return np.add(self.starts, self.rows[:, _HEADER_SIZE], dtype=np.int64)
+
+    @cached_property
+    def footer_starts(self) -> Numbers:
+        return np.subtract(self.ends, self.rows[:, _FOOTER_SIZE], dtype=np.int64)
+
+    @cached_property
+    def ends(self) -> Numbers:
+        return np.add(self.starts, self.rows[:, _SIZE], dtype=np.int64)
 
 
 class TableMaker:
@@ -50,7 +59,7 @@ class TableMaker:
     def empty(self, name: str | None) -> Any:
         """A packet's table with no rows."""
         none = np.zeros(0, np.int64)
-        frames = _Frames(b"", none, none, none, none, none)
+        frames = _Frames(b"", np.zeros((0, FRAME_NUMBERS), np.intc), none)
         return self._table(self._stream.by_name[name], frames, self._shared(frames, none, none))
 
     def pieces(self, batch: Batch, only: str | None = None) -> Iterator[Piece]:
@@ -60,12 +69,13 @@ class TableMaker:
             rows = np.hstack([rows, np.asarray(batch.places).reshape(-1, 2)])
         if only is not None:
             rows = rows[rows[:, _KIND] == self._stream.by_name[only].kind]
-        for part in self._in_parts(rows):
-            yield from self._by_packet(batch, part)
+        for part, counts in self._in_parts(rows):
+            yield from self._by_packet(batch, part, counts)
         yield Extra.REJECTS, reject_table([reject for _, reject in batch.rejects])
 
-    def _in_parts(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
-        """A bit may become a float, and a padded body may be far larger than its frame."""
+    def _in_parts(self, rows: NDArray[Any]) -> list[tuple[NDArray[Any], Numbers]]:
+        """Each with its count of each kind. A bit may become a float, and a padded body may be far
+        larger than its frame."""
         packets, kinds = self._stream.packets, rows[:, _KIND]
         counts = np.bincount(kinds, minlength=len(packets))
         row_bytes, item_bytes, growth = np.zeros((3, len(packets)), np.int64)
@@ -75,12 +85,13 @@ class TableMaker:
             item_bytes[kind] = self._room(packets[kind].plan.item)
             growth[kind] = _USUAL_GROWTH if packets[kind].contents else 0
         if not (item_bytes.any() or growth.any()) and counts @ row_bytes <= _MOST_DECODED_BYTES:
-            return [rows]
+            return [(rows, counts)]
         varying = item_bytes[kinds] * rows[:, _ITEM_COUNT] + growth[kinds] * rows[:, _SIZE]
         ends = np.cumsum(row_bytes[kinds] + varying)
         part_count = round_up_div(int(ends[-1]), _MOST_DECODED_BYTES)
         cuts = np.searchsorted(ends, np.arange(1, part_count) * ends[-1] // part_count)
-        return np.split(rows, np.unique(cuts))
+        parts = np.split(rows, np.unique(cuts))
+        return [(part, np.bincount(part[:, _KIND], minlength=len(packets))) for part in parts]
 
     def _room(self, plan: Layout | None) -> int:
         """The bytes that one fixed record takes as columns, or as a padded copy."""
@@ -91,19 +102,17 @@ class TableMaker:
             self._rooms[plan] = max(plan.shape.size, sum(c.depth * c.item_bytes for c in columns))
         return self._rooms[plan]
 
-    def _by_packet(self, batch: Batch, rows: NDArray[Any]) -> Iterator[Piece]:
-        packets = self._stream.packets
-        # NumPy sorts 16-bit numbers in linear time.
-        kinds = rows[:, _KIND].astype(np.uint16)
-        counts = np.bincount(kinds, minlength=len(packets))
+    def _by_packet(self, batch: Batch, rows: NDArray[Any], counts: Numbers) -> Iterator[Piece]:
         if counts.max() < len(rows):
-            rows = rows.take(np.argsort(kinds, kind="stable"), axis=0)
-        starts, sizes, items, headers, footers, *places = rows[:, 1:].T.astype(np.int64, order="C")
-        ends = starts + sizes
-        frames = _Frames(batch.data, starts, starts + headers, ends - footers, ends, items)
-        distances, wire_sizes = places or (starts, sizes)
-        shared, first = self._shared(frames, batch.offset + distances, wire_sizes), 0
-        for packet, count in zip(packets, counts.tolist(), strict=True):
+            # NumPy sorts 16-bit numbers in linear time.
+            rows = rows.take(np.argsort(rows[:, _KIND].astype(np.uint16), kind="stable"), axis=0)
+        frames = _Frames(batch.data, rows, rows[:, _START].astype(np.int64))
+        distances, sizes = frames.starts, rows[:, _SIZE]
+        if batch.places is not None:
+            distances, sizes = rows[:, FRAME_NUMBERS:].T
+        offsets = np.add(distances, batch.offset, dtype=np.int64)
+        shared, first = self._shared(frames, offsets, sizes.astype(np.int64)), 0
+        for packet, count in zip(self._stream.packets, counts.tolist(), strict=True):
             if count or packet.name is None:
                 own = slice(first, first + count)
                 columns = [(field, values[own]) for field, values in shared]
@@ -114,13 +123,12 @@ class TableMaker:
     def _shared(self, frames: _Frames, offsets: Numbers, sizes: Numbers) -> list[NamedArray]:
         """The columns that every table has. They are decoded once, for all the packets."""
         plan, columns = self._stream.plan, list[NamedArray]()
-        ends = (frames.starts, frames.body_starts), (frames.footer_starts, frames.ends)
-        walked = plan.ends and self._decoded(plan.ends, joined_runs(frames.data, *ends))
-        for part, layout, starts in (
-            ("header", plan.header, frames.starts),
-            ("footer", plan.footer, frames.footer_starts),
-        ):
+        if plan.ends:
+            ends = (frames.starts, frames.body_starts), (frames.footer_starts, frames.ends)
+            walked = self._decoded(plan.ends, joined_runs(frames.data, *ends))
+        for part, layout in (("header", plan.header), ("footer", plan.footer)):
             if isinstance(layout, Plan):
+                starts = frames.starts if part == "header" else frames.footer_starts
                 own = _named_arrays(self._decoded(layout, frames.data, starts))
             else:
                 own = _inside(walked, f"frame.{part}") if layout else []
@@ -157,21 +165,27 @@ class TableMaker:
     def _fixed(self, packet: Packet, frames: _Frames) -> tuple[Any, list[NamedArray], Any]:
         """The same, and the body's metadata."""
         data, (body, item) = frames.data, packet.plan.parts.values()
-        items_starts = np.minimum(frames.body_starts + packet.body_size, frames.footer_starts)
-        rest_starts = items_starts + frames.item_counts * packet.item_size
-        table = self._bodies(body, data, frames.body_starts, items_starts) if body else pa.table({})
-        after = []
+        table, after = pa.table({}), []
+        if packet.pads or item or packet.takes_rest:
+            items_starts = np.minimum(frames.body_starts + packet.body_size, frames.footer_starts)
+            rest_starts = items_starts
+        if body and packet.pads:
+            table = self._padded(body, data, frames.body_starts, items_starts)
+        elif body:
+            table = self._decoded(body, data, frames.body_starts)
         if item:
+            counts = frames.rows[:, _ITEM_COUNT].astype(np.int64)
+            rest_starts = items_starts + counts * packet.item_size
             items = self._decoded(item, end_to_end(gathered(data, items_starts, rest_starts)))
             arrays = [values.combine_chunks() for values in items.columns]
-            bounds = pa.array(np.append(0, np.cumsum(frames.item_counts)), pa.int32())
+            bounds = pa.array(np.append(0, np.cumsum(counts)), pa.int32())
             after.append(_items(item, list(items.schema), arrays, bounds))
         if packet.takes_rest:
             rests = gathered(data, rest_starts, frames.footer_starts)
             after.append((pa.field(REST, pa.binary()), rests))
         return _named_arrays(table), after, table.schema.metadata
 
-    def _bodies(self, plan: Layout, data: bytes, starts: Numbers, stops: Numbers) -> Any:
+    def _padded(self, plan: Layout, data: bytes, starts: Numbers, stops: Numbers) -> Any:
         size, sizes = size_of(plan), stops - starts
         if not (sizes < size).any():
             return self._decoded(plan, data, starts)

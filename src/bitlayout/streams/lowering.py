@@ -91,7 +91,10 @@ def _packet(stream: StreamBinding, packet: Packet) -> Lowered:
         _part(stream, plan.item),
         _walkable(packet.opening),
         _walkable(packet.contents),
-        tuple(_selector(stream, selector) for selector in packet.header_selectors),
+        tuple(
+            _selector(stream, selector)
+            for selector in stream.dispatch.unsettled(packet.header_selectors)
+        ),
         tuple(_selector(stream, selector) for selector in packet.body_selectors),
         length and (_number(stream, length.field), length.add),
         None if packet.contents else _number(stream, plan.count),

@@ -21,7 +21,13 @@ typedef struct FieldRef {
     const Field *field; /* which its engine keeps alive */
     BitRun *runs;
     int run_count;
+    /* The same, if its bits run on through one byte or two, as those of most lengths and selectors do. */
+    struct {
+        int32_t low, high;
+        uint16_t shift, mask; /* The mask is 0 for any other field. */
+    } pair;
     int needs_python; /* It is past 64 bits, or C can't tell whether it is present. */
+    int is_plain;     /* It is always there, and its value is its bits plus a number, within an int64_t. */
     Py_ssize_t end;   /* Its bits are in the bytes before this, */
     Py_ssize_t selectors_end; /* and those that say whether it is present before this. */
     struct FieldRef *selectors;
@@ -43,6 +49,8 @@ int ref_prepare_set(const FieldRef *ref, NumberSet *set, PyObject *spec);
 HOT uint64_t ref_raw(const FieldRef *ref, const uint8_t *record)
 {
     uint64_t raw = 0;
+    if (LIKELY(ref->pair.mask))
+        return ((unsigned)record[ref->pair.high] << 8 | record[ref->pair.low]) >> ref->pair.shift & ref->pair.mask;
     for (const BitRun *run = ref->runs; run < ref->runs + ref->run_count; run++)
         raw |= (uint64_t)(record[run->address] >> run->shift & run->mask) << run->position;
     return raw;
@@ -61,13 +69,8 @@ HOT int ref_is_present(const FieldRef *ref, const uint8_t *record)
 /* FIELD_NEEDS_PYTHON is also the answer for a number that is no integer, or past an int64_t. */
 typedef enum { FIELD_READ, FIELD_ABSENT, FIELD_MISSING, FIELD_NEEDS_PYTHON } Reading;
 
-/* The stored number: after the encoding and the sign. No rule is checked, so BCD may have bad digits. */
-Reading ref_stored(const FieldRef *ref, const uint8_t *record, int64_t *stored);
-/* The value of an integer, enum, bool or pow2: after the scale and the offset. */
+/* The value of an integer, enum, bool or pow2. No rule is checked, so BCD may have bad digits. */
 Reading ref_integer(const FieldRef *ref, const uint8_t *record, int64_t *value);
-/* Writes such a value. It checks no rule and seals nothing. False, with nothing written, if the value
- * does not fit or would read as missing, if the field is absent, or if it needs Python. */
-int ref_write_integer(const FieldRef *ref, uint8_t *record, int64_t value);
 
 /* ---- A whole record ---- */
 

@@ -49,6 +49,11 @@ static int find_runs(FieldRef *ref, const Engine *outermost, Step own)
         ref->end = Py_MAX(ref->end, address + 1);
         previous = bit;
     }
+    const BitRun *first = ref->runs, *last = first + ref->run_count - 1;
+    if (last == first || (last == first + 1 && !last->shift && first->shift + last->position == 8)) {
+        ref->pair.low = first->address, ref->pair.high = last->address;
+        ref->pair.shift = first->shift, ref->pair.mask = (uint16_t)own.field->site.mask;
+    }
     return 1;
 }
 
@@ -91,7 +96,9 @@ static int follow(FieldRef *ref, const Engine *outermost, const Step *outer, PyO
 int ref_prepare(FieldRef *ref, const Engine *engine, PyObject *path)
 {
     REQUIRE(PyTuple_Check(path));
-    return follow(ref, engine, NULL, path, 0);
+    REQUIRE(follow(ref, engine, NULL, path, 0));
+    ref->is_plain = ref->field->shortcuts.unit_steps && !ref->selector_count && !ref->needs_python;
+    return 1;
 }
 
 void ref_release(FieldRef *ref)
@@ -134,13 +141,6 @@ HOT Reading as_int64(uint64_t number, int is_signed, int64_t *result)
     return is_signed || number <= INT64_MAX ? FIELD_READ : FIELD_NEEDS_PYTHON;
 }
 
-Reading ref_stored(const FieldRef *ref, const uint8_t *record, int64_t *stored)
-{
-    uint64_t binary, sign = ref->field->coding.sign;
-    Reading reading = read_binary(ref, record, &binary);
-    return reading == FIELD_READ ? as_int64((binary ^ sign) - sign, sign != 0, stored) : reading;
-}
-
 Reading ref_integer(const FieldRef *ref, const uint8_t *record, int64_t *value)
 {
     const Field *field = ref->field;
@@ -153,14 +153,4 @@ Reading ref_integer(const FieldRef *ref, const uint8_t *record, int64_t *value)
     if (field->kind == BOOL)
         return as_int64(binary != 0, 0, value);
     return field->kind == POW2 ? as_int64((uint64_t)1 << (binary & 63), 0, value) : FIELD_NEEDS_PYTHON;
-}
-
-int ref_write_integer(const FieldRef *ref, uint8_t *record, int64_t value)
-{
-    uint64_t raw;
-    if (ref->needs_python || !ref_is_present(ref, record) || !raw_of_integer(ref->field, value, &raw) ||
-        is_missing(ref->field, raw))
-        return 0;
-    ref_write_raw(ref, record, raw);
-    return 1;
 }

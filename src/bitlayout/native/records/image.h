@@ -88,6 +88,10 @@ HOT uint64_t load_word(const uint8_t *data, Order order, Py_ssize_t size, Py_ssi
         memcpy(&word, order.reverse ? data : data + size - 8, 8);
         return (order.reverse == PY_LITTLE_ENDIAN ? swapped(word) : word) >> (64 - 8 * left);
     }
+    if (!order.flip && size >= 4 && left > 0) { /* Two halves, which may overlap. */
+        word = load_little_half(data) | load_little_half(data + size - 4) << 8 * (size - 4);
+        return order.reverse ? swapped(word) >> (64 - 8 * size) : word;
+    }
     for (Py_ssize_t byte = 8 * index; byte < size && byte < 8 * index + 8; byte++)
         word |= (uint64_t)data[byte_address(order, size, byte)] << 8 * (byte % 8);
     return word;

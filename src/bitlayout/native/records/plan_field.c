@@ -113,6 +113,13 @@ static int read_missing(Missing *missing, PyObject *spec, const Site *site)
     return 1;
 }
 
+/* As a bound does that only says how far the field reaches. */
+static int holds_everything(const NumberSet *set)
+{
+    return set->count == 1 && set->coding.code == BINARY && set->coding.width && !set->intervals->low &&
+           set->intervals->high == low_ones(set->coding.width);
+}
+
 static int read_rules(Field *field, PyObject *spec)
 {
     FieldRules *rules = &field->rules;
@@ -121,6 +128,10 @@ static int read_rules(Field *field, PyObject *spec)
           &rules->in_python);
     REQUIRE(read_pattern(&rules->constant, constant, field->site.first_word, field->site.last_word));
     REQUIRE(read_number_set(&rules->allowed, allowed, field->site.width));
+    if (holds_everything(&rules->allowed)) {
+        PyMem_Free(rules->allowed.intervals);
+        rules->allowed = (NumberSet){0};
+    }
     REQUIRE((!rules->bcd || field->site.width <= 64) && (!rules->inner || field->kind == NESTED));
     if (plain_bytes != Py_None) {
         REQUIRE(PyBytes_Check(plain_bytes) && PyBytes_GET_SIZE(plain_bytes) == 256);

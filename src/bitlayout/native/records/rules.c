@@ -4,7 +4,7 @@
 #include "core.h"
 #include "operands.h"
 
-static int matches(const Pattern *pattern, const uint64_t *image)
+HOT int matches(const Pattern *pattern, const uint64_t *image)
 {
     for (Py_ssize_t i = 0; i < pattern->count; i++)
         if ((image[pattern->first + i] & pattern->words[2 * i]) != pattern->words[2 * i + 1])
@@ -12,12 +12,22 @@ static int matches(const Pattern *pattern, const uint64_t *image)
     return 1;
 }
 
-static Checked check_fields(const Engine *engine, const uint64_t *image)
+static Checked check_elements(const Field *field, const uint64_t *image);
+
+HOT Checked check_one(const Field *field, const uint64_t *image)
+{
+    const FieldRules *rules = &field->rules;
+    if (!matches(&rules->constant, image))
+        return RULE_BROKEN;
+    return rules->allowed.intervals || rules->bcd || rules->inner || rules->plain_bytes ? check_elements(field, image) : RULES_HOLD;
+}
+
+HOT Checked check_fields(const Engine *engine, const uint64_t *image)
 {
     Checked checked = RULES_HOLD;
     for (Py_ssize_t i = 0; i < engine->checked.count; i++) {
         const Field *field = engine->checked.fields[i];
-        if (is_present(field, image) && (checked = both(checked, check_field(field, image))) == RULE_BROKEN)
+        if (is_present(field, image) && (checked = both(checked, check_one(field, image))) == RULE_BROKEN)
             return RULE_BROKEN;
     }
     if (engine->requires.count && (checked = both(checked, check_requires(engine, image))) == RULE_BROKEN)
@@ -25,7 +35,7 @@ static Checked check_fields(const Engine *engine, const uint64_t *image)
     return engine->checks_checksums ? both(checked, check_checksums(engine, image)) : checked;
 }
 
-static Checked check_nested(const Field *field, const uint64_t *image, Py_ssize_t element)
+COLD Checked check_nested(const Field *field, const uint64_t *image, Py_ssize_t element)
 {
     Scratch inner;
     if (!scratch_open(&inner, 2 * field->nested.engine->words))
@@ -63,15 +73,15 @@ HOT Checked check_element(const Field *field, const uint64_t *image, Py_ssize_t 
     return !rules->allowed.intervals || set_holds(&rules->allowed, raw) ? RULES_HOLD : RULE_BROKEN;
 }
 
-Checked check_field(const Field *field, const uint64_t *image)
+static Checked check_elements(const Field *field, const uint64_t *image)
 {
-    const FieldRules *rules = &field->rules;
-    Checked checked = matches(&rules->constant, image) ? RULES_HOLD : RULE_BROKEN;
-    if (rules->allowed.intervals || rules->bcd || rules->inner || rules->plain_bytes)
-        for (Py_ssize_t i = 0; i < element_count(field) && checked != RULE_BROKEN; i++)
-            checked = both(checked, check_element(field, image, i));
+    Checked checked = RULES_HOLD;
+    for (Py_ssize_t i = 0; i < element_count(field) && checked != RULE_BROKEN; i++)
+        checked = both(checked, check_element(field, image, i));
     return checked;
 }
+
+Checked check_field(const Field *field, const uint64_t *image) { return check_one(field, image); }
 
 static void mark_element(const Field *field, uint64_t *image, Py_ssize_t element)
 {
@@ -122,7 +132,7 @@ static int add_declared(const Engine *engine, const uint64_t *image, uint64_t *d
     return 1;
 }
 
-static Checked check_undeclared(const Engine *engine, const uint64_t *image)
+COLD Checked check_undeclared(const Engine *engine, const uint64_t *image)
 {
     Scratch scratch;
     if (!scratch_open(&scratch, 2 * engine->words))

@@ -119,7 +119,14 @@ HOT void fletcher_update(ChecksumState *state, const uint8_t *data, size_t size,
 {
     uint64_t first = state->first, second = state->second;
     for (size_t i = 0; i < size;) {
-        for (size_t stop = Py_MIN(size, i + FLETCHER_BLOCK); i < stop; i++) {
+        size_t stop = Py_MIN(size, i + FLETCHER_BLOCK);
+        /* Eight bytes at once. Each is counted once for each byte from it to their end, which a multiply does. */
+        for (; i + 8 <= stop; i += 8) {
+            uint64_t word = load_little(data + i), even = word & 0x00FF00FF00FF00FFu, odd = word >> 8 & 0x00FF00FF00FF00FFu;
+            second += 8 * first + ((even * 0x0008000600040002u + odd * 0x0007000500030001u) >> 48);
+            first += (even + odd) * 0x0001000100010001u >> 48;
+        }
+        for (; i < stop; i++) {
             first += data[i];
             second += first;
         }

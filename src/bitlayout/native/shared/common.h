@@ -78,4 +78,12 @@ HOT uint64_t load_little(const uint8_t *data)
     return PY_LITTLE_ENDIAN ? word : swapped(word);
 }
 
+/* The same for four. */
+HOT uint64_t load_little_half(const uint8_t *data)
+{
+    uint32_t half;
+    memcpy(&half, data, 4);
+    return PY_LITTLE_ENDIAN ? half : swapped(half) >> 32;
+}
+
 #endif

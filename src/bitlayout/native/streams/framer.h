@@ -10,6 +10,7 @@
 #define MOST_ADDED ((int64_t)1 << 40)
 /* A field of 64 bits parts its holder into no more runs than this. */
 #define MOST_HOLDER_RUNS 129
+#define SMALL_NUMBERS 2048
 
 typedef enum { NO_FRAMING, DATAGRAM, COBS, SLIP, HDLC } Framing;
 
@@ -88,11 +89,20 @@ typedef struct {
     FrameField dispatch;
     Candidates *candidates;
     Py_ssize_t candidates_count;
+    uint16_t candidates_of[SMALL_NUMBERS]; /* the index among those for each small number, to spare a search */
     Sieve sync, telling;
     int header_evidence, has_firm_header, has_declared, has_telling;
     PyObject *python_judge; /* for a frame that the walker leaves to Python; NULL if nothing is walked */
     PyObject *lowered;      /* It keeps that, the engines and the trees alive. */
 } Stream;
+
+HOT const Candidates *candidates_for(const Stream *stream, uint64_t number)
+{
+    const Candidates *found = stream->candidates;
+    for (Py_ssize_t left = stream->candidates_count; left > 1; left -= left / 2)
+        found += found[left / 2].low <= number ? left / 2 : 0;
+    return found;
+}
 
 /* prepare.c. Fills a zeroed `stream`. False, with an exception, if it can't. Release it in either case. */
 int stream_prepare(Stream *stream, PyObject *lowered);
@@ -132,18 +142,26 @@ typedef struct {
     Py_ssize_t best_start;
 } Window;
 
-HOT void append(Window *window, Numbers *list, const int *numbers, size_t count)
+/* Where `count` more go. NULL if memory ran out. */
+HOT int *extend(Window *window, Numbers *list, size_t count)
 {
     if (UNLIKELY(list->count + count > list->capacity)) {
         size_t capacity = 2 * list->capacity + 64;
         int *grown = PyMem_RawRealloc(list->numbers, capacity * sizeof(int));
         if ((window->lacks_memory |= !grown))
-            return;
+            return NULL;
         list->numbers = grown;
         list->capacity = capacity;
     }
-    memcpy(list->numbers + list->count, numbers, count * sizeof(int));
     list->count += count;
+    return list->numbers + list->count - count;
+}
+
+HOT void append(Window *window, Numbers *list, const int *numbers, size_t count)
+{
+    int *place = extend(window, list, count);
+    for (size_t i = 0; place && i < count; i++)
+        place[i] = numbers[i];
 }
 
 HOT int has_failed(const Window *window) { return window->has_raised | window->lacks_memory; }

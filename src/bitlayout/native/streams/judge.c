@@ -41,7 +41,9 @@ HOT Verdict read_number(Window *window, Candidate *frame, const Packet *packet, 
     } else if (field->ref.field) {
         if (field->is_in_body)
             TRY(body_bytes(window, frame, field->ref.end, present, &record));
-        if (ref_integer(&field->ref, record, value) != FIELD_READ)
+        if (LIKELY(field->ref.is_plain))
+            *value = (int64_t)integer_of(&field->ref.field->integer, ref_raw(&field->ref, record));
+        else if (ref_integer(&field->ref, record, value) != FIELD_READ)
             *value = INT64_MAX;
     }
     *value = Py_MAX(-2 * MOST_ADDED, Py_MIN(*value, 2 * MOST_ADDED));
@@ -234,9 +236,7 @@ HOT Verdict find_candidates(Window *window, const Candidate *frame, const Candid
     if (stream->dispatch.is_walked && value_at(window, frame, frame->head, stream->dispatch.step, &value) == FOR_PYTHON)
         return FOR_PYTHON;
     uint64_t number = value > 0 ? (uint64_t)value : ref_raw(&stream->dispatch.ref, bytes_of(window, frame));
-    *found = stream->candidates;
-    for (Py_ssize_t left = stream->candidates_count; left > 1; left -= left / 2)
-        *found += (*found)[left / 2].low <= number ? left / 2 : 0;
+    *found = LIKELY(number < SMALL_NUMBERS) ? stream->candidates + stream->candidates_of[number] : candidates_for(stream, number);
     return GOOD;
 }
 

@@ -124,6 +124,8 @@ static int prepare_dispatch(Stream *stream, PyObject *path, PyObject *steps)
         }
     }
     REQUIRE(stream->candidates_count > 0);
+    for (unsigned number = 0; number < SMALL_NUMBERS; number++)
+        stream->candidates_of[number] = (uint16_t)(candidates_for(stream, number) - stream->candidates);
     return 1;
 }
 

@@ -85,6 +85,14 @@ HOT Note objection(Window *window, Scan *scan, const Candidate *frame, Py_ssize_
     return NO_HEADER_FOLLOWS;
 }
 
+/* Most frames are checked, or hold nothing but their parts, and so need no closer look. */
+HOT int has_room_to_swallow(const Candidate *frame)
+{
+    const Packet *packet = frame->claim;
+    return packet && !packet->is_checked &&
+           (packet->is_vague || frame->claimed_size > frame->header_size + packet->body.size + frame->footer_size);
+}
+
 HOT int step(Window *window, Scan *scan, const Candidate *frame, Candidate *following)
 {
     window->spent = 0;
@@ -94,7 +102,7 @@ HOT int step(Window *window, Scan *scan, const Candidate *frame, Candidate *foll
         if (verdict != GOOD)
             return verdict == BAD && reject(window, scan, frame, NO_NOTE, 0);
     }
-    if (window->stream->has_telling && !scan->is_given && swallows(window, frame))
+    if (window->stream->has_telling && !scan->is_given && has_room_to_swallow(frame) && swallows(window, frame))
         return reject(window, scan, frame, SWALLOWS, 0);
     if (frame->verdict == UNFINISHED) {
         scan->needed = frame->needed;
@@ -137,7 +145,8 @@ void scan_window(Window *window, Scan *scan)
     Py_ssize_t fetched = 0;
     for (int turn = 0; scan->position < window->size && scan->frames.count / FRAME_NUMBERS < (size_t)scan->most_frames; turn ^= 1) {
         Candidate *frame = both + turn;
-        fetched = prefetch_ahead(window, scan->position, fetched);
+        if (scan->largest > SMALL_FRAME)
+            fetched = prefetch_ahead(window, scan->position, fetched);
         if (frame->start != scan->position)
             judge(window, frame, scan->position, window->size, window->is_last);
         if (!step(window, scan, frame, both + !turn) || has_failed(window))
