@@ -66,9 +66,9 @@ def growth() -> None:
 
 if __name__ == "__main__":
     describe_machine()
+    growth()  # First, since a new process starts with the peak of its parent's memory.
     comparison_table()
     against_construct(report(), 100, ["has_time", "n"])
     against_construct(dns(), None, ["asked", "answered"])
     against_construct(usb(), None, ["total"])
     against_construct(mqtt(), None, ["length"])
-    growth()

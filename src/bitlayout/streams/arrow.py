@@ -40,15 +40,18 @@ class _Frames:
 
     @cached_property
     def body_starts(self) -> Numbers:
-        return np.add(self.starts, self.rows[:, _HEADER_SIZE], dtype=np.int64)
+        return self.starts + self._column(_HEADER_SIZE)
 
     @cached_property
     def footer_starts(self) -> Numbers:
-        return np.subtract(self.ends, self.rows[:, _FOOTER_SIZE], dtype=np.int64)
+        return self.ends - self._column(_FOOTER_SIZE)
 
     @cached_property
     def ends(self) -> Numbers:
-        return np.add(self.starts, self.rows[:, _SIZE], dtype=np.int64)
+        return self.starts + self._column(_SIZE)
+
+    def _column(self, index: int) -> NDArray[np.intc]:
+        return self.rows[:, index]
 
 
 class TableMaker:
