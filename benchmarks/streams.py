@@ -49,7 +49,7 @@ def against(
     peer: str,
     run_peer: Callable[[bytes], object],
     peers_data: bytes,
-    target: float,
+    target: float | None,
     errors: str = "raise",
 ) -> None:
     """A slow peer gets less of the same data, and its time is scaled up."""
@@ -128,7 +128,7 @@ def pcapng(folder: Path) -> None:
         writer.writepkt(frame, time)
     opening, blocks = file.getvalue()[:start], file.getvalue()[start:]
     data, less = opening + repeated(blocks, 30), opening + repeated(blocks, 5)
-    against("pcapng", bl.load("pcap").streams["pcap"], data, "dpkt", peer, less, 30)
+    against("pcapng", bl.load("pcap").streams["pcap"], data, "dpkt", peer, less, None)
 
 
 def msm7(folder: Path) -> None:
