@@ -80,7 +80,8 @@ build/free-threaded:
 	$(FREE_THREADED_PYTHON) -m venv $@
 	$@/bin/python -m pip install --quiet $(CORE_PACKAGES) || { rm -r $@; false; }
 
-# Polars has no wheel for it.
+# Polars has no wheel for it, and importing lxml would switch the GIL on.
+test-free-threaded: export PYTHON_GIL = 0
 test-free-threaded: build/free-threaded
 	$(call test_core,$<,$$(grep -rl --include='*.py' '^import polars' tests | sed 's/^/--ignore=/') \
 		tests/engines tests/columns tests/streams)

@@ -1,5 +1,6 @@
 """Threads that share a codec, a record or a dict. `make test-free-threaded` runs them at once."""
 
+import os
 import subprocess
 import sys
 import sysconfig
@@ -34,7 +35,12 @@ def at_once(work):
 @needs_no_gil
 def test_importing_leaves_the_gil_off():
     code = "import sys, bitlayout._native; print(sys._is_gil_enabled())"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+    assert (
+        subprocess.check_output(
+            [sys.executable, "-c", code], env=os.environ | {"PYTHON_GIL": ""}, text=True
+        ).strip()
+        == "False"
+    )
 
 
 def test_records_of_one_codec_are_each_threads_own():

@@ -183,6 +183,6 @@ def test_framers_and_scans_leak_nothing():
             lowering.native.Framer((*honest[:-2], 5, honest[-1]))
     gc.collect()
     # Blocks and not bytes, since one of Python's own tables may grow meanwhile.
-    kept = len(tracemalloc.take_snapshot().traces)
+    kept = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, __file__)])
     tracemalloc.stop()
-    assert kept < 100
+    assert len(kept.traces) < 100, kept.statistics("lineno")[:3]

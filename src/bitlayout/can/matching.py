@@ -67,7 +67,8 @@ class Matcher:
             wins = is_better & (keys[places] == distinct & mask)
             best[wins], best_rank[wins] = index[wins], rank
         # NumPy sorts integers of up to 16 bits in linear time.
-        return best.astype(np.min_scalar_type(self.no_match + 1)).take(np.asarray(encoded.indices))
+        narrow = best.astype(np.min_scalar_type(self.no_match + 1))
+        return np.asarray(narrow.take(np.asarray(encoded.indices)))
 
 
 def _is_group(entry: PlacementSchema) -> bool:

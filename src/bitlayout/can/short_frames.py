@@ -34,7 +34,7 @@ def needed_bytes(plan: Plan, rows: NDArray[Any]) -> NDArray[Any]:
     for row in rows[firsts]:
         image = Image(plan.shape.order.shuffle(row.tobytes()))
         needed.append(max((end for field, end in ends if plan.present(field, image)), default=0))
-    return np.array(needed)[arms.ravel()]
+    return np.asarray(np.take(needed, arms.ravel()))
 
 
 def _can_have_a_value(field: FieldPlan) -> bool:

@@ -106,7 +106,8 @@ class Regrouper:
 
 def _by_kind(rows: NDArray[Any]) -> NDArray[Any]:
     # NumPy sorts 16-bit numbers in linear time.
-    return rows.take(np.argsort(rows["numbers"][:, _KIND].astype(np.uint16), kind="stable"))
+    order = np.argsort(rows["numbers"][:, _KIND].astype(np.uint16), kind="stable")
+    return np.asarray(rows.take(order))
 
 
 def _end_to_end(row_bytes: bytearray, data: bytearray) -> Batch:

@@ -32,7 +32,7 @@ static Evaluated blob_operand(const Field *field, const uint64_t *image, Py_ssiz
     Bytes bytes = {value->room, raw_bytes(field)};
     if (field->kind == BYTES && measure == ITS_LEN)
         return as_integer(value, of_signed(bytes.size));
-    if (bytes.size > (Py_ssize_t)sizeof value->room || (measure != ITS_VALUE && measure != ITS_LEN))
+    if ((size_t)bytes.size > sizeof value->room || (measure != ITS_VALUE && measure != ITS_LEN))
         return UNSURE;
     gather(field, image, element, raw);
     store_image(value->room, raw, field->kind == TEXT ? field->text.order : field->bytes.order, bytes.size);

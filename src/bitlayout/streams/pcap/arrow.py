@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from bitlayout.captures.byte_runs import gathered
 from bitlayout.captures.tables import Extra, Piece, reject_table
@@ -29,11 +28,10 @@ from bitlayout.streams.pcap.layers import (
     VLAN_TAG_BYTES,
     Layers,
 )
-from bitlayout.streams.pcap.records import NO_TIME, UNKNOWN, Numbers, Records, numbers_at
+from bitlayout.streams.pcap.records import NO_TIME, UNKNOWN, Mask, Numbers, Records, numbers_at
 from bitlayout.streams.pcap.scanning import Packets
 from bitlayout.streams.scanning import Batch
 
-Mask = NDArray[np.bool_]
 Columns = dict[str, Any]
 
 _NONE = np.zeros(0, np.int64)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bitlayout.streams.pcap.records import UNKNOWN, Numbers, Records, numbers_at
+from bitlayout.streams.pcap.records import UNKNOWN, Mask, Numbers, Records, numbers_at
 
 # The declared packets, in their order. A packet's kind is its index, and an other's is the next.
 PACKETS = ("TCP_IPV4", "UDP_IPV4", "TCP_IPV6", "UDP_IPV6")
@@ -95,13 +95,13 @@ def _past_the_link(data: bytes, records: Records) -> tuple[Numbers, Numbers, Num
     least, most = records.link_types.min(), records.link_types.max()
     for link_type, (size, type_at) in _LINKS.items():
         if least <= link_type <= most:
-            rows = slice(None) if least == most else records.link_types == link_type
-            starts = tags[rows]
+            own = slice(None) if least == most else records.link_types == link_type
+            starts = tags[own]
             if type_at is None:
-                types[rows] = np.where(numbers_at(data, starts + size, 1) >> 4 == 4, _IPV4, _IPV6)
+                types[own] = np.where(numbers_at(data, starts + size, 1) >> 4 == 4, _IPV4, _IPV6)
             else:
-                types[rows] = numbers_at(data, starts + type_at, 2)
-            tags[rows] = starts + size
+                types[own] = numbers_at(data, starts + type_at, 2)
+            tags[own] = starts + size
     network = tags.copy()
     for _ in range(_LONGEST_CHAIN):
         if not len(rows := np.flatnonzero(_IS_A_TAG[types])):
@@ -111,7 +111,7 @@ def _past_the_link(data: bytes, records: Records) -> tuple[Numbers, Numbers, Num
     return tags, network, types
 
 
-def _past_extensions(data: bytes, network: Numbers) -> tuple[Numbers, Numbers, Numbers, Numbers]:
+def _past_extensions(data: bytes, network: Numbers) -> tuple[Numbers, Numbers, Mask, Mask]:
     """Of IPv6 packets: the protocol after the extension headers, and where it starts; whether it
     is no later fragment; and whether no other fragment follows."""
     protocols, places = numbers_at(data, network + 6, 1), network + IPV6_BYTES

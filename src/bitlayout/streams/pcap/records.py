@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from bitlayout.streams.pcap.containers import Classic, Order
 
 Numbers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 NANOSECONDS = 10**9
 # In place of a link type, a position or a count of seconds.
@@ -48,7 +49,7 @@ def words_at(data: bytes, positions: Numbers, count: int, order: Order) -> Numbe
     size = 4 * count
     at_each_byte = np.ndarray((max(0, len(data) - size + 1),), f"V{size}", data, strides=(1,))
     words = at_each_byte[positions].view(">u4" if order == "big" else "<u4")
-    return words.reshape(-1, count).T.astype(np.int64, order="C")
+    return np.ascontiguousarray(words.reshape(-1, count).T, np.int64)
 
 
 def classic_records(file: Classic, data: bytes, starts: Numbers, sizes: Numbers) -> Records:

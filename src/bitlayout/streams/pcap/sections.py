@@ -63,7 +63,7 @@ def _times(ticks: NDArray[np.uint64], interface: _Interface) -> Numbers:
     if NANOSECONDS % rate == 0 and not offset and int(ticks.max()) // rate < _MOST_SECONDS:
         return ticks.astype(np.int64) * (NANOSECONDS // rate)
     exact = ticks.astype(object) * NANOSECONDS // rate + offset * NANOSECONDS
-    return np.where(abs(exact) < _MOST_SECONDS * NANOSECONDS, exact, NO_TIME).astype(np.int64)
+    return np.asarray(np.where(abs(exact) < _MOST_SECONDS * NANOSECONDS, exact, NO_TIME), np.int64)
 
 
 class Sections:
