@@ -103,10 +103,11 @@ build/fuzzed: $(VENV)/.dev FORCE
 
 fuzz: build/fuzzed
 	$(INSTALL) atheris
-	for target in literals yaml json toml keys patch svd dbc table markdown dump rows can_log; do \
+	for target in literals yaml json toml sequential keys patch svd dbc table markdown ksy xtce mavlink \
+			dump rows can_log capture; do \
 		PYTHONPATH=tests $(FUZZ) || exit; \
 	done
-	for target in engines sequences framer forgery; do \
+	for target in engines expressions sequences framer forgery; do \
 		$(SANITIZED) PYTHONPATH=build/fuzzed:tests \
 		LD_PRELOAD="$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so" \
 		$(FUZZ) || exit; \

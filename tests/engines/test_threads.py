@@ -35,12 +35,8 @@ def at_once(work):
 @needs_no_gil
 def test_importing_leaves_the_gil_off():
     code = "import sys, bitlayout._native; print(sys._is_gil_enabled())"
-    assert (
-        subprocess.check_output(
-            [sys.executable, "-c", code], env=os.environ | {"PYTHON_GIL": ""}, text=True
-        ).strip()
-        == "False"
-    )
+    unforced = os.environ | {"PYTHON_GIL": ""}
+    assert subprocess.check_output([sys.executable, "-c", code], env=unforced).strip() == b"False"
 
 
 def test_records_of_one_codec_are_each_threads_own():

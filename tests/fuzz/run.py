@@ -1,12 +1,14 @@
 """Usage: run.py TARGET [libFuzzer options]. What it finds belongs in test_findings.py."""
 
 import sys
+import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import atheris
 
 name, *options = sys.argv[1:]
+warnings.simplefilter("ignore")
 with TemporaryDirectory() as scratch:
     corpus = Path(scratch, "corpus")
     corpus.mkdir()

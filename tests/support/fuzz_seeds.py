@@ -106,3 +106,74 @@ CAN_LOG = b"""\
 (1.5) can1 00000200##13F800000 R
 (2.0) can0 102#R
 """
+
+EXPRESSIONS = [
+    b"(n + 1) * 4 - abs(low) // 3 % 7",
+    b"min(n, 3) << popcount(items) if kind == 'DATA' else ~n & 0xF",
+    b"name in ('a', 'b') and not items[n - 1] >= len(name) or field('n') != position()",
+]
+
+SEQUENTIAL = b"""
+layouts:
+  option:
+    sequential: true
+    fields:
+      tag: {width: 8, enum: {A: 1, B: 2}}
+      value: {size: {prefix: {encoding: leb128}}, switch: tag, cases: {A: {width: 16}, B: text}}
+  report:
+    sequential: true
+    requires: [n < 200]
+    fields:
+      n: {width: 8}
+      name: {type: text, terminator: "00", charset: latin-1, when: n > 1}
+      samples: {type: int, width: 12, count: n}
+      last: {width: 8, seek: n}
+      options: {align: 2, type: option, fill: remaining()}
+"""
+
+KSY = b"""
+meta: {id: pack, endian: be}
+seq:
+  - {id: magic, contents: [0x50, 0x4b]}
+  - {id: count, type: b7, valid: {max: 100}}
+  - {id: last, type: b1}
+  - {id: entries, type: entry, repeat: expr, repeat-expr: count}
+instances:
+  first: {pos: 2, type: u1, if: not last}
+  twice: {value: "count > 2 ? count * 2 : entries.size"}
+types:
+  entry:
+    seq:
+      - {id: kind, type: u1, enum: kind}
+      - {id: body, size: _parent.count, type: {switch-on: kind, cases: {"kind::name": name}}}
+  name:
+    seq: [{id: text, type: strz, encoding: UTF-8}]
+enums:
+  kind: {1: name}
+"""
+
+XTCE = b"""<SpaceSystem name="S"><TelemetryMetaData><ParameterTypeSet>
+<IntegerParameterType name="u"><IntegerDataEncoding sizeInBits="16"/></IntegerParameterType>
+<AggregateParameterType name="h"><MemberList><Member name="id" typeRef="u"/>
+<Member name="seq" typeRef="u"/><Member name="length" typeRef="u"/></MemberList></AggregateParameterType>
+</ParameterTypeSet><ParameterSet><Parameter name="H" parameterTypeRef="h"/>
+<Parameter name="N" parameterTypeRef="u"/><Parameter name="V" parameterTypeRef="u"/></ParameterSet>
+<ContainerSet><SequenceContainer name="P"><EntryList><ParameterRefEntry parameterRef="H"/>
+<ParameterRefEntry parameterRef="N"/><ParameterRefEntry parameterRef="V"><RepeatEntry><Count>
+<DynamicValue><ParameterInstanceRef parameterRef="N"/></DynamicValue></Count></RepeatEntry>
+</ParameterRefEntry></EntryList></SequenceContainer></ContainerSet></TelemetryMetaData></SpaceSystem>"""
+
+MAVLINK = b"""<mavlink><enums><enum name="E"><entry name="A" value="1"/></enum></enums><messages>
+<message id="7" name="M"><field type="uint8_t" name="a" enum="E"/><field type="char[4]" name="b"/>
+<extensions/><field type="float[2]" name="c" units="m"/></message></messages></mavlink>"""
+
+_UDP = (
+    "00" * 12 + "8100 0005 0800 4500 001e 0000 0000 4011" + "00" * 10 + "0001 0002 000a 0000 6869"
+)
+CAPTURES = [
+    bytes.fromhex(f"d4c3b2a1 0200 0400 {'00' * 8} ffff0000 01000000 {'00' * 8} 30000000 30000000 {_UDP}"),
+    bytes.fromhex(
+        f"0a0d0d0a 1c000000 4d3c2b1a 01000000 {'ff' * 8} 1c000000 01000000 14000000 01000000 00000000"
+        f"14000000 06000000 50000000 {'00' * 12} 30000000 30000000 {_UDP} 50000000"
+    ),
+]  # fmt: skip

@@ -43,12 +43,46 @@ def literals(data, folder):
 def source(extension, data, folder, **options):
     with suppress(bl.LayoutError):
         catalog = bl.load(written(folder, f"input.{extension}", data), check="none", **options)
-        for codec in catalog.values():
-            if codec.size < 1000:
+        for name in catalog:
+            try:
+                codec = catalog[name]
+            except bl.SchemaError:  # It names its parent.
+                continue
+            if codec.size is None:
+                outcome(codec.unpack_dict, data), outcome(codec.pack, {})
+            elif codec.size < 1000:
                 assert codec.pack(codec.unpack(codec.pack())) == codec.pack()
                 codec.unpack_dict(b"\xa5" * codec.size)
         for stream in catalog.streams.values():
             events(stream, data)
+
+
+def expressions(data, folder):
+    """Any text is refused as the layout loads, or else means the same to both engines."""
+    fields = {
+        "n": {"width": 8},
+        "low": {"type": "int", "width": 64},
+        "kind": {"width": 8, "enum": {"DATA": 1}},
+        "name": {"type": "text", "size": 1},
+        "items": {"width": 8, "count": 3},
+        "result": {"value": data.decode(errors="replace")},
+    }
+    with suppress(bl.SchemaError):
+        codecs = [bl.Codec({"sequential": True, "fields": fields}, engine=one) for one in ENGINES]
+        for record in (b"\2" + bytes(8) + b"\1a\1\2\3", b"\xff" * 14):
+            assert len({outcome(codec.unpack_dict, record) for codec in codecs}) == 1
+
+
+@cache
+def _pcap():
+    return bl.load("pcap").streams["pcap"]
+
+
+def capture(data, folder):
+    with suppress(bl.LayoutError):
+        tables = _pcap().split(data, errors="skip")
+        frames = list(_pcap().frames(data, errors="skip"))
+        assert len(frames) == sum(map(len, (*tables.values(), tables.others)))
 
 
 def patch(data, folder):
@@ -187,6 +221,12 @@ def forged(data, folder):
 TARGETS = {
     "literals": (literals, seeds.LITERALS),
     "yaml": (partial(source, "yaml"), [seeds.LAYOUTS, seeds.VALUES, seeds.STREAM]),
+    "sequential": (partial(source, "yaml"), [seeds.SEQUENTIAL]),
+    "expressions": (expressions, seeds.EXPRESSIONS),
+    "ksy": (partial(source, "ksy"), [seeds.KSY]),
+    "xtce": (partial(source, "xtce"), [seeds.XTCE]),
+    "mavlink": (partial(source, "xml"), [seeds.MAVLINK]),
+    "capture": (capture, seeds.CAPTURES),
     "json": (partial(source, "json"), [seeds.JSON]),
     "toml": (partial(source, "toml"), [seeds.TOML]),
     "keys": (keys, [b"0"]),
