@@ -170,11 +170,22 @@ def test_imports(tmp_path):
         ("meta: {id: a}\nseq: !!python/object/apply:os.getcwd []", "has no meaning here"),
         ("```yaml\nmeta: {id: a}\n```", "Markdown fence"),
         ("meta: {id: a", "not valid YAML"),
+        ("meta: {id: a, endian: big}", "found 'big'; write le or be"),
+        ("meta: {id: a, bit-endian: [le]}", "write le or be"),
+        ("meta: {id: a, endian: {switch-on: x, cases: {1: {a: b}}}}", "write le or be"),
     ],
 )
 def test_a_file_that_is_no_format(tmp_path, text, words):
     (problem,) = problems(written(tmp_path, "a.ksy", text))
     assert words in problem.message
+
+
+def test_an_enum_with_a_key_that_is_no_number_is_named(tmp_path):
+    seq = "seq: [{id: y, type: u1, enum: f}, {id: x, type: u1, enum: e}]"
+    text = f"meta: {{id: a}}\n{seq}\nenums: {{e: {{one: 1}}, f: {{2: {{id: two, doc: 5}}}}}}"
+    with pytest.warns(UserWarning, match="no number: 'one'"):
+        record = bl.load(written(tmp_path, "a.ksy", text))["a"].unpack(b"\2\1")
+    assert record.y.name == "two"
 
 
 def test_an_edit_to_a_wav_gives_a_file_that_python_reads(corpus, tmp_path):

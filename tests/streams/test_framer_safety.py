@@ -1,7 +1,6 @@
 """The native framer at the edges of memory. `make test-sanitized` runs these under ASan."""
 
 import ctypes
-import gc
 import mmap
 import random
 import sys
@@ -181,7 +180,6 @@ def test_framers_and_scans_leak_nothing():
         scan(lowering.native.Framer(honest), data)
         with suppress(ValueError):
             lowering.native.Framer((*honest[:-2], 5, honest[-1]))
-    gc.collect()
     # Blocks and not bytes, since one of Python's own tables may grow meanwhile.
     kept = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, __file__)])
     tracemalloc.stop()

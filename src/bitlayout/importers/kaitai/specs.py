@@ -48,6 +48,7 @@ class Type:
             if key not in _TYPE_KEYS and not key.startswith("-"):
                 raise self._error((key,), f"unknown key; {suggestion(key, _TYPE_KEYS)}")
         self.meta, self.enums = self._under("meta"), self._under("enums")
+        self._require_orders()
         self.params, self.seq = self._listed("params"), self._listed("seq")
         self.instances = {
             name: self._mapping(keys, ("instances", name))
@@ -71,6 +72,15 @@ class Type:
         if not isinstance(keys, Mapping | None):
             raise self._error(where, f"found {shown(keys)}; write a mapping")
         return {_as_text(key): value for key, value in (keys or {}).items()}
+
+    def _require_orders(self) -> None:
+        for key in ("endian", "bit-endian"):
+            orders = [stated := self.meta.get(key, "le")]
+            if key == "endian" and isinstance(stated, Mapping):
+                orders = list(self._mapping(stated.get("cases"), ("meta", key, "cases")).values())
+            for order in orders:
+                if order not in ("le", "be"):
+                    raise self._error(("meta", key), f"found {shown(order)}; write le or be")
 
     def _under(self, key: str) -> Keys:
         return self._mapping(self.keys.get(key), (key,))
@@ -126,9 +136,15 @@ class Type:
         if not isinstance(stated, Mapping):
             raise Unsupported(f"there is no enum {'::'.join(path)}")
         labels = {}
-        for number, label in stated.items():
+        for key, label in stated.items():
+            try:
+                number = int(str(key), 0)
+            except ValueError:
+                raise Unsupported(
+                    f"the enum {path[-1]} has a key that is no number: {key!r}"
+                ) from None
             keys = dict(label) if isinstance(label, Mapping) else {"id": label}
-            labels[int(str(number), 0)] = keys | {"id": _as_text(keys.get("id"))}
+            labels[number] = {"id": _as_text(keys.get("id")), "doc": str(keys.get("doc") or "")}
         return labels
 
     def types_of(self, attribute: Keys) -> list["Type"]:
