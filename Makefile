@@ -51,11 +51,13 @@ test-sanitized: build/sanitized
 		tests/compiler tests/numeric tests/sequences tests/fuzz \
 		--ignore tests/columns/test_dask.py --ignore tests/codec/test_typing.py
 
-test-uncompiled: $(VENV)/.dev
-	rm -rf build/uncompiled build/lib.*
-	CC=false $(INSTALL) --no-deps --target build/uncompiled .
-	PYTHONPATH=$(CURDIR)/build/uncompiled $(BIN)/python -m bitlayout --version | grep 'python engine'
-	PYTHONPATH=$(CURDIR)/build/uncompiled $(PYTEST)
+# In an environment of its own, since an editable install would lend it the extension.
+test-uncompiled:
+	$(PYTHON) -m venv --clear $(VENV)-uncompiled
+	rm -rf build/lib.*
+	CC=false $(VENV)-uncompiled/bin/python -m pip install --quiet '.[test]'
+	$(VENV)-uncompiled/bin/bitlayout --version | grep 'python engine'
+	$(VENV)-uncompiled/bin/python -m pytest -q -n auto --maxprocesses 4
 
 # The oldest versions that pyproject.toml allows, with current test tools.
 test-lowest:
