@@ -16,7 +16,9 @@ def with_leaves_changed(array: Any, change: Change, marked: bytes | None = None)
         return pa.chunked_array([with_leaves_changed(one, change, marked) for one in chunks])
     kind = array.type
     if pa.types.is_struct(kind) and kind.num_fields:
-        pairs = [changed_field(one, array.field(i), change, marked) for i, one in enumerate(kind)]
+        pairs = [
+            changed_field(one, _member(array, i), change, marked) for i, one in enumerate(kind)
+        ]
         fields, members = zip(*pairs, strict=True)
         return pa.StructArray.from_arrays(members, fields=list(fields), mask=array.is_null())
     if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
@@ -32,6 +34,12 @@ def changed_field(field: Any, array: Any, change: Change, marked: bytes | None) 
     """The same for an array with its field, which may itself be the marked one."""
     array = with_leaves_changed(array, change, None if marked in (field.metadata or {}) else marked)
     return field.with_type(array.type), array
+
+
+def _member(struct: Any, index: int) -> Any:
+    """With pyarrow 17, pandas cuts short a member that can hold only nulls."""
+    member = struct.field(index)
+    return pa.nulls(len(struct)) if pa.types.is_null(member.type) else member
 
 
 def _list_of(item: Any, like: Any) -> Any:
