@@ -1,6 +1,6 @@
 """Changes the values of an Arrow column, however deep in lists and structs they are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pyarrow as pa
@@ -16,11 +16,10 @@ def with_leaves_changed(array: Any, change: Change, marked: bytes | None = None)
         return pa.chunked_array([with_leaves_changed(one, change, marked) for one in chunks])
     kind = array.type
     if pa.types.is_struct(kind) and kind.num_fields:
-        pairs = [
-            changed_field(one, _member(array, i), change, marked) for i, one in enumerate(kind)
-        ]
-        fields, members = zip(*pairs, strict=True)
-        return pa.StructArray.from_arrays(members, fields=list(fields), mask=array.is_null())
+        members = whole_members(array, map(array.field, range(kind.num_fields)))
+        pairs = [changed_field(kind[i], one, change, marked) for i, one in enumerate(members)]
+        fields, changed = zip(*pairs, strict=True)
+        return pa.StructArray.from_arrays(changed, fields=list(fields), mask=array.is_null())
     if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
         item, items = changed_field(kind.value_field, array.values, change, marked)
         own_buffers = array.buffers()[: kind.num_buffers]
@@ -36,10 +35,9 @@ def changed_field(field: Any, array: Any, change: Change, marked: bytes | None) 
     return field.with_type(array.type), array
 
 
-def _member(struct: Any, index: int) -> Any:
+def whole_members(struct: Any, members: Iterable[Any]) -> list[Any]:
     """With pyarrow 17, pandas cuts short a member that can hold only nulls."""
-    member = struct.field(index)
-    return pa.nulls(len(struct)) if pa.types.is_null(member.type) else member
+    return [pa.nulls(len(struct)) if pa.types.is_null(one.type) else one for one in members]
 
 
 def _list_of(item: Any, like: Any) -> Any:

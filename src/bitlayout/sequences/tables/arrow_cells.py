@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from bitlayout.columns.arrow_leaves import whole_members
 from bitlayout.columns.given.arrow import ArrowColumn
 from bitlayout.columns.given.feeds import GivenColumn
 from bitlayout.columns.record_buffer import Array
@@ -51,7 +52,7 @@ class ArrowCells(Cells):
             return {}
         if not pa.types.is_struct(kind) or len({one.name for one in kind}) < kind.num_fields:
             raise Irregular
-        pairs = zip(kind, self._array.flatten(), strict=True)
+        pairs = zip(kind, whole_members(self._array, self._array.flatten()), strict=True)
         return {field.name: ArrowCells(member) for field, member in pairs}
 
     def items(self) -> tuple[Array, Cells]:
