@@ -21,6 +21,8 @@ _COMMAND = re.compile(
 )
 
 Warn = Callable[[int, str], None]
+# xxd's offsets seldom reach this, and a device's addresses mostly do.
+_PAST_USUAL_FILES = 16 << 20
 
 
 def words_in(
@@ -197,8 +199,7 @@ class _Log:
         if block.order or size == 1:
             return block.order != "little" or len(block.data) % size != 0
         is_xxd = size == 2
-        # xxd seldom prints wide groups from the middle of a file. At 0, the kernel prints any.
-        is_clear = not is_xxd and address != 0
+        is_clear = not is_xxd and address >= _PAST_USUAL_FILES
         if not is_clear and swapped(bytes(block.data), size) != block.data:
             taken = "xxd's bytes in memory order" if is_xxd else "numbers that the target read"
             self._warn(
