@@ -1,6 +1,5 @@
 """Warns where encoding the rows again would not give the same bits."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,7 @@ from bitlayout.engines.checks import stray_bits
 from bitlayout.errors import EncodeError
 from bitlayout.rows.assembly import unchecked
 from bitlayout.rows.blocks import Block
-from bitlayout.rows.values import Values, change_values, outermost_names
+from bitlayout.rows.values import Values, change_values, outermost_names, without_payload
 
 if TYPE_CHECKING:
     from bitlayout.columns.checker import Checker
@@ -51,7 +50,7 @@ class Losses:
         """For formats that spell every NaN alike; those in `decoded` become the usual one."""
         if not (self._watched or self._watches_undeclared):
             return
-        change_values(decoded, self._float_names, _without_payload)
+        change_values(decoded, self._float_names, without_payload)
         records, encoded = block.records(), list(map(self._packed, decoded))
         if encoded == records:
             return
@@ -128,10 +127,6 @@ class Losses:
 def _may_lose_bits(field: FieldPlan) -> bool:
     several_missing = field.missing is not None and field.missing.least != field.missing.most
     return several_missing or not field.conversion.is_lossless
-
-
-def _without_payload(value: Any) -> Any:
-    return math.nan if type(value) is float and math.isnan(value) else value
 
 
 def _changed(before: Any, after: Any, path: tuple[str, ...] = ()) -> Iterator[str]:

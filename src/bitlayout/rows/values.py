@@ -3,6 +3,7 @@
 Visiting every value would take longer than decoding it did, so only the fields named are visited.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from enum import Enum
 from typing import Any, NamedTuple
@@ -53,3 +54,8 @@ def as_label(value: Any) -> Any:
 
 def as_number(value: Any) -> Any:
     return value.value if isinstance(value, Enum) else value
+
+
+def without_payload(value: Any) -> Any:
+    """As a NaN comes back from text."""
+    return math.nan if type(value) is float and math.isnan(value) else value

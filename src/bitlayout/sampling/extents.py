@@ -16,10 +16,11 @@ from bitlayout.compiler.expressions.terms import (
 )
 from bitlayout.compiler.sequences.tree import Seek
 from bitlayout.numeric import round_up_div
-from bitlayout.sampling.parts import Drawn, DrawnScope
+from bitlayout.sampling.parts import Drawn
 from bitlayout.sampling.search import DeadEnd, Goal, Search
 from bitlayout.sampling.variables import Variable
 from bitlayout.schema.faults import KeyPath, dotted
+from bitlayout.sequences.parts import PartScope
 
 MOST_BYTES = 1 << 24
 MOST_ELEMENTS = 1 << 16
@@ -115,7 +116,7 @@ def fit(
 
 def offset_variables(search: Search, part: Drawn, seek: Seek) -> set[Variable]:
     """Those that move a sought field, and that `pack` is to choose so that nothing overlaps."""
-    offset = Amount(seek.offset.term, DrawnScope(part, part.start))
+    offset = Amount(seek.offset.term, PartScope(part, part.start))
     text = f"has a place for {dotted(part.path)}, at {seek.offset.text}"
     goal = Goal(Binary(">=", offset.term, Constant(0)), offset.scope, text)
     if not search.demand((part.path, seek), goal):

@@ -7,14 +7,13 @@ from bitlayout.compiler.expressions.terms import Absent, NoValue, Query, Reading
 from bitlayout.compiler.sequences.tree import Computed, Node, Reference, nodes_of
 from bitlayout.sampling.fixed import FixedDraw
 from bitlayout.schema.faults import KeyPath
-from bitlayout.sequences import holders
-from bitlayout.sequences.holders import Holder
+from bitlayout.sequences.parts import PartScope, Placed
 
 # A layout that is this often inside itself is steered towards an end.
 _USUAL_RECURSION = 3
 
 
-class Drawn(Holder):
+class Drawn(Placed):
     """It starts at bit `start`. `window_end` works out where its window now ends."""
 
     fixed: FixedDraw
@@ -46,27 +45,9 @@ class Drawn(Holder):
     def computed(self) -> Any:
         assert isinstance(self.node, Computed)
         try:
-            return self.node.expression.term.evaluate(DrawnScope(self, self.start))
+            return self.node.expression.term.evaluate(PartScope(self, self.start))
         except NoValue:
             raise Absent(f"{self.path[-1]} has no value") from None
-
-
-class DrawnScope(NamedTuple):
-    """What an expression of `anchor` sees at bit `at`."""
-
-    anchor: Drawn
-    at: int
-    item: Drawn | None = None
-
-    def read(self, reading: Reading, path: KeyPath) -> Any:
-        return holders.read(holders.start_of(reading, self.anchor, self.item), reading, path)
-
-    def ask(self, query: Query) -> int:
-        if query == "index":
-            return holders.element_index(self.anchor, self.item)
-        if query == "position":
-            return (self.at - self.anchor.layouts()[0].start) // 8
-        return (self.anchor.window_end() - self.at) // 8
 
 
 class Worked(NamedTuple):

@@ -38,13 +38,14 @@ from bitlayout.sampling.extents import (
 )
 from bitlayout.sampling.fixed import FixedDraw, Pins, by_name, demand_rules
 from bitlayout.sampling.mappings import fields_to_pack, given_fields, given_items
-from bitlayout.sampling.parts import RESULT, Drawn, DrawnScope, Worked, goes_too_deep
+from bitlayout.sampling.parts import RESULT, Drawn, Worked, goes_too_deep
 from bitlayout.sampling.search import DeadEnd, Goal, Search
 from bitlayout.sampling.variables import Variable, length_variable
 from bitlayout.sequences import bits
 from bitlayout.sequences.engine import SequenceEngine
 from bitlayout.sequences.holders import PREFIX, block_of
 from bitlayout.sequences.packing.draft import UNSET, is_given
+from bitlayout.sequences.parts import PartScope
 from bitlayout.wording import shown
 
 _DEEPEST = 40
@@ -168,7 +169,7 @@ class Pass:
             at = self._add(part, index, step.node, start, value).end
         at = round_up_to(at, 8)
         part.end = part.start + round_up_to(at - part.start, 8 * (plan.align or 1))
-        demand_rules(search, part.path, plan.requires, DrawnScope(part, at))
+        demand_rules(search, part.path, plan.requires, PartScope(part, at))
         part.value = partial(fields_to_pack, part, plan, named)
 
     def _is_present(
@@ -176,7 +177,7 @@ class Pass:
     ) -> bool:
         if step.when is None:
             return True
-        search, term, scope = self._search, step.when.term, DrawnScope(layout, at)
+        search, term, scope = self._search, step.when.term, PartScope(layout, at)
         key = (*layout.path, step.names[0]), step
         if is_needed:
             goal = Goal(term, scope, f"has {step.names[0]}, which needs {step.when.text}")
@@ -196,7 +197,7 @@ class Pass:
         return self._rng.random() < (0.9 if self._parts_left == math.inf else 0.2)
 
     def _choice(self, part: Drawn, choice: Choice, given: Any) -> None:
-        search, scope, key = self._search, DrawnScope(part, part.start), choice.key.term
+        search, scope, key = self._search, PartScope(part, part.start), choice.key.term
         any_case = Among(key, tuple(choice.index_of))
 
         def wish_for_a_case() -> None:
@@ -231,7 +232,7 @@ class Pass:
     def _amount(self, part: Drawn, extent: Expression | Block | Varint) -> tuple[Amount, int]:
         """A size or a count, and the bit at which what it measures starts."""
         if isinstance(extent, Expression):
-            return Amount(extent.term, DrawnScope(part, part.start), extent.text), part.start
+            return Amount(extent.term, PartScope(part, part.start), extent.text), part.start
         prefix, block = self._add(part, PREFIX, extent, part.start, UNSET), block_of(extent)
         assert block
         return Amount(
@@ -297,7 +298,7 @@ class Pass:
             )
             at = item.end
             if until := array.until:
-                scope, is_last = DrawnScope(part, at, item), index + 1 >= wished
+                scope, is_last = PartScope(part, at, item), index + 1 >= wished
                 term: Term = until.term if is_last else Unary("not", until.term)
                 if items is None:
                     search.once((item.path, array), partial(search.wish, term, scope))

@@ -1,5 +1,6 @@
 """Where each part of a record lies, as a walker found it."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bitlayout.compiler.expressions.terms import Absent, NoValue, Query, Reading
@@ -17,7 +18,15 @@ if TYPE_CHECKING:
 UNFINISHED = -1
 
 
-class Part(Holder):
+class Placed(Holder):
+    """One whose first bit and whose window are known."""
+
+    __slots__ = ()
+    start: int
+    window_end: Callable[[], int]
+
+
+class Part(Placed):
     """`start` and `end` count the bits of `source.data`, and take in any prefix or terminator.
 
     `found` is what else the walker learnt: an array's count, a varint's bits, the index of a
@@ -102,13 +111,16 @@ class Part(Holder):
                 return start, end
         return self.source.window
 
+    def window_end(self) -> int:
+        return self.window[1]
+
 
 class PartScope(NamedTuple):
     """What an expression of `anchor` sees when the walker is at bit `at`."""
 
-    anchor: Part
+    anchor: Placed
     at: int
-    item: Part | None = None
+    item: Placed | None = None
 
     def read(self, reading: Reading, path: KeyPath) -> Any:
         return holders.read(holders.start_of(reading, self.anchor, self.item), reading, path)
@@ -118,4 +130,4 @@ class PartScope(NamedTuple):
             return holders.element_index(self.anchor, self.item)
         if query == "position":
             return (self.at - self.anchor.layouts()[0].start) // 8
-        return (self.anchor.window[1] - self.at) // 8
+        return (self.anchor.window_end() - self.at) // 8

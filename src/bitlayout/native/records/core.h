@@ -40,11 +40,6 @@ typedef struct FieldRef {
 int ref_prepare(FieldRef *ref, const Engine *engine, PyObject *path);
 void ref_release(FieldRef *ref);
 
-/* With the GIL. Fills a zeroed `set` from `lowered_fields.number_set()`, for a ref that does not need
- * Python. Test raw bits with set_holds(). False, with an exception, if it can't. In either case,
- * PyMem_Free its intervals. */
-int ref_prepare_set(const FieldRef *ref, NumberSet *set, PyObject *spec);
-
 /* The raw bits, present or not. These two touch only the bytes that hold them. */
 HOT uint64_t ref_raw(const FieldRef *ref, const uint8_t *record)
 {

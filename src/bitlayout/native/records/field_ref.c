@@ -110,12 +110,6 @@ void ref_release(FieldRef *ref)
     *ref = (FieldRef){0};
 }
 
-int ref_prepare_set(const FieldRef *ref, NumberSet *set, PyObject *spec)
-{
-    REQUIRE(ref->field && !ref->needs_python && spec != Py_None);
-    return read_number_set(set, spec, ref->field->site.width);
-}
-
 void ref_write_raw(const FieldRef *ref, uint8_t *record, uint64_t raw)
 {
     for (const BitRun *run = ref->runs; run < ref->runs + ref->run_count; run++) {

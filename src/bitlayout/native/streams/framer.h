@@ -241,7 +241,18 @@ PyObject *copy_runs(PyObject *module, PyObject *arguments);
 
 Py_ssize_t sifted(const Window *window, const Sieve *sieve, Py_ssize_t start, Py_ssize_t stop);
 int is_all_zeros(const Window *window, Py_ssize_t start, Py_ssize_t size);
-int swallows(Window *window, const Candidate *frame);
+int holds_a_run(Window *window, const Candidate *frame);
+
+/* Most frames are checked, or hold nothing but their parts, and so need no closer look. */
+HOT int swallows(Window *window, const Candidate *frame)
+{
+    const Packet *packet = frame->claim;
+    if (!packet || packet->is_checked)
+        return 0;
+    int has_room = frame->claimed_size > frame->header_size + packet->body.size + frame->footer_size;
+    return (packet->is_vague || has_room) && holds_a_run(window, frame);
+}
+
 /* These three set `needed` if UNFINISHED. The first is BAD where Neighbours.is_cut holds. */
 Verdict judge_end(Window *window, const Candidate *frame, Py_ssize_t end, const Candidate *following, Py_ssize_t *needed);
 Verdict leads_on(Window *window, Py_ssize_t start, Py_ssize_t *needed);

@@ -74,11 +74,9 @@ static int is_a_run_of(Window *window, const Packet *packet, Py_ssize_t start, P
     return first.packet == packet && is_a_run(window, start, stop, TO_BE_A_RUN, 0);
 }
 
-int swallows(Window *window, const Candidate *frame)
+int holds_a_run(Window *window, const Candidate *frame)
 {
     const Packet *packet = frame->claim;
-    if (!packet || packet->is_checked)
-        return 0;
     Py_ssize_t end = frame->start + frame->claimed_size;
     if (packet->is_vague)
         return has_run(window, frame->start, end, end, TO_BE_A_RUN, 0);

@@ -85,14 +85,6 @@ HOT Note objection(Window *window, Scan *scan, const Candidate *frame, Py_ssize_
     return NO_HEADER_FOLLOWS;
 }
 
-/* Most frames are checked, or hold nothing but their parts, and so need no closer look. */
-HOT int has_room_to_swallow(const Candidate *frame)
-{
-    const Packet *packet = frame->claim;
-    return packet && !packet->is_checked &&
-           (packet->is_vague || frame->claimed_size > frame->header_size + packet->body.size + frame->footer_size);
-}
-
 HOT int step(Window *window, Scan *scan, const Candidate *frame, Candidate *following)
 {
     window->spent = 0;
@@ -102,7 +94,7 @@ HOT int step(Window *window, Scan *scan, const Candidate *frame, Candidate *foll
         if (verdict != GOOD)
             return verdict == BAD && reject(window, scan, frame, NO_NOTE, 0);
     }
-    if (window->stream->has_telling && !scan->is_given && has_room_to_swallow(frame) && swallows(window, frame))
+    if (window->stream->has_telling && !scan->is_given && swallows(window, frame))
         return reject(window, scan, frame, SWALLOWS, 0);
     if (frame->verdict == UNFINISHED) {
         scan->needed = frame->needed;

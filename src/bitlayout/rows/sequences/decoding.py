@@ -1,6 +1,5 @@
 """A file of sequential records to rows, in bounded memory."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
@@ -17,7 +16,7 @@ from bitlayout.compiler.sequences.tree import nodes_of
 from bitlayout.errors import DecodeError, EncodeError
 from bitlayout.rows.sequences.cutting import Block, Cutter, in_the_input, needs_the_end
 from bitlayout.rows.skipped import Skipped
-from bitlayout.rows.values import Values, as_label, as_number, change_values
+from bitlayout.rows.values import Values, as_label, as_number, change_values, without_payload
 from bitlayout.sequences import values
 from bitlayout.sequences.engine import SequenceEngine, sequence_engine_for
 from bitlayout.sequences.tables.buckets import columns_of, table_buckets
@@ -157,7 +156,7 @@ class SequenceDecoder:
         self, block: Block, rows: list[int], records: list[Values], has_floats: bool
     ) -> None:
         if has_floats:  # Text spells every NaN alike.
-            change_values(records, set(self._engine.top.plan.step_of), _without_payload)
+            change_values(records, set(self._engine.top.plan.step_of), without_payload)
         pack, spans = self._unchecked.runner.pack, list(pairwise(block.edges.tolist()))
         for row, record in zip(rows, records, strict=True):
             with suppress(EncodeError):
@@ -181,7 +180,3 @@ class SequenceDecoder:
             f"{where}: encoding these rows would not give the same bytes; rows hold no padding or "
             "unread bytes, and only with --raw every bit of a value"
         )
-
-
-def _without_payload(value: Any) -> Any:
-    return math.nan if type(value) is float and math.isnan(value) else value
